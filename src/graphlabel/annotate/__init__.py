@@ -1,0 +1,1 @@
+"""Asking about nodes: whom to ask, the prompt, the budget, and reading the reply."""

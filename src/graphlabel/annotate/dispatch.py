@@ -1,0 +1,104 @@
+"""The cache, the budget and concurrency, wrapped once around any back end."""
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import asdict, dataclass
+
+from graphlabel.annotate.budget import Budget
+from graphlabel.cache import Cache, key
+from graphlabel.llm.protocols import Backend, Question, Reply
+
+
+@dataclass
+class _Ticket:
+    question: Question
+    key: bytes
+    held: float
+    reply: Reply
+    cost: float | None = None
+
+
+class Dispatcher:
+    """Asks exactly the questions that asking one at a time, in order, would have."""
+
+    def __init__(self, backend: Backend, cache: Cache, budget: Budget) -> None:
+        self.traits, self.budget = backend.traits, budget
+        self._backend, self._cache = backend, cache
+        self._proven = False
+
+    def ask(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Reply]:
+        """Replies to as many of the first questions as the budget allows."""
+        keys = [self._key(question) for question in questions]
+        stored = self._cache.get(keys) if self.traits.identity else {}
+        tickets: list[_Ticket] = []
+        batch: list[_Ticket] = []
+        flying: set[Future[list[_Ticket]]] = set()
+
+        def settle(done: Sequence[_Ticket], *, cached: bool = False) -> None:
+            for ticket in done:
+                self.budget.settle(ticket.held, ticket.reply, ticket.cost, cached=cached)
+            tick()
+
+        def land(most_left: int) -> None:
+            while len(flying) > most_left:
+                for future in wait(flying, return_when=FIRST_COMPLETED).done:
+                    flying.remove(future)
+                    settle(future.result())
+
+        def send() -> None:
+            # The first request goes alone: a bad key, model or option then fails only once.
+            if batch and (self.traits.concurrency == 1 or not self._proven):
+                settle(self._fetch(batch.copy()))
+                self._proven = True
+            elif batch:
+                land(self.traits.concurrency - 1)
+                flying.add(pool.submit(self._fetch, batch.copy()))
+            batch.clear()
+
+        # Leaving the pool waits for requests in flight, so an error or Ctrl-C loses none of them.
+        with ThreadPoolExecutor(self.traits.concurrency) as pool:
+            for question, cache_key in zip(questions, keys, strict=True):
+                most = self._cost(question.most_input_tokens, question.most_output_tokens) or 0.0
+                if not self.budget.hold(most):
+                    send()
+                    land(0)  # What was held for these was an upper bound: there may be room yet.
+                    if not self.budget.hold(most):
+                        break
+                ticket = _Ticket(question, cache_key, most, Reply())
+                tickets.append(ticket)
+                if cache_key in stored:
+                    record = json.loads(stored[cache_key])
+                    self._fill(ticket, Reply(**record["reply"]), record["cost"])
+                    settle([ticket], cached=True)
+                else:
+                    batch.append(ticket)
+                    if len(batch) == self.traits.batch_size:
+                        send()
+            send()
+            land(0)
+        return [ticket.reply for ticket in tickets]
+
+    def _fetch(self, tickets: list[_Ticket]) -> list[_Ticket]:
+        replies = self._backend.answer([ticket.question for ticket in tickets])
+        for ticket, reply in zip(tickets, replies, strict=True):
+            self._fill(ticket, reply, None)
+        if self.traits.identity:
+            self._cache.put(
+                (t.key, json.dumps({"reply": asdict(t.reply), "cost": t.cost}).encode())
+                for t in tickets
+            )
+        return tickets
+
+    def _fill(self, ticket: _Ticket, reply: Reply, first_cost: float | None) -> None:
+        ticket.reply, ticket.cost = reply, first_cost
+        if first_cost is None:
+            ticket.cost = self._cost(reply.input_tokens, reply.output_tokens)
+
+    def _cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        price = self.traits.price
+        return None if price is None else price.of(input_tokens, output_tokens)
+
+    def _key(self, question: Question) -> bytes:
+        asked = question.prompt if self.traits.nodes is None else question.node
+        return key(self.traits.identity, asked, question.labels)

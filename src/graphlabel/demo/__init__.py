@@ -1,0 +1,1 @@
+"""The Python standard library as a graph to label."""

@@ -1,0 +1,1 @@
+"""Text or given features to vectors."""

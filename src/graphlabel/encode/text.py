@@ -1,0 +1,48 @@
+"""Encode each distinct text once, in batches of like length, through the vector cache."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from graphlabel.arrays import Floats
+from graphlabel.cache import Cache, key
+from graphlabel.errors import InputError
+from graphlabel.progress import Progress
+
+_TEXTS_PER_SAVE = 512
+
+
+@runtime_checkable
+class Encoder(Protocol):
+    """Its vectors are cached only if it also has an `identity` string that names its weights."""
+
+    def encode(self, texts: list[str], /) -> Floats:
+        """One vector for each text."""
+
+
+def encode_texts(
+    texts: Sequence[str], encoder: Encoder, cache: Cache, progress: Progress
+) -> Floats:
+    """A row for each text. A blank text says nothing, so its row is zero."""
+    identity = getattr(encoder, "identity", None)
+    keys = {text: key(identity, text) for text in dict.fromkeys(texts) if text}
+    found = cache.get(list(keys.values())) if identity else {}
+    missing = sorted((text for text in keys if keys[text] not in found), key=len, reverse=True)
+    for start in range(0, len(missing), _TEXTS_PER_SAVE):
+        progress("Encoding text", start, len(missing))
+        batch = missing[start : start + _TEXTS_PER_SAVE]
+        vectors = np.asarray(encoder.encode(batch), dtype="<f4")
+        if vectors.ndim != 2 or len(vectors) != len(batch) or not np.isfinite(vectors).all():
+            raise InputError(
+                f"The encoder must return one finite vector for each text; for {len(batch)} "
+                f"texts it returned an array of shape {vectors.shape}."
+            )
+        fresh = {keys[text]: vector.tobytes() for text, vector in zip(batch, vectors, strict=True)}
+        if identity:
+            cache.put(fresh.items())
+        found.update(fresh)
+        progress("Encoding text", start + len(batch), len(missing))
+    blank = bytes(len(next(iter(found.values()))))
+    rows = bytearray().join(found[keys[text]] if text else blank for text in texts)
+    return np.frombuffer(rows, dtype="<f4").reshape(len(texts), -1)

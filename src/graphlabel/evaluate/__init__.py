@@ -1,0 +1,1 @@
+"""Comparing labels with the truth."""

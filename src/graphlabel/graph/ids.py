@@ -1,0 +1,62 @@
+"""Node ids: which column holds them, and how other tables' ids are matched to them."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphlabel.arrays import Bools, Ints
+from graphlabel.errors import InputError
+from graphlabel.graph.table import Table, examples
+
+ID_NAMES = ("id", "node_id", "node", "paper_id", "doc_id", "document_id", "product_id", "item_id")
+ID_NAMES += ("page_id", "record_id", "article_id", "uid", "uuid", "identifier", "doi", "sku")
+
+log = logging.getLogger(__name__)
+
+
+def read_ids(table: Table, column: str) -> "pd.Series[str]":
+    """The ids, checked to be present and distinct."""
+    ids = table.text(column)
+    if (ids == "").any():
+        raise InputError(
+            f"{table.name} has {(ids == '').sum():,} row(s) with a blank {column}, the first at "
+            f"row {int((ids == '').argmax()) + 1:,} below the header: give every row an id."
+        )
+    repeated = ids[ids.duplicated()]
+    if len(repeated):
+        raise InputError(
+            f"{table.name} has duplicate ids in its {column} column ({examples(repeated)}): "
+            "give each node one row and an id of its own."
+        )
+    return ids
+
+
+def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[str]") -> Ints:
+    """The place of each wanted id, or -1. A spreadsheet's `12.0` is 12 if no node is `12.0`."""
+    known, asked = (pa.array(values, pa.large_string()) for values in (ids, wanted))
+    places = np.array(pc.index_in(asked, known).fill_null(-1), dtype=np.int64)
+    lost = np.flatnonzero(places < 0)
+    if len(lost):
+        known, asked = (
+            pc.replace_substring_regex(values, r"^(-?\d+)\.0$", r"\1")
+            for values in (known, asked.take(lost))
+        )
+        places[lost] = pc.index_in(asked, known).fill_null(-1)
+    return places
+
+
+def report_strangers(table: str, lost: Bools, strangers: "pd.Series[str]") -> None:
+    """A few rows about unknown nodes are skipped aloud. If most are, it is the wrong file."""
+    if not lost.any():
+        return
+    what = (
+        f"{lost.sum():,} of the {len(lost):,} rows of {table} name an id that is not among the "
+        f"nodes ({examples(strangers[:100])})"
+    )
+    if lost.mean() > 0.5:
+        raise InputError(f"{what}: check that both files use the same ids.")
+    log.warning("%s. They are skipped.", what)

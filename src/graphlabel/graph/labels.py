@@ -1,0 +1,60 @@
+"""Known labels, from a column of the nodes or from a table of their own."""
+
+import re
+
+import pandas as pd
+
+from graphlabel.classes import name_key
+from graphlabel.errors import InputError
+from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_strangers
+from graphlabel.graph.table import Table, is_list
+
+LABEL_NAMES = ("label", "labels", "class", "class_name", "class_label", "label_name", "category")
+LABEL_NAMES += ("true_label", "truth", "ground_truth", "gold", "gold_label")
+
+_PRINTED_LIST = re.compile(r"""\[\s*(['"].*['"]|.+,.+)\s*\]""", re.DOTALL)
+
+
+def read_labels(table: Table, column: str) -> "pd.Series[str]":
+    """The column's labels, blank where unknown."""
+    labels, cells = table.text(column), table.raw(column)
+    lists = [cell for cell in cells if is_list(cell) and len(cell)] if cells.dtype == object else []
+    names = {name_key(label) for label in labels.unique()} - {""}
+    for label in labels.unique():
+        parts = {name_key(part) for part in re.split("[;|,]", label)}
+        if _PRINTED_LIST.fullmatch(label) or (len(parts) > 1 and parts <= names):
+            lists.append(label)
+    if lists:
+        raise InputError(
+            f"The {column} column of {table.name} holds a list of labels ({str(lists[0])[:80]}), "
+            "but a node has exactly one class: keep one label a node."
+        )
+    return labels
+
+
+def labels_by_id(table: Table, id_column: str | None = None) -> "pd.Series[str]":
+    """The labels of a table of `id` and `label`, by id. Blanks and repeated rows are left out."""
+    ids = table.require([*ID_NAMES, *([id_column] if id_column else [])])
+    labels = read_labels(table, table.require(LABEL_NAMES))
+    pairs = pd.DataFrame({ids: table.text(ids), "": labels})[labels != ""]
+    pairs = pairs[~pairs.assign(**{"": pairs[""].map(name_key)}).duplicated()]
+    return pairs[""].set_axis(read_ids(Table(table.name, pairs), ids))
+
+
+def add_labels(
+    ids: "pd.Series[str]", labels: "pd.Series[str]", table: Table, id_column: str
+) -> "pd.Series[str]":
+    """The nodes' own labels together with the table's."""
+    extra = labels_by_id(table, id_column)
+    extra_ids = extra.index.to_series()
+    places = locate(ids, extra_ids)
+    report_strangers(table.name, places < 0, extra_ids[places < 0])
+    merged = labels.tolist()
+    for place, label in zip(places[places >= 0], extra[places >= 0], strict=True):
+        if merged[place] and name_key(merged[place]) != name_key(label):
+            raise InputError(
+                f"Node {ids[place]!r} is labelled {merged[place]!r} among the nodes and {label!r} "
+                f"in {table.name}: correct one, or ignore the nodes' labels with --label none."
+            )
+        merged[place] = merged[place] or label
+    return pd.Series(merged, dtype="str")

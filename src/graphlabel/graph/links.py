@@ -1,0 +1,82 @@
+"""Links between nodes: an edge table as an adjacency matrix, and shared values as groups."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from graphlabel.arrays import Floats
+from graphlabel.errors import InputError
+from graphlabel.graph.ids import locate, report_strangers
+from graphlabel.graph.table import Table, examples
+
+SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node1", "id1", "start")
+TARGET_NAMES = ("target", "dst", "to", "target_id", "to_id", "cited", "node2", "id2", "end", "dest")
+
+log = logging.getLogger(__name__)
+
+
+def read_adjacency(table: Table, ids: "pd.Series[str]", weight: str | None) -> sparse.csr_array:
+    """Symmetric, with no self-loops. A repeated edge counts once, at its greatest weight."""
+    table, source, target = _ends(table, ids)
+    starts, ends = table.text(source), table.text(target)
+    rows, columns = locate(ids, starts), locate(ids, ends)
+    lost = (rows < 0) | (columns < 0)
+    report_strangers(table.name, lost, pd.concat([starts[rows < 0], ends[columns < 0]]))
+    weights = _weights(table, table.named(weight, "--weight")) if weight else np.ones(len(rows))
+    keep = ~lost & (rows != columns) & (weights > 0)
+    pairs = (np.minimum(rows, columns) * len(ids) + np.maximum(rows, columns))[keep]
+    heaviest = pd.Series(weights[keep]).groupby(pairs).max()
+    upper = sparse.csr_array(
+        (heaviest.to_numpy(np.float32), np.divmod(heaviest.index.to_numpy(), len(ids))),
+        shape=(len(ids), len(ids)),
+    )
+    return sparse.csr_array(upper + upper.T)
+
+
+def read_groups(table: Table, column: str) -> sparse.csr_array:
+    """Nodes x shared values. A cell may list several values, between `;` or `|`."""
+    values = table.text(column).str.casefold().str.split("[;|]").explode().str.strip()
+    members = values[values != ""].rename("value").reset_index().drop_duplicates()
+    members = members[members["value"].duplicated(keep=False)]
+    if members.empty:
+        log.warning("No two nodes share a value of %s, so it links nothing.", column)
+    groups, names = pd.factorize(members["value"], sort=True)
+    return sparse.csr_array(
+        (np.ones(len(groups), np.float32), (members["index"].to_numpy(), groups)),
+        shape=(len(table.frame), len(names)),
+    )
+
+
+def _ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
+    """The columns for an edge's two ends. A header that names nodes is really the first edge."""
+    source, target = table.find(SOURCE_NAMES), table.find(TARGET_NAMES)
+    if source and target:
+        return table, source, target
+    width = len(table.columns)
+    holds_ids = [i for i in range(width) if (locate(ids, table.text(i)[:1000]) >= 0).sum()]
+    if width < 2 or (len(table.frame) and holds_ids[:2] != [0, 1]):
+        return table, table.require(SOURCE_NAMES), table.require(TARGET_NAMES)
+    header = pd.Series(table.columns, dtype="str")
+    numbered = not isinstance(table.frame.columns[0], str)
+    if not numbered and (locate(ids, header[:2]) >= 0).any():
+        first = pd.DataFrame([table.columns], columns=table.frame.columns)
+        log.info("%s has no header: its first two columns are the ends of each edge.", table.name)
+        return Table(table.name, pd.concat([first, table.frame], ignore_index=True)), 0, 1
+    log.info("%s: edges run between the columns %s and %s.", table.name, *table.columns[:2])
+    return table, 0, 1
+
+
+def _weights(table: Table, column: str) -> Floats:
+    cells = table.text(column)
+    if not cells.str.contains(r"\.|^[1-9]\d{0,2},\d{3}$").any():
+        cells = cells.str.replace(",", ".")  # Here a comma can only be a decimal mark.
+    weights: Floats = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64)
+    bad = ~((weights >= 0) & (weights < np.finfo(np.float32).max))
+    if bad.any():
+        raise InputError(
+            f"The {column} column of {table.name} must hold numbers of 0 or more, written like "
+            f"1234.5; it has {examples(cells[bad])}."
+        )
+    return weights

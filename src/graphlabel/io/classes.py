@@ -1,0 +1,70 @@
+"""The class list, from a file, a comma-separated string, a list or a mapping."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from graphlabel.classes import Class, name_key
+from graphlabel.errors import InputError
+from graphlabel.graph.table import Table, cell_text
+from graphlabel.io.files import PathLike, read_text, reading
+from graphlabel.io.grid import known_names
+from graphlabel.io.tables import FORMATS, read_table
+
+ClassSpec = PathLike | Iterable[str] | Mapping[str, str] | None
+
+_NAME_COLUMNS = ("name", "class", "classes", "class_name", "label", "labels", "category")
+_DESCRIPTION_COLUMNS = ("description", "definition")
+_BULLET = re.compile(r"^[-*•]\s+")
+# A colon opens a description unless it is inside one word, as in `dc:title`.
+_DESCRIBED = re.compile(r"(.+?)(?::(?=\s|$|\S+\s)|：|\t)(.*)", re.DOTALL)
+
+
+def read_classes(spec: ClassSpec, labels: Iterable[str]) -> list[Class]:
+    """An entry that is one of the nodes' `labels` is a name whole, even if it holds a colon."""
+    if isinstance(spec, Mapping):
+        classes = [Class(cell_text(name), cell_text(about)) for name, about in spec.items()]
+    else:
+        whole = set(map(name_key, set(labels)))
+        if not isinstance(spec, str | os.PathLike):
+            classes = _parse(map(cell_text, [] if spec is None else spec), whole)
+        elif isinstance(spec, str) and "," in spec and not os.path.exists(spec):
+            classes = _parse(spec.split(","), whole)
+        elif Path(spec).suffix.lower() in FORMATS:
+            classes = _from_table(read_table(spec, _NAME_COLUMNS + _DESCRIPTION_COLUMNS), whole)
+        else:
+            classes = _from_lines(spec, whole)
+    return [item for item in classes if item.name]
+
+
+def _from_lines(path: PathLike, whole: Collection[str]) -> list[Class]:
+    if not Path(path).expanduser().exists():
+        raise InputError(
+            f"--classes takes a file, or names between commas; {path} does not exist and has no "
+            "comma."
+        )
+    with reading(path, "a list of classes") as file:
+        lines = [line.strip() for line in read_text(file).splitlines()]
+    lines = [_BULLET.sub("", line) for line in lines if line and not line.startswith("# ")]
+    if lines and name_key(lines[0]).rstrip(":") in ("classes", "labels", "categories"):
+        del lines[0]
+    return _parse(lines[0].split(",") if len(lines) == 1 else lines, whole)
+
+
+def _from_table(table: Table, whole: Collection[str]) -> list[Class]:
+    if not known_names(table.columns, _NAME_COLUMNS + _DESCRIPTION_COLUMNS):
+        if len(table.columns) == 1 or table.frame.empty:  # A list, so its first row is no header.
+            rest = table.text(0).tolist() if len(table.frame) else []
+            return _parse([*table.columns, *rest], whole)
+    names, about = table.text(table.require(_NAME_COLUMNS)), table.find(_DESCRIPTION_COLUMNS)
+    return list(map(Class, names, table.text(about) if about else [""] * len(names)))
+
+
+def _parse(entries: Iterable[str], whole: Collection[str]) -> list[Class]:
+    classes = []
+    for entry in entries:
+        described = name_key(entry) not in whole and _DESCRIBED.fullmatch(entry.strip())
+        parts = described.groups() if described else [entry]
+        classes.append(Class(*(part.strip() for part in parts)))
+    return classes

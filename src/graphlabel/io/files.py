@@ -1,0 +1,38 @@
+"""Opening a user's file, with any failure as a sentence that names it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from graphlabel.errors import GraphlabelError, InputError, first_line
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def reading(path: PathLike, kind: str) -> Iterator[Path]:
+    """Parsers raise errors of every type for a damaged file, so all of them are caught."""
+    file = Path(path).expanduser()
+    if file.is_dir():
+        raise InputError(f"{path} is a folder: name the file inside it.")
+    if not file.exists():
+        raise InputError(f"{path} does not exist: check the path.")
+    try:
+        yield file
+    except (GraphlabelError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} cannot be read as {kind} ({first_line(error)}): check the file, or save it "
+            "again."
+        ) from error
+
+
+def read_text(file: Path) -> str:
+    match = from_bytes(file.read_bytes(), preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{file} is not text in an encoding that can be told: save it as UTF-8.")
+    return str(match).removeprefix("\ufeff")

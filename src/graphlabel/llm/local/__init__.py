@@ -1,0 +1,1 @@
+"""The `local` back end: a transformers model in this process."""

@@ -1,0 +1,61 @@
+"""Prompts and labels as the token ids that a model was trained to see."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+Tokens = list[int]
+_SLOT = "GRAPHLABELSLOT"
+
+
+class Chat:
+    """A prompt is one user turn, and a label is the whole assistant turn after it.
+
+    Each label ends in a terminator, so that "Theory" doesn't absorb "Theory of Computation". It is
+    the end-of-turn token for a chat model, end-of-text for an encoder-decoder, and a newline for a
+    base model, whose label follows the prompt after a space.
+    """
+
+    def __init__(self, tokenizer: Any, encoder_decoder: bool) -> None:
+        self._tokenizer = tokenizer
+        self._templated = bool(tokenizer.chat_template) and not encoder_decoder
+        self._lead = ""
+        if self._templated:
+            closing = self._render("Hello", reply=_SLOT).rpartition(_SLOT)[2].lstrip(" ")
+            self.terminator: int = [*self._encode(closing), tokenizer.eos_token_id][0]
+        elif encoder_decoder:
+            self.terminator = tokenizer.eos_token_id
+        else:
+            self._lead, self.terminator = " ", self._encode("\n")[-1]
+        special = {str(t) for t in tokenizer.added_tokens_decoder.values() if t.special}
+        self._special = re.compile("|".join(map(re.escape, sorted(special))) or "(?!)")
+
+    def prompts(self, prompts: Sequence[str]) -> list[Tokens]:
+        texts = [self._defuse(prompt) for prompt in prompts]
+        if self._templated:
+            texts = [self._render(text) for text in texts]
+        encoded = self._tokenizer(texts, add_special_tokens=not self._templated, verbose=False)
+        return [ids or [self.terminator] for ids in encoded["input_ids"]]
+
+    def labels(self, labels: Sequence[str]) -> list[Tokens]:
+        return [[*self._encode(self._lead + self._defuse(x)), self.terminator] for x in labels]
+
+    def decode(self, tokens: Tokens) -> str:
+        return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+
+    def _defuse(self, text: str) -> str:
+        """Split any special token that the text spells out, so that it stays text."""
+        return self._special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
+    def _encode(self, text: str) -> Tokens:
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _render(self, prompt: str, reply: str | None = None) -> str:
+        turns = [{"role": "user", "content": prompt}]
+        if reply is not None:
+            turns.append({"role": "assistant", "content": reply})
+        return str(
+            self._tokenizer.apply_chat_template(
+                turns, tokenize=False, add_generation_prompt=reply is None, enable_thinking=False
+            )
+        )

@@ -1,0 +1,73 @@
+"""A loaded transformers model that scores and generates text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from graphlabel import pretrained
+from graphlabel.arrays import Floats
+from graphlabel.errors import InputError
+from graphlabel.llm.local.chat import Chat, Tokens
+from graphlabel.llm.local.packing import batches, padded
+from graphlabel.llm.local.scoring import LabelScorer
+
+_GENERATION_TOKENS = 8192
+
+
+class Model:
+    def __init__(self, name: str, revision: str | None, dtype: str) -> None:
+        device = pretrained.best_device()
+        with pretrained.loading(name, "--llm"):
+            config = AutoConfig.from_pretrained(name, revision=revision)
+            kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+            network: Any = kind.from_pretrained(
+                name, revision=revision, dtype=pretrained.best_dtype(device, dtype)
+            )
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+        self.name = name
+        self.network = network.to(device).eval()
+        self.chat = Chat(tokenizer, config.is_encoder_decoder)
+        self.scorer = LabelScorer(self.network)
+
+    def score(self, prompts: Sequence[str], labels: Sequence[str]) -> tuple[Floats, list[int]]:
+        """Log-probabilities, and the number of tokens in each prompt."""
+        if not len(prompts) or not len(labels):
+            return np.zeros((len(prompts), len(labels)), np.float32), [0] * len(prompts)
+        endings = self.chat.labels(labels)
+        rows = self._tokens(prompts, room=max(map(len, endings)))
+        return self.scorer(rows, endings).numpy(), [len(row) for row in rows]
+
+    @torch.inference_mode()
+    def generate(self, prompts: Sequence[str], max_tokens: int) -> list[str]:
+        if not len(prompts):
+            return []
+        network, rows = self.network, self._tokens(prompts, room=max_tokens)
+        causal = not network.config.is_encoder_decoder
+        replies = [""] * len(rows)
+        for batch in batches([len(row) + max_tokens for row in rows], _GENERATION_TOKENS):
+            tokens, real = padded([rows[index] for index in batch], left=causal)
+            written = network.generate(
+                input_ids=tokens.to(network.device),
+                attention_mask=real.long().to(network.device),
+                max_new_tokens=max_tokens,
+                do_sample=False,
+                eos_token_id=self.chat.terminator,
+                pad_token_id=self.chat.terminator,
+            )
+            for index, row in zip(batch, written[:, tokens.shape[1] * causal :], strict=True):
+                replies[index] = self.chat.decode(row.tolist())
+        return replies
+
+    def _tokens(self, prompts: Sequence[str], room: int) -> list[Tokens]:
+        rows = self.chat.prompts(prompts)
+        limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", None)
+        needed = max(map(len, rows)) + room
+        if limit and needed > limit:
+            raise InputError(
+                f"A prompt needs {needed:,} tokens and {self.name} reads at most {limit:,}: "
+                "shorten the instructions or class descriptions, or name another model with --llm."
+            )
+        return rows

@@ -1,0 +1,82 @@
+"""All the labels laid out in one row of tokens, so that one forward pass scores them all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from graphlabel.llm.local.chat import Tokens
+
+
+@dataclass(frozen=True)
+class PackedLabels:
+    """A trie of label tokens. Each slot sees only its ancestors and predicts its children.
+
+    A root slot holds the token before the label. Terminators are predicted but take no slot.
+    """
+
+    tokens: Tensor
+    depth: Tensor
+    sees: Tensor
+    slot: Tensor
+    """For every token of every label: the slot that predicts it, its id, and its label."""
+    target: Tensor
+    label: Tensor
+    count: int
+
+    @classmethod
+    def of(cls, labels: Sequence[Tokens], root: int, *, merge: bool) -> "PackedLabels":
+        """Without `merge`, each label is a run of its own, as relative positions need."""
+        slots: dict[tuple[int, ...], int] = {}
+        tokens: Tokens = []
+        paths: list[list[int]] = []
+        picks = []
+        for index, label in enumerate(labels):
+            path: list[int] = []
+            for depth, target in enumerate(label):
+                slot = slots.setdefault((0 if merge else index, *label[:depth]), len(slots))
+                path = [*path, slot]
+                if slot == len(tokens):
+                    tokens.append(label[depth - 1] if depth else root)
+                    paths.append(path)
+                picks.append((slot, target, index))
+        sees = torch.zeros(len(tokens), len(tokens), dtype=torch.bool)
+        for slot, path in enumerate(paths):
+            sees[slot, path] = True
+        slot_of, target_of, label_of = torch.tensor(picks).T
+        depths = torch.tensor([len(path) - 1 for path in paths])
+        return cls(torch.tensor(tokens), depths, sees, slot_of, target_of, label_of, len(labels))
+
+    def log_probabilities(self, logits: Tensor) -> Tensor:
+        """From logits of prompts x slots x vocabulary to log-probabilities of prompts x labels."""
+        totals = torch.stack([row.float().logsumexp(-1) for row in logits]).cpu()
+        picked = logits[:, self.slot, self.target].float().cpu() - totals[:, self.slot]
+        return torch.zeros(len(logits), self.count).index_add_(1, self.label, picked)
+
+
+def additive(sees: Tensor, like: torch.nn.Module) -> Tensor:
+    """The 4D float attention mask for a boolean one of rows x queries x keys."""
+    weight = next(like.parameters())
+    mask = torch.zeros(sees.shape, dtype=weight.dtype)
+    return mask.masked_fill_(~sees, torch.finfo(weight.dtype).min)[:, None].to(weight.device)
+
+
+def padded(rows: Sequence[Tokens], *, left: bool) -> tuple[Tensor, Tensor]:
+    """Rows of equal length, and which of their tokens are real."""
+    width = max(map(len, rows))
+    tokens = torch.zeros(len(rows), width, dtype=torch.long)
+    real = torch.zeros(len(rows), width, dtype=torch.bool)
+    for index, row in enumerate(rows):
+        span = slice(width - len(row), width) if left else slice(len(row))
+        tokens[index, span], real[index, span] = torch.tensor(row, dtype=torch.long), True
+    return tokens, real
+
+
+def batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
+    """Indices grouped by length, each group within `most_tokens` once padded."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    while order:
+        size = max(1, most_tokens // lengths[order[0]])
+        yield order[:size]
+        order = order[size:]

@@ -1,0 +1,1 @@
+"""The `openai` back end: any server with an OpenAI-compatible `/chat/completions`."""

@@ -1,0 +1,88 @@
+"""What a language model can do, and the one shape in which the cache and the budget see it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from graphlabel.arrays import Floats
+
+
+@runtime_checkable
+class Scorer(Protocol):
+    def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
+        """The log-probability of each label as the whole reply to each prompt: prompts x labels."""
+
+
+@runtime_checkable
+class Generator(Protocol):
+    def generate(self, prompts: Sequence[str]) -> list[str]:
+        """One reply for each prompt."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """One prompt about one node, to be answered with one of `labels`."""
+
+    node: str
+    prompt: str
+    labels: tuple[str, ...]
+
+    @property
+    def most_input_tokens(self) -> int:
+        """A token is at least a byte. The labels go in a schema too, and servers add a template."""
+        return len(" ".join([self.prompt, *self.labels]).encode()) + 200
+
+    @property
+    def most_output_tokens(self) -> int:
+        return max((len(label.encode()) for label in self.labels), default=0) + 100
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came back: text, a log-probability for each label, both, or neither (a refusal)."""
+
+    text: str | None = None
+    scores: list[float] | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+
+
+FREE = Price(0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How a back end wants to be asked."""
+
+    name: str
+    """The spec that users see, such as `openai:gpt-4o-mini`."""
+    identity: str | None
+    """Equal for two back ends only if they answer alike. None keeps answers out of the cache."""
+    price: Price | None
+    """None where it is unknown."""
+    batch_size: int = 1
+    concurrency: int = 1
+    text_chars: int = 2000
+    """How much of a node's text is worth sending."""
+    nodes: Collection[str] | None = None
+    """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
+
+
+@runtime_checkable
+class Backend(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
+    def answer(self, questions: Sequence[Question]) -> list[Reply]:
+        """Answer at most `traits.batch_size` questions, which share their labels."""

@@ -1,0 +1,89 @@
+"""Where a pretrained model comes from, and which device and number type it runs on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from graphlabel.errors import InputError, first_line
+
+if TYPE_CHECKING:
+    import torch
+
+DTYPES = ("auto", "float32", "bfloat16", "float16")
+
+
+def with_owner(model: str, owner: str) -> str:
+    """A hub name in full, for a library that lets users leave its own name out."""
+    return model if "/" in model or Path(model).is_dir() else f"{owner}/{model}"
+
+
+def revision(model: str, option: str) -> str:
+    """A string that changes when the model's weights do, found without loading them.
+
+    For a folder it is the size and time of each file. For a hub model it is the commit, taken from
+    the download cache where possible, so that a model once fetched needs no network.
+    """
+    folder = Path(model)
+    if folder.is_dir():
+        stats = {file.name: file.stat() for file in sorted(folder.iterdir()) if file.is_file()}
+        files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()]
+        return f"{folder.resolve()} {files}"
+
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model, "config.json")
+        if not isinstance(config, str):
+            config = hf_hub_download(model, "config.json")
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The model {model!r} is not a folder and could not be fetched from huggingface.co: "
+            f"check the name given to {option} (as OWNER/NAME), your access and the network."
+        ) from error
+    return Path(config).parent.name
+
+
+def hub_revision(model: str, found: str) -> str | None:
+    """The `revision` argument that makes transformers load what `revision()` found."""
+    return None if Path(model).is_dir() else found
+
+
+@contextmanager
+def loading(model: str, option: str) -> Iterator[None]:
+    """Load a model without transformers' own bars, and report a failure as bad input."""
+    from transformers.utils import logging
+
+    previous = logging.set_tqdm_hook(lambda bar, args, kw: bar(*args, **{**kw, "disable": True}))
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The model {model!r} could not be loaded ({first_line(error)}): "
+            f"name another with {option}."
+        ) from error
+    finally:
+        logging.set_tqdm_hook(previous)
+
+
+def best_device() -> torch.device:
+    import torch
+
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def best_dtype(device: torch.device, wanted: str = "auto") -> torch.dtype:
+    """bfloat16 where the hardware has instructions for it; emulated, it is slower than float32."""
+    import torch
+
+    if wanted != "auto":
+        dtype: torch.dtype = getattr(torch, wanted)
+        return dtype
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        flags = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+        native = any(flags.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
