@@ -1,0 +1,51 @@
+"""Label every node of a graph of text records, with few labels or none and a small LLM budget."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graphlabel.errors import GraphlabelError, InputError, RunError
+
+if TYPE_CHECKING:
+    from graphlabel.api.evaluation import evaluate
+    from graphlabel.api.labelling import label
+    from graphlabel.api.llms import load_llm
+    from graphlabel.evaluation.metrics import Evaluation
+    from graphlabel.graph.core import Graph
+    from graphlabel.io.graphs import read_graph
+    from graphlabel.result import Result, load
+
+__all__ = [
+    "Evaluation",
+    "Graph",
+    "GraphlabelError",
+    "InputError",
+    "Result",
+    "RunError",
+    "evaluate",
+    "label",
+    "load",
+    "load_llm",
+    "read_graph",
+]
+
+# Each name is imported on first use, so that `graphlabel --help` loads no numerical library.
+_HOMES = {
+    "Evaluation": "evaluation.metrics",
+    "Graph": "graph.core",
+    "Result": "result",
+    "evaluate": "api.evaluation",
+    "label": "api.labelling",
+    "load": "result",
+    "load_llm": "api.llms",
+    "read_graph": "io.graphs",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphlabel' has no attribute {name!r}")
+    return getattr(import_module(f"graphlabel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

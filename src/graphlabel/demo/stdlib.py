@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from graphlabel.errors import RunError
+from graphlabel.graph.core import Graph
 
 TOPICS = {
     "Networking": "internet protocols, sockets, HTTP, URLs, FTP, web servers and clients",
@@ -30,7 +31,7 @@ _LEFT_OUT = {"test", "tests", "idlelib", "turtledemo", "encodings", "pydoc_data"
 _LEFT_OUT |= {"distutils", "msilib", "aifc", "sunau", "sndhdr", "imghdr", "chunk"}
 
 
-def stdlib_tables() -> tuple[pd.DataFrame, pd.DataFrame]:
+def stdlib_graph() -> Graph:
     """A node for each public module with a docstring, and an edge for each import among them."""
     docstrings, imports = {}, []
     root = Path(sysconfig.get_path("stdlib"))
@@ -45,7 +46,7 @@ def stdlib_tables() -> tuple[pd.DataFrame, pd.DataFrame]:
         raise RunError(f"This Python has no source files in {root}, which the demo reads.")
     nodes = [(name, f"{name}: {docstring}") for name, docstring in docstrings.items()]
     edges = [(name, target) for name, target in imports if target in docstrings and target != name]
-    return (
+    return Graph.from_pandas(
         pd.DataFrame(nodes, columns=["id", "text"]),
         pd.DataFrame(edges, columns=["source", "target"]),
     )

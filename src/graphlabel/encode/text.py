@@ -30,7 +30,6 @@ def encode_texts(
     found = cache.get(list(keys.values())) if identity else {}
     missing = sorted((text for text in keys if keys[text] not in found), key=len, reverse=True)
     for start in range(0, len(missing), _TEXTS_PER_SAVE):
-        progress("Encoding text", start, len(missing))
         batch = missing[start : start + _TEXTS_PER_SAVE]
         vectors = np.asarray(encoder.encode(batch), dtype="<f4")
         if vectors.ndim != 2 or len(vectors) != len(batch) or not np.isfinite(vectors).all():

@@ -38,13 +38,12 @@ def text_columns(
         return column == label or any(_copies(table, column, known) for known in labels)
 
     if wanted:
-        chosen = [table.named(name, "--text") for name in wanted]
-        for column in filter(leaks, chosen):
+        for column in filter(leaks, wanted):
             raise InputError(
                 f"The {column} column of {table.name} holds the labels or a copy of them, so it "
                 "cannot be text: leave it out of --text."
             )
-        return chosen
+        return list(wanted)
     free = [column for column in table.columns if column not in taken]
     captions = [c for c in free if column_key(c) == "label" and _is_caption(table, c)]
     usual = [column for column in free if column_key(column) in _TEXT_KEYS]

@@ -109,7 +109,7 @@ def build_graph(
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     if nodes.frame.empty:
         raise InputError(f"{nodes.name} has no nodes: it needs a header and a row for each node.")
-    wanted_id, wanted_text = choices.get("id"), listed(choices.get("text"))
+    wanted_id, wanted_text = choices.get("id"), nodes.all_named(listed(choices.get("text")), "--text")
     id_column = nodes.require([wanted_id] if wanted_id else ID_NAMES, "Name one with --id.")
     ids = read_ids(nodes, id_column)
 
@@ -120,9 +120,9 @@ def build_graph(
     elif label:
         own = labels = read_labels(nodes, label)
     if known is not None:
-        labels = add_labels(ids, labels, known, id_column)
+        labels = add_labels(ids, labels, known, id_column, label)
 
-    link_by = [nodes.named(name, "--link-by") for name in listed(choices.get("link_by"))]
+    link_by = nodes.all_named(listed(choices.get("link_by")), "--link-by")
     text = columns.text_columns(nodes, wanted_text, [own, labels], label, [id_column, *link_by])
     parts = [nodes.text(column).tolist() for column in text] or [[""] * len(ids)]
     texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]

@@ -32,20 +32,27 @@ def read_labels(table: Table, column: str) -> "pd.Series[str]":
     return labels
 
 
-def labels_by_id(table: Table, id_column: str | None = None) -> "pd.Series[str]":
-    """The labels of a table of `id` and `label`, by id. Blanks and repeated rows are left out."""
-    ids = table.require([*ID_NAMES, *([id_column] if id_column else [])])
-    labels = read_labels(table, table.require(LABEL_NAMES))
-    pairs = pd.DataFrame({ids: table.text(ids), "": labels})[labels != ""]
-    pairs = pairs[~pairs.assign(**{"": pairs[""].map(name_key)}).duplicated()]
-    return pairs[""].set_axis(read_ids(Table(table.name, pairs), ids))
+def labels_by_id(table: Table, id_column: str, label_column: str) -> "pd.Series[str]":
+    """The table's labels, indexed by id. Blank labels and repeated rows are left out."""
+    ids, labels = table.text(id_column), read_labels(table, label_column)
+    repeated = pd.DataFrame({"id": ids, "label": labels.str.casefold()}).duplicated()
+    kept = (labels != "") & ~repeated
+    return labels[kept].set_axis(read_ids(Table(table.name, ids[kept].to_frame("id")), "id"))
 
 
 def add_labels(
-    ids: "pd.Series[str]", labels: "pd.Series[str]", table: Table, id_column: str
+    ids: "pd.Series[str]",
+    labels: "pd.Series[str]",
+    table: Table,
+    id_column: str,
+    label_column: str | None,
 ) -> "pd.Series[str]":
-    """The nodes' own labels together with the table's."""
-    extra = labels_by_id(table, id_column)
+    """The nodes' own labels and the table's, whose columns may be named like the nodes'."""
+    extra = labels_by_id(
+        table,
+        table.require([*ID_NAMES, id_column]),
+        table.require([*LABEL_NAMES, label_column or "label"]),
+    )
     extra_ids = extra.index.to_series()
     places = locate(ids, extra_ids)
     report_strangers(table.name, places < 0, extra_ids[places < 0])

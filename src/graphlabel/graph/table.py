@@ -73,6 +73,11 @@ class Table:
         """The column that the user asked for."""
         return self.require([name], f"Name one with {option}.")
 
+    def all_named(self, names: Sequence[str], option: str) -> list[str]:
+        """Likewise for several. A name that is no column may be several between commas."""
+        split = ([name] if self.find([name]) else name.split(",") for name in names)
+        return list(dict.fromkeys(self.named(name, option) for group in split for name in group))
+
     def raw(self, column: str | int) -> "pd.Series[Any]":
         if isinstance(column, str) and self.columns.count(column) > 1:
             raise InputError(f"{self.name} has two columns named {column!r}: rename one.")

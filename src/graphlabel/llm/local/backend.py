@@ -19,9 +19,10 @@ DEFAULT_MODEL = "google/flan-t5-large"
 
 
 class LocalLLM:
-    def __init__(self, model: str = DEFAULT_MODEL, dtype: str = "auto") -> None:
+    def __init__(self, model: str, dtype: str = "auto") -> None:
         if dtype not in pretrained.DTYPES:
             raise InputError(f"dtype must be one of {', '.join(pretrained.DTYPES)}; got {dtype!r}.")
+        model = model or DEFAULT_MODEL
         self._name, self._dtype = model, dtype
         self._revision = pretrained.revision(model, "--llm")
         self.traits = Traits(

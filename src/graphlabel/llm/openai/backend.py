@@ -1,6 +1,7 @@
 """Requests to a chat server, and its failures as our errors."""
 
 import json
+import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,11 +28,15 @@ class OpenAILLM:
         self,
         model: str,
         base_url: str | None = None,
-        price: Price | None = None,
+        price: tuple[float, float] | None = None,
         concurrency: int = DEFAULT_CONCURRENCY,
     ) -> None:
         if not model:
             raise InputError("--llm openai needs a model, as in openai:gpt-4o-mini.")
+        if price and (len(price) != 2 or not all(0 <= part < math.inf for part in price)):
+            raise InputError(f"--price must be two numbers of 0 or more; got {price}.")
+        if concurrency < 1:
+            raise InputError(f"--concurrency must be 1 or more; got {concurrency}.")
         self._model = model
         self._url = (base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
         self._server = _public_part(self._url)
@@ -45,7 +50,7 @@ class OpenAILLM:
         self.traits = Traits(
             name=f"openai:{model}",
             identity=f"openai {self._server} {model}",
-            price=price or list_price(model, self._url),
+            price=Price(*price) if price else list_price(model, self._url),
             concurrency=concurrency,
         )
 

@@ -1,0 +1,3 @@
+from graphlabel.cli.main import main
+
+main()

@@ -1,0 +1,90 @@
+"""What the commands print when they finish."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+import graphlabel as gl
+from graphlabel.cli.text import printable
+from graphlabel.store.run import LABELS, MODEL, RECORD
+
+
+def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float) -> None:
+    frame, usage = result.to_frame(), result.usage
+    surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
+    examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
+    table = _table("class", "nodes", "confidence")
+    table.add_column("surest nodes", overflow="fold")
+    for row in result.class_table().sort_values("nodes", ascending=False).to_dict("records"):
+        confidence = "" if math.isnan(row["mean_confidence"]) else f"{row['mean_confidence']:.2f}"
+        cells = row["name"], f"{row['nodes']:,}", confidence, examples.get(row["name"], "")
+        table.add_row(*map(printable, cells))
+
+    sources = frame["source"][frame["label"].notna()].value_counts()
+    counts = [f"{sources.get(source, 0):,} {source}" for source in ("given", "llm", "inferred")]
+    if blank := frame["label"].isna().sum():
+        counts.append(f"{blank:,} left blank")
+    stages = ", ".join(f"{stage} {spent:.1f}" for stage, spent in result.seconds.items())
+    cost = _dollars(usage.cost)
+    if usage.cost and usage.cached_calls:
+        cost += f" ({_dollars(usage.new_cost)} of it new)"
+    lines = {
+        "Nodes": f"{len(graph):,} with {graph.edge_count:,} edges: {', '.join(counts)}",
+        "LLM": result.settings["llm"],
+        "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
+        f"{usage.unusable_answers:,} unusable)",
+        "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
+        "Cost": cost,
+        "Time": f"{seconds:.1f} s ({stages})",
+        "Files": ", ".join(str(out / name) for name in (LABELS, RECORD, MODEL)),
+    }
+    _print(table, *(f"{name:<10} {printable(value)}" for name, value in lines.items()))
+
+
+def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
+    if as_json:
+        _print(json.dumps(evaluation.to_dict(), indent=2))
+        return
+    left_out = f" ({evaluation.given:,} with given labels left out)" if evaluation.given else ""
+    lines = [
+        f"Nodes scored       {evaluation.nodes:,}{left_out}",
+        f"Accuracy           {evaluation.accuracy:.1%}",
+        f"Macro-F1           {evaluation.macro_f1:.1%}",
+    ]
+    if 0 < evaluation.coverage < 1:
+        lines.append(
+            f"Labelled           {evaluation.coverage:.1%}, of which "
+            f"{evaluation.accuracy / evaluation.coverage:.1%} are right"
+        )
+    if evaluation.calibration_error is not None:
+        lines.append(f"Calibration error  {evaluation.calibration_error:.1%}")
+    classes = _table("class", "nodes", "precision", "recall", "F1")
+    for item in evaluation.per_class:
+        shares = (f"{share:.1%}" for share in (item.precision, item.recall, item.f1))
+        classes.add_row(printable(item.name), f"{item.nodes:,}", *shares)
+    bins = _table("confidence", "nodes", "mean confidence", "accuracy")
+    for span in evaluation.calibration:
+        shares = (f"{share:.1%}" for share in (span.confidence, span.accuracy))
+        bins.add_row(f"{span.low:.1f} to {span.high:.1f}", f"{span.nodes:,}", *shares)
+    _print(*lines, classes, *([bins] if evaluation.calibration else []))
+
+
+def _dollars(amount: float | None) -> str:
+    return "unknown (give --price)" if amount is None else f"${amount:.4f}"
+
+
+def _table(first: str, *figures: str) -> Table:
+    columns = (Column(name, justify="right") for name in figures)
+    return Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
+
+
+def _print(*parts: str | Table) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    for part in parts:
+        console.print(part, soft_wrap=isinstance(part, str))
