@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 
+log = logging.getLogger(__name__)
+
 
 def with_owner(model: str, owner: str) -> str:
     """A hub name in full, for a library that lets users leave its own name out."""
@@ -23,14 +27,28 @@ def with_owner(model: str, owner: str) -> str:
 def revision(model: str, option: str) -> str:
     """A string that changes when the model's weights do, found without loading them.
 
-    For a folder it is the size and time of each file. For a hub model it is the commit, taken from
-    the download cache where possible, so that a model once fetched needs no network.
+    For a folder it is the size and time of each file. For a hub model it is the commit.
     """
     folder = Path(model)
     if folder.is_dir():
         stats = {file.name: file.stat() for file in sorted(folder.iterdir()) if file.is_file()}
         files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()]
         return f"{folder.resolve()} {files}"
+    return _config_file(model, option).parent.name
+
+
+def is_encoder_decoder(model: str, option: str) -> bool:
+    """Read from the model's config, without importing transformers."""
+    try:
+        return bool(json.loads(_config_file(model, option).read_bytes()).get("is_encoder_decoder"))
+    except (OSError, json.JSONDecodeError) as error:
+        raise _unloadable(model, option, error) from error
+
+
+def _config_file(model: str, option: str) -> Path:
+    """From the download cache where possible, so that a model once fetched needs no network."""
+    if Path(model).is_dir():
+        return Path(model, "config.json")
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -43,7 +61,7 @@ def revision(model: str, option: str) -> str:
             f"The model {model!r} is not a folder and could not be fetched from huggingface.co: "
             f"check the name given to {option} (as OWNER/NAME), your access and the network."
         ) from error
-    return Path(config).parent.name
+    return Path(config)
 
 
 def hub_revision(model: str, found: str) -> str | None:
@@ -53,19 +71,29 @@ def hub_revision(model: str, found: str) -> str | None:
 
 @contextmanager
 def loading(model: str, option: str) -> Iterator[None]:
-    """Load a model without transformers' own bars, and report a failure as bad input."""
-    from transformers.utils import logging
+    """Load a model without transformers' own chatter, and report a failure as bad input."""
+    from transformers.utils import logging as chatter
 
-    previous = logging.set_tqdm_hook(lambda bar, args, kw: bar(*args, **{**kw, "disable": True}))
+    def keep(record: logging.LogRecord) -> bool:
+        return "tied weights mapping" not in record.getMessage()  # Harmless, on every FLAN-T5.
+
+    log.info("Loading %s; the first use downloads it.", model)
+    previous = chatter.set_tqdm_hook(lambda bar, args, kw: bar(*args, **{**kw, "disable": True}))
+    logging.getLogger("transformers.modeling_utils").addFilter(keep)
     try:
         yield
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"The model {model!r} could not be loaded ({first_line(error)}): "
-            f"name another with {option}."
-        ) from error
+        raise _unloadable(model, option, error) from error
     finally:
-        logging.set_tqdm_hook(previous)
+        chatter.set_tqdm_hook(previous)
+        logging.getLogger("transformers.modeling_utils").removeFilter(keep)
+
+
+def _unloadable(model: str, option: str, error: Exception) -> InputError:
+    return InputError(
+        f"The model {model!r} could not be loaded ({first_line(error)}): "
+        f"name another with {option}."
+    )
 
 
 def best_device() -> torch.device:

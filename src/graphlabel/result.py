@@ -76,7 +76,9 @@ class Result:
                 "new_class": False,
                 "best_guess": names[best],
                 "runner_up": names[np.where(given, UNKNOWN, runner_up)],
-                "runner_up_confidence": np.where(given, np.nan, others.max(1)).astype(float).round(4),
+                "runner_up_confidence": np.where(given, np.nan, others.max(1))
+                .astype(float)
+                .round(4),
                 "llm_answer": names[self.answers],
             }
         )

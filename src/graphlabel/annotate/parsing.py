@@ -30,8 +30,10 @@ class ReplyParser:
         for spelling in (name_key(reply), loose, loose.strip(_WRAPPING)):
             if spelling in self._exact:
                 return self._exact[spelling]
-        if self._bare_is_exact and not _SENTENCE.search(loose.strip(_WRAPPING)) and (
-            loose.count(" ") < 5
+        if (
+            self._bare_is_exact
+            and not _SENTENCE.search(loose.strip(_WRAPPING))
+            and (loose.count(" ") < 5)
         ):
             return UNKNOWN
         named = {self._exact[name] for name in self._mention.findall(loose)}

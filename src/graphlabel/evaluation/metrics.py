@@ -63,7 +63,9 @@ def score(
         np.bincount(codes, minlength=len(classes)) for codes in (true[right], true, guess[labelled])
     )
     per_class = [
-        ClassScore(item.name, size, hit / max(claim, 1), hit / max(size, 1), 2 * hit / (size + claim))
+        ClassScore(
+            item.name, size, hit / max(claim, 1), hit / max(size, 1), 2 * hit / (size + claim)
+        )
         for item, hit, size, claim in zip(
             classes, hits.tolist(), sizes.tolist(), claims.tolist(), strict=True
         )

@@ -109,7 +109,10 @@ def build_graph(
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     if nodes.frame.empty:
         raise InputError(f"{nodes.name} has no nodes: it needs a header and a row for each node.")
-    wanted_id, wanted_text = choices.get("id"), nodes.all_named(listed(choices.get("text")), "--text")
+    wanted_id, wanted_text = (
+        choices.get("id"),
+        nodes.all_named(listed(choices.get("text")), "--text"),
+    )
     id_column = nodes.require([wanted_id] if wanted_id else ID_NAMES, "Name one with --id.")
     ids = read_ids(nodes, id_column)
 

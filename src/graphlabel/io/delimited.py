@@ -53,7 +53,9 @@ def _fit(text: str, separator: str, expected: Collection[str]) -> tuple[int, flo
     """The usual names in the header, and the share of rows as wide as it; (0, 0) if unsplit."""
     rows: list[Row] = []
     with suppress(csv.Error):
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
+        )
         rows.extend(islice((row for row in reader if not is_blank(row)), TOP_ROWS))
     rows = rows[find_header(rows, expected) :] if rows else [[]]
     names = known_names(rows[0], expected)

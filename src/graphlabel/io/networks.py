@@ -22,7 +22,9 @@ def read_network(path: PathLike) -> tuple[Table, Table]:
     kind = _KINDS[Path(path).suffix.lower()]
     with reading(path, kind) as file:
         graph = nx.read_gexf(file) if kind == "GEXF" else nx.read_graphml(file)
-        declared = Counter(node.get("id") for node in ElementTree.parse(file).iterfind(".//{*}node"))
+        declared = Counter(
+            node.get("id") for node in ElementTree.parse(file).iterfind(".//{*}node")
+        )
     # networkx merges nodes that share an id, and makes up a node for an edge's unknown end.
     if repeated := [node for node, count in declared.items() if count > 1]:
         raise InputError(

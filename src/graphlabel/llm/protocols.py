@@ -75,6 +75,8 @@ class Traits:
     concurrency: int = 1
     text_chars: int = 2000
     """How much of a node's text is worth sending."""
+    text_first: bool = False
+    """Whether the text goes before the classes, which suits a model that caches no prefix."""
     nodes: Collection[str] | None = None
     """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
 

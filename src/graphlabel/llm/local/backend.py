@@ -31,6 +31,7 @@ class LocalLLM:
             price=FREE,
             batch_size=10,
             text_chars=600,
+            text_first=pretrained.is_encoder_decoder(model, "--llm"),
         )
 
     @cached_property

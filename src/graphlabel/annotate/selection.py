@@ -1,0 +1,42 @@
+"""Whom to ask: an order of nodes in which every opening stretch covers the graph well."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphlabel.arrays import Floats, Ints
+
+_SAMPLE = 4000
+_GREEDY_PICKS = 1000
+
+
+def covering_order(
+    offers: Floats, needs: Floats, candidates: Ints, known: Ints, rng: np.random.Generator
+) -> Iterator[int]:
+    """Greedy facility location, where node i serves node j by `offers[i] · needs[j]`.
+
+    The `known` nodes serve from the start. On a large graph the search runs on a sample, and after
+    the first picks the order is random, which by then covers as well. It never depends on a budget.
+    """
+    shuffled = rng.permutation(candidates)
+    pool = np.sort(shuffled[:_SAMPLE])
+    clients = needs[np.sort(rng.permutation(len(needs))[:_SAMPLE])].T
+    served = (offers[rng.permutation(known)[:_SAMPLE]] @ clients).max(0, initial=0)
+    service = offers[pool] @ clients
+
+    def entry(place: int) -> tuple[float, int]:
+        return -float(np.maximum(service[place] - served, 0).sum()), place
+
+    picked = set()
+    queue = sorted(map(entry, range(len(pool))))
+    while queue and len(picked) < _GREEDY_PICKS:
+        # Gains only fall, so a node that is still first once its gain is brought up to date is best.
+        fresh = entry(queue[0][1])
+        heapq.heapreplace(queue, fresh)
+        if queue[0] == fresh:
+            place = heapq.heappop(queue)[1]
+            np.maximum(served, service[place], out=served)
+            picked.add(int(pool[place]))
+            yield int(pool[place])
+    yield from (node for node in shuffled.tolist() if node not in picked)

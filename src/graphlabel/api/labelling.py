@@ -1,0 +1,151 @@
+"""label(): a graph to vectors, vectors and an annotator to a method, its outcome to a Result."""
+
+import math
+import os
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.annotate.dispatch import Dispatcher
+from graphlabel.api import options
+from graphlabel.api.llms import LLMSpec, as_backend
+from graphlabel.arrays import Floats
+from graphlabel.cache import Cache
+from graphlabel.classes import UNKNOWN, Class, class_indices
+from graphlabel.encode.features import reduce_features
+from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
+from graphlabel.encode.text import Encoder, encode_texts
+from graphlabel.errors import InputError
+from graphlabel.gnn.propagate import Links
+from graphlabel.graph.core import Graph
+from graphlabel.io.classes import ClassSpec
+from graphlabel.io.files import PathLike
+from graphlabel.methods.auto.method import auto
+from graphlabel.methods.task import Method, Task
+from graphlabel.progress import Progress, silent
+from graphlabel.result import Result, Usage
+
+METHODS: dict[str, Method] = {"auto": auto}
+
+
+def label(
+    graph: Graph,
+    classes: ClassSpec = None,
+    *,
+    llm: LLMSpec = "local",
+    budget: int | None = None,
+    max_cost: float | None = None,
+    instructions: str | None = None,
+    min_confidence: float = 0.0,
+    method: str = "auto",
+    encoder: PathLike | Encoder | None = None,
+    seed: int = 0,
+    cache_dir: PathLike | None = None,
+    base_url: str | None = None,
+    progress: Progress = silent,
+) -> Result:
+    """Label every node of the graph. Each keyword is the command-line option of the same name.
+
+    `classes` is a list of names, a mapping of names to descriptions, or a file; the classes of the
+    graph's labels are added. `llm` is a spec, what `load_llm` returns, or your own object with
+    `score(prompts, labels)` or `generate(prompts)`. `encoder` is a sentence-transformers model's
+    name, or your own object with `encode(texts)`.
+    """
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"graph must be a Graph, from read_graph or Graph.from_pandas, from_networkx or "
+            f"from_pyg; got {type(graph).__name__}."
+        )
+    if method not in METHODS:
+        raise InputError(f"--method must be one of {', '.join(METHODS)}; got {method!r}.")
+    options.check_amount("--min-confidence", min_confidence, most=1)
+    options.check_count("--seed", seed)
+    listed = options.run_classes(graph, classes)
+    backend = as_backend(llm, base_url)
+    caps = options.run_budget(budget, max_cost, len(listed), backend)
+    text_encoder = _open_encoder(graph, encoder)
+    folder = Path(cache_dir).expanduser() if cache_dir else user_cache_path("graphlabel")
+
+    with closing(Cache(folder / "answers.sqlite" if backend else None)) as cache:
+        annotator = backend and Annotator(
+            graph, listed, instructions, Dispatcher(backend, cache, caps), progress
+        )
+        options.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
+        started = time.perf_counter()
+        vectors, name_vectors = _vectors(graph, listed, text_encoder, seed, folder, progress)
+        encoded = time.perf_counter()
+        given = class_indices(listed, graph.labels)
+        links = Links(graph.adjacency, graph.groups)
+        task = Task(links, vectors, name_vectors, len(listed), given, int(seed))
+        outcome = METHODS[method](task, annotator)
+
+    asking = annotator.seconds if annotator else 0.0
+    fitting = time.perf_counter() - encoded - asking
+    seconds = {"encode": encoded - started, "ask": asking, "fit": fitting}
+    answers = np.full(len(graph), UNKNOWN)
+    if annotator:
+        answers[annotator.answers.nodes] = annotator.answers.scores.argmax(1)
+    return Result(
+        ids=graph.ids,
+        classes=listed,
+        probabilities=outcome.probabilities,
+        given=given,
+        answers=answers,
+        usage=annotator.usage if annotator else Usage(),
+        settings={
+            "method": method,
+            "llm": backend.traits.name if backend else "none",
+            "budget": None if caps.questions == math.inf else caps.questions,
+            "max_cost": None if caps.dollars == math.inf else caps.dollars,
+            "instructions": instructions,
+            "min_confidence": float(min_confidence),
+            "encoder": text_encoder and _name(text_encoder),
+            "seed": int(seed),
+            "columns": graph.columns,
+            method: outcome.settings,
+        },
+        seconds={stage: round(spent, 3) for stage, spent in seconds.items()},
+        model=outcome.model,
+    )
+
+
+def _open_encoder(graph: Graph, encoder: PathLike | Encoder | None) -> Encoder | None:
+    if graph.features is not None:
+        if encoder is not None:
+            raise InputError("--features are used instead of an encoder: leave out one of the two.")
+        return None
+    if encoder is None or isinstance(encoder, str | os.PathLike):
+        return SentenceEncoder(os.path.expanduser(encoder or DEFAULT_ENCODER))
+    if not isinstance(encoder, Encoder):
+        raise InputError(
+            "encoder must be a model's name, or an object with encode(texts); "
+            f"got {type(encoder).__name__}."
+        )
+    return encoder
+
+
+def _name(encoder: Encoder) -> str:
+    return encoder.name if isinstance(encoder, SentenceEncoder) else type(encoder).__name__
+
+
+def _vectors(
+    graph: Graph,
+    classes: Sequence[Class],
+    encoder: Encoder | None,
+    seed: int,
+    folder: Path,
+    progress: Progress,
+) -> tuple[Floats, Floats | None]:
+    """The nodes' vectors, and the class names' where they share a space."""
+    if encoder is None:
+        assert graph.features is not None
+        return reduce_features(graph.features, seed), None
+    texts = [*graph.texts, *(item.text for item in classes)]
+    with closing(Cache(folder / "vectors.sqlite")) as cache:
+        vectors = encode_texts(texts, encoder, cache, progress)
+    return vectors[: len(graph)], vectors[len(graph) :]

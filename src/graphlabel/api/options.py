@@ -1,0 +1,78 @@
+"""Checks on what label() is asked to do, all made before any work or spend."""
+
+import logging
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+
+from graphlabel.annotate.budget import Budget
+from graphlabel.classes import Class, class_indices, merge_classes
+from graphlabel.errors import InputError
+from graphlabel.graph.core import Graph
+from graphlabel.graph.table import examples
+from graphlabel.io.classes import ClassSpec, read_classes
+from graphlabel.llm.protocols import Backend
+
+QUESTIONS_PER_CLASS = 20
+MOST_DEFAULT_QUESTIONS = 400
+
+log = logging.getLogger(__name__)
+
+
+def check_count(option: str, value: object) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 0:
+        raise InputError(f"{option} must be a whole number of 0 or more; got {value!r}.")
+
+
+def check_amount(option: str, value: object, most: float = math.inf) -> None:
+    if not isinstance(value, Real) or not (0 <= float(value) <= most and math.isfinite(value)):
+        allowed = "of 0 or more" if most == math.inf else f"from 0 to {most:g}"
+        raise InputError(f"{option} must be a number {allowed}; got {value!r}.")
+
+
+def run_classes(graph: Graph, spec: ClassSpec) -> tuple[Class, ...]:
+    classes = merge_classes(read_classes(spec, graph.labels), graph.labels)
+    if len(classes) < 2:
+        found = f"only one class, {classes[0].name!r}" if classes else "no classes"
+        raise InputError(
+            f"The run has {found}: list two or more with --classes, or give labels in a label "
+            "column or with --labels."
+        )
+    return classes
+
+
+def run_budget(
+    questions: int | None, dollars: float | None, classes: int, backend: Backend | None
+) -> Budget:
+    """With neither cap, a small number of questions."""
+    if questions is not None:
+        check_count("--budget", questions)
+    if dollars is not None:
+        check_amount("--max-cost", dollars)
+        if backend and backend.traits.price is None:
+            raise InputError(
+                f"The price of {backend.traits.name} is unknown, so --max-cost cannot hold: give "
+                "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
+            )
+    elif questions is None:
+        questions = min(QUESTIONS_PER_CLASS * classes, MOST_DEFAULT_QUESTIONS)
+    return Budget(
+        math.inf if questions is None else int(questions),
+        math.inf if dollars is None else float(dollars),
+    )
+
+
+def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> None:
+    """Class names mean nothing beside given features, so labels or answers must place them."""
+    if graph.features is None or can_ask:
+        return
+    if not any(graph.labels):
+        raise InputError(
+            "Nothing ties the classes to the given features: give some labels, or give the nodes "
+            "text and allow an LLM some questions, or leave out --features."
+        )
+    seen = set(class_indices(classes, graph.labels).tolist())
+    if unseen := [item.name for index, item in enumerate(classes) if index not in seen]:
+        log.warning(
+            "With features and no LLM, a class needs a label: %s has none.", examples(unseen)
+        )

@@ -1,0 +1,1 @@
+"""Passing values along a graph's links."""

@@ -1,0 +1,45 @@
+"""Personalised PageRank over edges and groups, in time and space linear in their size."""
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.arrays import Floats
+
+
+class Links:
+    """The graph as one symmetric operator. A group of k nodes is a clique of weight 1 / (k - 1).
+
+    Edge weights are scaled to a mean of 1, so that their unit doesn't matter.
+    """
+
+    def __init__(self, adjacency: sparse.csr_array, groups: sparse.csr_array) -> None:
+        mean = adjacency.data.mean(dtype=np.float64) if adjacency.nnz else 1.0
+        self._edges = adjacency * np.float32(1 / mean)
+        self._groups = groups
+        self._share = (1 / np.maximum(groups.sum(0) - 1, 1)).astype(np.float32)
+        self._own_share = groups @ self._share
+        self.degrees: Floats = self.gather(np.ones((adjacency.shape[0], 1), np.float32))[:, 0]
+
+    def gather(self, values: Floats) -> Floats:
+        """The weighted sum of each node's neighbours' rows."""
+        total: Floats = self._edges @ values
+        if self._groups.nnz:
+            total += self._groups @ (self._share[:, None] * (self._groups.T @ values))
+            total -= self._own_share[:, None] * values
+        return total
+
+    def smooth(self, values: Floats, follow: float, steps: int) -> Floats:
+        """Iterate H = follow · Â H + (1 - follow) · values, with Â = D^-½ (A + I) D^-½."""
+        if not self.degrees.any():
+            return values
+        loops = (self.degrees + 1)[:, None]
+        root = np.sqrt(loops)
+        # In the variable D^-½ H, a step needs one scaling instead of two.
+        state = values / root
+        restart, scale = (1 - follow) * state, follow / loops
+        for _ in range(steps):
+            state += self.gather(state)
+            state *= scale
+            state += restart
+        smoothed: Floats = state * root
+        return smoothed
