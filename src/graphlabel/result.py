@@ -84,7 +84,7 @@ class Result:
         )
 
     def class_table(self) -> pd.DataFrame:
-        """A row for each class: its nodes, how many of them were given, and the rest's confidence."""
+        """A row for each class: its nodes, how many were given, and the rest's confidence."""
         return self._class_table(self.to_frame())
 
     def _class_table(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+from scipy.special import log_softmax
 
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.annotate.parsing import ReplyParser
@@ -97,7 +98,7 @@ class Annotator:
 
     def _read(self, reply: Reply) -> Floats | None:
         if reply.scores is not None and np.isfinite(np.max(reply.scores)):
-            return np.array(reply.scores) - np.logaddexp.reduce(reply.scores)
+            return log_softmax(np.array(reply.scores, np.float64))
         named = self._parse(reply.text or "")
         if named == UNKNOWN:
             self._unusable.append(reply)

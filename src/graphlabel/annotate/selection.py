@@ -28,10 +28,10 @@ def covering_order(
     def entry(place: int) -> tuple[float, int]:
         return -float(np.maximum(service[place] - served, 0).sum()), place
 
-    picked = set()
+    picked: set[int] = set()
     queue = sorted(map(entry, range(len(pool))))
     while queue and len(picked) < _GREEDY_PICKS:
-        # Gains only fall, so a node that is still first once its gain is brought up to date is best.
+        # Gains only fall, so a node that stays first once its gain is updated is the best.
         fresh = entry(queue[0][1])
         heapq.heapreplace(queue, fresh)
         if queue[0] == fresh:

@@ -72,9 +72,10 @@ def label(
     folder = Path(cache_dir).expanduser() if cache_dir else user_cache_path("graphlabel")
 
     with closing(Cache(folder / "answers.sqlite" if backend else None)) as cache:
-        annotator = backend and Annotator(
-            graph, listed, instructions, Dispatcher(backend, cache, caps), progress
-        )
+        annotator = None
+        if backend:
+            dispatcher = Dispatcher(backend, cache, caps)
+            annotator = Annotator(graph, listed, instructions, dispatcher, progress)
         options.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
         started = time.perf_counter()
         vectors, name_vectors = _vectors(graph, listed, text_encoder, seed, folder, progress)

@@ -8,8 +8,10 @@ from graphlabel.errors import InputError
 from graphlabel.graph.labels import LABEL_NAMES
 from graphlabel.graph.table import Table, column_key
 
-TEXT_NAMES = ("title", "name", "headline", "subject", "product_name", "summary", "abstract")
-TEXT_NAMES += ("description", "text", "raw_text", "raw_texts", "body", "content", "review")
+TEXT_NAMES = (
+    *("title", "name", "headline", "subject", "product_name", "summary", "abstract"),
+    *("description", "text", "raw_text", "raw_texts", "body", "content", "review"),
+)
 NO_LABEL = "none"
 
 _TEXT_KEYS = [column_key(name) for name in TEXT_NAMES]

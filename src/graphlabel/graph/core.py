@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -16,7 +15,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph import columns, foreign
 from graphlabel.graph.ids import ID_NAMES, read_ids
 from graphlabel.graph.labels import add_labels, read_labels
-from graphlabel.graph.links import read_adjacency, read_groups
+from graphlabel.graph.links import no_links, read_adjacency, read_groups
 from graphlabel.graph.table import Table
 
 log = logging.getLogger(__name__)
@@ -142,13 +141,12 @@ def build_graph(
     )
 
     weight = choices.get("weight")
-    adjacency = sparse.csr_array((len(ids), len(ids)), dtype=np.float32)
+    adjacency = no_links(len(ids), len(ids))
     if edges is not None and edges.columns:
         adjacency = read_adjacency(edges, ids, weight)
     elif weight:
         raise InputError("--weight names a column of the edges, but there are no edges.")
-    groups = [sparse.csr_array((len(ids), 0), dtype=np.float32)]
-    groups += [read_groups(nodes, column) for column in link_by]
+    groups = [no_links(len(ids), 0), *(read_groups(nodes, column) for column in link_by)]
     return Graph(
         ids=ids.tolist(),
         texts=texts,

@@ -62,12 +62,9 @@ def pyg_tables(
 
 
 def feature_matrix(features: Any, nodes: int) -> Floats | sparse.csr_array:
+    convert: Any = sparse.csr_array if sparse.issparse(features) else np.asarray
     try:
-        matrix: Floats | sparse.csr_array = (
-            sparse.csr_array(features, dtype=np.float32)
-            if sparse.issparse(features)
-            else np.asarray(features, dtype=np.float32)
-        )
+        matrix: Floats | sparse.csr_array = convert(features, dtype=np.float32)
     except (TypeError, ValueError) as error:
         raise InputError(f"The features must be numbers ({first_line(error)}).") from error
     if matrix.ndim != 2 or matrix.shape[0] != nodes or not matrix.shape[1]:

@@ -12,8 +12,10 @@ from graphlabel.arrays import Bools, Ints
 from graphlabel.errors import InputError
 from graphlabel.graph.table import Table, examples
 
-ID_NAMES = ("id", "node_id", "node", "paper_id", "doc_id", "document_id", "product_id", "item_id")
-ID_NAMES += ("page_id", "record_id", "article_id", "uid", "uuid", "identifier", "doi", "sku")
+ID_NAMES = (
+    *("id", "node_id", "node", "paper_id", "doc_id", "document_id", "product_id", "item_id"),
+    *("page_id", "record_id", "article_id", "uid", "uuid", "identifier", "doi", "sku"),
+)
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,10 @@ from graphlabel.errors import InputError
 from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_strangers
 from graphlabel.graph.table import Table, is_list
 
-LABEL_NAMES = ("label", "labels", "class", "class_name", "class_label", "label_name", "category")
-LABEL_NAMES += ("true_label", "truth", "ground_truth", "gold", "gold_label")
+LABEL_NAMES = (
+    *("label", "labels", "class", "class_name", "class_label", "label_name", "category"),
+    *("true_label", "truth", "ground_truth", "gold", "gold_label"),
+)
 
 _PRINTED_LIST = re.compile(r"""\[\s*(['"].*['"]|.+,.+)\s*\]""", re.DOTALL)
 

@@ -17,6 +17,10 @@ TARGET_NAMES = ("target", "dst", "to", "target_id", "to_id", "cited", "node2", "
 log = logging.getLogger(__name__)
 
 
+def no_links(rows: int, columns: int) -> sparse.csr_array:
+    return sparse.coo_array((rows, columns)).tocsr().astype(np.float32)
+
+
 def read_adjacency(table: Table, ids: "pd.Series[str]", weight: str | None) -> sparse.csr_array:
     """Symmetric, with no self-loops. A repeated edge counts once, at its greatest weight."""
     table, source, target = _ends(table, ids)

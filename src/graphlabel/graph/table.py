@@ -32,7 +32,7 @@ def cell_text(cell: Any) -> str:
         return cell.decode(errors="replace").strip()
     if pd.isna(cell):
         return ""
-    if isinstance(cell, float | np.floating) and cell % 1 == 0 and abs(cell) < _EXACT_FLOATS:
+    if isinstance(cell, float | np.floating) and cell % 1 == 0 and abs(float(cell)) < _EXACT_FLOATS:
         return str(int(cell))
     return str(cell)
 

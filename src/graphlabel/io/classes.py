@@ -53,10 +53,10 @@ def _from_lines(path: PathLike, whole: Collection[str]) -> list[Class]:
 
 
 def _from_table(table: Table, whole: Collection[str]) -> list[Class]:
-    if not known_names(table.columns, _NAME_COLUMNS + _DESCRIPTION_COLUMNS):
-        if len(table.columns) == 1 or table.frame.empty:  # A list, so its first row is no header.
-            rest = table.text(0).tolist() if len(table.frame) else []
-            return _parse([*table.columns, *rest], whole)
+    headed = known_names(table.columns, _NAME_COLUMNS + _DESCRIPTION_COLUMNS)
+    if not headed and (len(table.columns) == 1 or table.frame.empty):  # A bare list.
+        rest = table.text(0).tolist() if len(table.frame) else []
+        return _parse([*table.columns, *rest], whole)
     names, about = table.text(table.require(_NAME_COLUMNS)), table.find(_DESCRIPTION_COLUMNS)
     return list(map(Class, names, table.text(about) if about else [""] * len(names)))
 

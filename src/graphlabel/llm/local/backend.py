@@ -14,7 +14,7 @@ from graphlabel.llm.protocols import FREE, Question, Reply, Traits
 if TYPE_CHECKING:
     from graphlabel.llm.local.model import Model
 
-DEFAULT_MODEL = "google/flan-t5-large"
+DEFAULT_MODEL = "google/flan-t5-base"
 """Chosen by accuracy per second: see docs/results.md."""
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -23,6 +23,7 @@ class LabelScorer:
         self._model = model
         self._most_tokens = 1024 if model.device.type == "cpu" else 8192
         self._prefix: Tokens = []
+        self._previous: Tokens = []
         self._prefix_state: list[tuple[Tensor, Tensor]] = []
 
     @torch.inference_mode()
@@ -81,10 +82,14 @@ class LabelScorer:
         )
 
     def _share_prefix(self, prompts: Sequence[Tokens]) -> int:
-        """Cache the opening that the prompts share, and return how many tokens it covers."""
-        shared = list(commonprefix([prompt[:-1] for prompt in prompts]))  # type: ignore[misc]
-        known = len(commonprefix([shared, self._prefix]))  # type: ignore[list-item]
-        if len(prompts) == 1 or len(shared) - known < _SHORTEST_PREFIX:
+        """Cache the opening that the prompts share, and return how many tokens it covers.
+
+        A lone prompt is compared with the one before it.
+        """
+        alike = prompts if len(prompts) > 1 else [*prompts, self._previous]
+        shared, self._previous = _common_opening([prompt[:-1] for prompt in alike]), prompts[-1]
+        known = len(_common_opening([shared, self._prefix]))
+        if len(shared) - known < _SHORTEST_PREFIX:
             return known
         cache = DynamicCache()
         inputs = torch.tensor([shared], device=self._model.device)
@@ -125,7 +130,9 @@ class LabelScorer:
         ).logits
         return logits
 
-    def _encoder_decoder(self, prompts: Sequence[Tokens], packed: PackedLabels, _: int) -> Tensor:
+    def _encoder_decoder(
+        self, prompts: Sequence[Tokens], packed: PackedLabels, skip: int
+    ) -> Tensor:
         """The encoder reads each prompt once, and one decoder row holds every label."""
         model, rows = self._model, len(prompts)
         text, real = padded(prompts, left=False)
@@ -137,3 +144,8 @@ class LabelScorer:
             use_cache=False,
         ).logits
         return logits
+
+
+def _common_opening(rows: Sequence[Tokens]) -> Tokens:
+    columns = zip(*rows, strict=False)
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]

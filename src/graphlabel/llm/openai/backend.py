@@ -121,7 +121,8 @@ class OpenAILLM:
         return reply
 
     def _refusal(self, status: int, body: Any) -> GraphlabelError:
-        said = f"{status}: {self._quote(body.get('message', body) if isinstance(body, dict) else body)}"
+        message = body.get("message", body) if isinstance(body, dict) else body
+        said = f"{status}: {self._quote(message)}"
         if status in (401, 403):
             return InputError(f"{self._server} refused the key ({said}): check {_KEY_VARIABLE}.")
         if status in (400, 404, 405, 422) and not self._answered:

@@ -64,12 +64,11 @@ class Fitter:
         labelled = np.flatnonzero(given != UNKNOWN)
         rows = views.smooth[np.concatenate([labelled, votes.nodes])]
         labels = np.eye(classes)[given[labelled]]
-        each = [settings.label_weight, settings.answer_weight * votes.trust]
         prior = settings.name_weight * views.names
         weights, bias = ridge(
             rows,
             np.vstack([labels, votes.meant]) - 1 / classes - rows @ prior,
-            np.repeat(each, [len(labelled), len(votes.nodes)]),
+            np.repeat([settings.label_weight, votes.weight], [len(labelled), len(votes.nodes)]),
         )
         # That a class has not been met yet says little about its size.
         met = labels.sum(0) + votes.said.sum(0) > 0.5

@@ -67,9 +67,13 @@ def _ask(
         votes = weigh_answers(annotator.answers, views, settings)
         fit = fitter(task.given, votes)
         labels = _probabilities(task, views, fit, votes, fit.sharpness).argmax(1)
-        if count >= settings.settling_round and np.sum(labels != before) < settings.settled * count:
-            log.info("The last %d answers changed almost no label, so asking stops.", count)
-            return
+        if count >= settings.settling_round:
+            if votes.trust < settings.least_trust:
+                log.warning("The LLM's answers are no better than chance, so asking stops.")
+                return
+            if np.sum(labels != before) < settings.settled * count:
+                log.info("The last %d answers changed almost no label, so asking stops.", count)
+                return
         count, before = annotator.usage.llm_calls, labels
 
 

@@ -21,4 +21,6 @@ class Settings:
     """Questions before the first fit. Each later round doubles the total."""
     settling_round: int = 80
     settled: float = 0.01
-    """Asking stops after a round at least that long changes fewer labels a question than this."""
+    least_trust: float = 0.02
+    """Asking stops once a round of `settling_round` questions or more changes fewer than `settled`
+    labels a question, or leaves the LLM with less than this trust."""

@@ -14,7 +14,10 @@ from graphlabel.methods.auto.views import Views
 _BIAS_REMOVED = 0.5
 _NAME_SHARPNESS = 9
 _FULL_TRUST_CORRELATION = 0.25
+_MOST_CONFUSION_COUNTS = 140
+_SATURATION = 0.03
 _EM_STEPS = 10
+_OWN_ANSWER_POWER = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,13 @@ class Votes:
     """Likewise, after undoing its confusions."""
     trust: float
     """From near 0, for answers that have nothing to do with the graph, to 1."""
+    weight: float
+    """Of each answer in the ridge."""
 
 
 def weigh_answers(answers: Answers, views: Views, settings: Settings) -> Votes:
     if not len(answers.nodes):
-        return Votes(answers.nodes, answers.scores, answers.scores, 0.0)
+        return Votes(answers.nodes, answers.scores, answers.scores, 0.0, 0.0)
     said = _less_bias(answers.scores)
     rows = views.smooth[answers.nodes]
     by_name = rows @ views.names
@@ -38,11 +43,17 @@ def weigh_answers(answers: Answers, views: Views, settings: Settings) -> Votes:
     agreement = max(_correlation(said, by_others), _correlation(said, by_name))
     trust = float(np.clip(agreement / _FULL_TRUST_CORRELATION, 0.01, 1) ** 2)
     meant = _less_confusion(said, by_name) if views.names.any() else said
-    return Votes(answers.nodes, said, meant, trust)
+    # Systematic errors don't average out, so a confused LLM's total weight has a ceiling.
+    confused = float(np.abs(meant - said).sum(1).mean()) / 2
+    weight = settings.answer_weight * trust / (1 + _SATURATION * len(said) * confused**2)
+    return Votes(answers.nodes, said, meant, trust, weight)
 
 
 def with_own_answers(beliefs: Floats, said: Floats) -> Floats:
-    """Bayes' rule for the nodes that were asked about, with the LLM's confusions fitted by EM."""
+    """Bayes' rule for the nodes that were asked about, with the LLM's confusions fitted by EM.
+
+    The LLM and the encoder read the same text and err together, so an answer counts only in part.
+    """
     classes, posterior = said.shape[1], beliefs
     usual = (said.sum(0) + 1) / (len(said) + classes)
     for _ in range(_EM_STEPS):
@@ -50,9 +61,9 @@ def with_own_answers(beliefs: Floats, said: Floats) -> Floats:
         chance = float(posterior.mean(0) @ usual)
         skill = np.clip((np.trace(counts) / (len(said) + 2) - chance) / (1 - chance), 0, 1)
         counts += classes * (skill * np.eye(classes) + (1 - skill) * usual)
-        posterior = beliefs * (said @ (counts / counts.sum(1, keepdims=True)).T)
-        posterior /= posterior.sum(1, keepdims=True)
-    return posterior
+        likelihood = said @ _shares(counts).T
+        posterior = _shares(beliefs * likelihood)
+    return _shares(beliefs * likelihood**_OWN_ANSWER_POWER)
 
 
 def _less_bias(scores: Floats) -> Floats:
@@ -60,17 +71,24 @@ def _less_bias(scores: Floats) -> Floats:
     size. So only part of each class's mean log-probability is taken away."""
     graded = np.isfinite(scores).all(1, keepdims=True)
     lean = np.where(graded, scores, 0).sum(0) / (graded.sum() + 1)
-    return softmax(scores - _BIAS_REMOVED * lean, axis=1)
+    said: Floats = softmax(scores - _BIAS_REMOVED * lean, axis=1)
+    return said
 
 
 def _less_confusion(said: Floats, by_name: Floats) -> Floats:
-    """Nodes that clearly match a class's name show what the LLM tends to call that class."""
+    """Nodes that clearly match a class's name show what the LLM tends to call that class.
+
+    Names mislead too, so however many answers there are, they count as only so many here.
+    """
     classes = said.shape[1]
     clear = softmax(_NAME_SHARPNESS * by_name, axis=1) ** 4
-    confusion = clear.T @ said + 0.9 * np.eye(classes) + 0.1 / classes
-    confusion /= confusion.sum(1, keepdims=True)
-    meant: Floats = said @ (confusion / confusion.sum(0)).T
-    return meant
+    counts = clear.T @ said * min(1, _MOST_CONFUSION_COUNTS / len(said))
+    return said @ _shares(_shares(counts + 0.9 * np.eye(classes) + 0.1 / classes).T)
+
+
+def _shares(rows: Floats) -> Floats:
+    shares: Floats = rows / rows.sum(1, keepdims=True)
+    return shares
 
 
 def _correlation(left: Floats, right: Floats) -> float:
