@@ -1,0 +1,62 @@
+"""An HTTP server on loopback that speaks /chat/completions, with a simulated LLM behind it."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from samples import topic_of
+
+
+def completion(content, **choice):
+    message = {"role": "assistant", "content": content}
+    return 200, {
+        "choices": [{"message": message, "finish_reason": "stop", **choice}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 5},
+    }
+
+
+def failure(status, message):
+    return status, {"error": {"message": message}}
+
+
+def prompt_of(request):
+    return request["messages"][-1]["content"]
+
+
+def answer_by_topic(request):
+    topic = topic_of(prompt_of(request))
+    return completion(json.dumps({"class": topic}) if "response_format" in request else topic)
+
+
+class ChatServer(ThreadingHTTPServer):
+    """Set `respond` to a function from a request's body to a status and a body."""
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.respond, self.requests, self.keys = answer_by_topic, [], set()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def prompts(self):
+        return list(map(prompt_of, self.requests))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.keys.add(self.headers["Authorization"])
+        status, body = self.server.respond(request)
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,74 @@
+"""Small generated graphs, and an encoder and an LLM that need no download."""
+
+import re
+import zlib
+
+import numpy as np
+import pandas as pd
+
+import graphlabel as gl
+
+WORDS = {
+    "Astronomy": ["astronomy", "star", "galaxy", "telescope", "planet", "orbit", "comet"],
+    "Cooking": ["cooking", "recipe", "oven", "flour", "butter", "sauce", "roast"],
+    "Football": ["football", "goal", "striker", "referee", "league", "penalty", "stadium"],
+}
+CLASSES = list(WORDS)
+
+
+def tables(count=90, seed=0, noise=0.2, homophily=0.9):
+    """Nodes with id, text and label, and edges. `noise` is the share of words from any topic."""
+    rng = np.random.default_rng(seed)
+    labels = [CLASSES[index % 3] for index in range(count)]
+
+    def word(label):
+        return rng.choice(WORDS[rng.choice(CLASSES) if rng.random() < noise else label])
+
+    texts = [f"{' '.join(word(label) for _ in range(6))} {i}" for i, label in enumerate(labels)]
+    ids = [f"n{index}" for index in range(count)]
+    sources = np.repeat(np.arange(count), 3)
+    alike = 3 * rng.integers(count // 3, size=len(sources)) + sources % 3
+    anyone = rng.integers(count, size=len(sources))
+    targets = np.where(rng.random(len(sources)) < homophily, alike, anyone)
+    return (
+        pd.DataFrame({"id": ids, "text": texts, "label": labels}),
+        pd.DataFrame({"source": np.take(ids, sources), "target": np.take(ids, targets)}),
+    )
+
+
+def graph_and_truth(given=0, **options):
+    """The first `given` nodes keep their labels."""
+    nodes, edges = tables(**options)
+    hidden = nodes.assign(label=nodes["label"].where(nodes.index < given, ""))
+    return gl.Graph.from_pandas(hidden, edges), nodes[["id", "label"]]
+
+
+class WordEncoder:
+    """A sum of one fixed random vector for each word."""
+
+    def __init__(self, identity=None):
+        self.identity, self.texts = identity, []
+
+    def encode(self, texts):
+        self.texts += texts
+        return np.array([sum(map(_vector, re.findall(r"[^\W\d]+|^", t.lower()))) for t in texts])
+
+
+def _vector(word):
+    return np.random.default_rng(zlib.crc32(word.encode())).normal(size=64) * bool(word)
+
+
+def topic_of(prompt):
+    text = prompt.split('"""')[1].split()
+    return max(CLASSES, key=lambda name: sum(word in WORDS[name] for word in text))
+
+
+class WordLLM:
+    """A simulated LLM that answers `reply(prompt)`, and keeps the prompts."""
+
+    def __init__(self, reply=topic_of, identity=None):
+        self.reply, self.identity, self.prompts = reply, identity, []
+
+    def generate(self, prompts):
+        self.prompts += prompts
+        return list(map(self.reply, prompts))

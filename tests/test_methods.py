@@ -1,0 +1,166 @@
+"""What every method must do, and then what `auto` does besides. All LLMs here are simulated."""
+
+import zlib
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import CLASSES, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
+from scipy import sparse
+
+import graphlabel as gl
+from graphlabel.api.labelling import METHODS
+
+CODES = dict(zip(CLASSES, ["xa", "xb", "xc"], strict=True))
+"""Class names that say nothing about the text."""
+
+
+def accuracy(result, truth):
+    return gl.evaluate(result, truth).accuracy
+
+
+@pytest.mark.parametrize("method", METHODS)
+class TestEveryMethod:
+    @pytest.fixture
+    def label(self, label, method):
+        return partial(label, method=method)
+
+    @pytest.mark.parametrize(("given", "budget"), [(0, 15), (9, 0), (9, 15)])
+    def test_learns_from_labels_answers_or_both(self, label, given, budget):
+        nodes, edges = tables()
+        truth = nodes.assign(label=nodes["label"].map(CODES))
+        known = truth.assign(label=truth["label"].where(truth.index < given))
+        llm = WordLLM(lambda prompt: CODES[topic_of(prompt)])
+        result = label(gl.Graph.from_pandas(known, edges), CODES.values(), llm=llm, budget=budget)
+        assert accuracy(result, truth) > 0.9
+        assert result.usage.llm_calls == len(llm.prompts) == budget
+
+    def test_a_given_label_is_kept_even_if_wrong_and_never_asked_about(self, label):
+        nodes, edges = tables()
+        nodes["label"] = ["Football"] + [""] * 89
+        llm = WordLLM()
+        frame = label(gl.Graph.from_pandas(nodes, edges), CLASSES, llm=llm, budget=999).to_frame()
+        assert frame.loc[0, ["label", "confidence", "source"]].tolist() == ["Football", 1, "given"]
+        assert not any(f'"{nodes["text"][0]}"' in prompt for prompt in llm.prompts)
+
+    def test_a_seed_fixes_the_result(self, label):
+        graph = graph_and_truth(given=9, noise=0.8)[0]
+        first, again = (label(graph, llm=WordLLM(), budget=10, seed=3) for _ in range(2))
+        assert np.array_equal(first.probabilities, again.probabilities)
+
+    @pytest.mark.filterwarnings("error::RuntimeWarning")
+    @given(data=st.data())
+    def test_any_small_graph_gets_a_distribution_for_every_node(self, label, data):
+        texts = st.sampled_from(["", "7", "star", "star", "oven goal", "星"])
+        rows = st.lists(st.tuples(texts, st.sampled_from(["", "", "Cooking"])), max_size=8)
+        nodes = pd.DataFrame([("star", ""), *data.draw(rows)], columns=["text", "label"])
+        ends = st.integers(0, len(nodes) - 1)
+        edges = pd.DataFrame(
+            data.draw(st.lists(st.tuples(ends, ends))), columns=["source", "target"]
+        )
+        budget = data.draw(st.integers(0, 9))
+        result = label(gl.Graph.from_pandas(nodes, edges), CLASSES, llm=WordLLM(), budget=budget)
+        assert np.allclose(result.probabilities.sum(1), 1, atol=1e-5)
+        assert result.to_frame()["label"].notna().all()
+        assert result.usage.llm_calls <= budget
+
+
+def test_class_names_alone_are_enough(label):
+    graph, truth = graph_and_truth()
+    assert accuracy(label(graph, CLASSES), truth) > 0.9
+
+
+def test_links_help_where_text_is_noisy(label):
+    nodes, edges = tables(600, noise=0.7)
+    linked, alone = (gl.Graph.from_pandas(nodes, e, label="none") for e in (edges, None))
+    assert accuracy(label(linked, CLASSES), nodes) > accuracy(label(alone, CLASSES), nodes) + 0.1
+
+
+def test_random_links_do_little_harm(label):
+    nodes, edges = tables(600, noise=0.4, homophily=0)
+    linked, alone = (gl.Graph.from_pandas(nodes, e, label="none") for e in (edges, None))
+    assert accuracy(label(linked, CLASSES), nodes) > accuracy(label(alone, CLASSES), nodes) - 0.02
+
+
+def test_linking_by_a_column_equals_listing_every_pair(label):
+    nodes = tables(noise=0.6)[0]
+    nodes["author"] = nodes["label"] + (nodes.index // 15).astype(str)
+    pairs = nodes.merge(nodes, on="author")[["id_x", "id_y"]].set_axis(["source", "target"], axis=1)
+    grouped = gl.Graph.from_pandas(nodes, label="none", link_by="author")
+    assert grouped.adjacency.nnz + grouped.groups.nnz == len(nodes)
+    # Each of a group's four links weighs a quarter. Listed edges are scaled to a mean of 1, so one
+    # heavy edge between two more nodes, which have no text, makes theirs a quarter too.
+    pairs = pairs[pairs["source"] < pairs["target"]].assign(weight=1.0)
+    pairs.loc[-1] = ["p", "q", 3 * len(pairs) + 4]
+    more = pd.concat([nodes, pd.DataFrame({"id": ["p", "q"]})])
+    listed = gl.Graph.from_pandas(more, pairs, label="none", weight="weight")
+    expected = label(listed, CLASSES).probabilities[:-2]
+    assert np.allclose(label(grouped, CLASSES).probabilities, expected, atol=0.01)
+
+
+def test_a_node_without_text_follows_its_neighbours_or_is_unsure(label):
+    nodes, edges = tables()
+    nodes = pd.concat([nodes, pd.DataFrame({"id": ["linked", "alone"]})])
+    edges = pd.concat([edges, pd.DataFrame({"source": "linked", "target": ["n1", "n4"]})])
+    frame = label(gl.Graph.from_pandas(nodes, edges, label="none"), CLASSES).to_frame()
+    assert frame["label"].iloc[-2] == "Cooking"
+    assert frame["confidence"].iloc[-1] < 0.4
+
+
+def test_an_llm_that_answers_at_random_does_no_harm_and_is_dropped(label):
+    graph, truth = graph_and_truth(count=1500, noise=0.8)
+    llm = WordLLM(lambda prompt: CLASSES[zlib.crc32(prompt.encode()) % 3])
+    result = label(graph, CLASSES, llm=llm, budget=1500)
+    assert accuracy(result, truth) > accuracy(label(graph, CLASSES), truth) - 0.01
+    assert result.usage.llm_calls < 1500
+
+
+def test_a_scorer_with_a_favourite_label_still_teaches(label):
+    class Leaning:
+        def score(self, prompts, labels):
+            hits = [[CODES[topic_of(p)] == name for name in labels] for p in prompts]
+            return 3 * np.array(hits) + [4, 0, 0]
+
+    graph, truth = graph_and_truth(count=300)
+    result = label(graph, CODES.values(), llm=Leaning())
+    assert set(result.to_frame()["llm_answer"].dropna()) == {"xa"}
+    assert accuracy(result, truth.assign(label=truth["label"].map(CODES))) > 0.85
+
+
+def test_asking_stops_once_answers_change_nothing(label):
+    graph, truth = graph_and_truth(count=900, noise=0)
+    result = label(graph, CLASSES, llm=WordLLM(), budget=900)
+    assert result.usage.llm_calls < 200
+    assert accuracy(result, truth) > 0.98
+
+
+@pytest.mark.parametrize("noise", [0.5, 0.8, 1.0])
+def test_confidence_follows_accuracy_where_there_are_labels(label, noise):
+    graph, truth = graph_and_truth(given=240, count=1500, noise=noise, homophily=0)
+    assert gl.evaluate(label(graph), truth).calibration_error < 0.07
+
+
+def test_row_order_and_ids_do_not_matter(label):
+    nodes, edges = tables(noise=0.6)
+    graphs = [
+        gl.Graph.from_pandas(nodes, edges, label="none"),
+        gl.Graph.from_pandas(nodes[::-1].assign(id="x" + nodes["id"]), "x" + edges, label="none"),
+    ]
+    first, second = (label(graph, CLASSES, llm=WordLLM(), budget=10) for graph in graphs)
+    assert np.allclose(first.probabilities, second.probabilities[::-1], atol=0.01)
+
+
+@pytest.mark.parametrize("kind", ["dense", "counts"])
+def test_features_replace_text(label, kind):
+    nodes, edges = tables(300)
+    words = nodes["text"].str.get_dummies(" ").to_numpy()
+    features = WordEncoder().encode(nodes["text"].tolist())
+    features = sparse.csr_array(words) if kind == "counts" else features
+    bare = nodes[["id"]]
+    graph = gl.Graph.from_pandas(bare, edges, features=features, labels=nodes[:9])
+    assert accuracy(label(graph, encoder=None, llm=WordLLM()), nodes) > 0.9
+    with pytest.raises(gl.InputError, match="Nothing ties the classes"):
+        label(gl.Graph.from_pandas(bare, features=features), CLASSES, encoder=None)
