@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from graphlabel.errors import GraphlabelError, InputError, first_line
 
@@ -32,7 +32,10 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
 
 
 def read_text(file: Path) -> str:
-    match = from_bytes(file.read_bytes(), preemptive_behaviour=False).best()
-    if match is None:
+    data = file.read_bytes()
+    guess = chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1
+    )
+    if guess["encoding"] is None:
         raise InputError(f"{file} is not text in an encoding that can be told: save it as UTF-8.")
-    return str(match).removeprefix("\ufeff")
+    return data.decode(guess["encoding"]).removeprefix("\ufeff")

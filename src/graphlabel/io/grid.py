@@ -61,8 +61,9 @@ def table_of(name: str, rows: Sequence[Row], expected: Collection[str]) -> Table
                 f"cells than the header's {len(header)}: put quotes around text that holds the "
                 "separator, or name the extra column."
             )
-    frame = pd.DataFrame(body, dtype=object).reindex(columns=range(len(header))).fillna("")
-    frame = frame.astype("str")
+    width = len(header)
+    body = [row if len(row) == width else [*row, *[""] * width][:width] for row in body]
+    frame = pd.DataFrame(body, columns=range(width), dtype="str")
     used = [index for index, cell in enumerate(header) if cell or frame[index].str.strip().any()]
     names = [header[index] or f"column {index + 1}" for index in used]
     return Table(name, frame[used].set_axis(names, axis=1))

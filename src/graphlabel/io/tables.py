@@ -64,7 +64,8 @@ def _read_workbook(file: Path, expected: Collection[str]) -> Table:
     with CalamineWorkbook.from_path(file) as book:
         sheets = {
             sheet.name: [
-                list(map(cell_text, row)) for row in book.get_sheet_by_name(sheet.name).to_python()
+                list(map(cell_text, row))
+                for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
             ]
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible

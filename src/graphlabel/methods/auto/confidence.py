@@ -22,8 +22,8 @@ def sharpness(
     guess = fit.sharpness
     labelled = np.flatnonzero(given != UNKNOWN)
     if not len(labelled):
-        return guess * max(_name_strength(views), votes.trust**0.5, 0.05)
-    if not views.names.any():  # Without its only label, a class could not be predicted at all.
+        return guess * max(views.name_strength, votes.trust**0.5, 0.05)
+    if not views.name_strength:  # Without its only label, a class could not be predicted at all.
         labelled = labelled[np.bincount(given[labelled])[given[labelled]] > 1]
     held = rng.permutation(labelled)[:_MOST_HELD_OUT]
     held = held[np.argsort(given[held], kind="stable")]
@@ -36,9 +36,3 @@ def sharpness(
         truth = np.arange(len(nodes)), given[nodes]
         fitness += [log_softmax(factor * scores, axis=1)[truth].sum() for factor in _FACTORS]
     return guess * float(_FACTORS[fitness.argmax()])
-
-
-def _name_strength(views: Views) -> float:
-    """From 0, where the nodes spread along the names no more than along any direction, to 1."""
-    spread = float((views.smooth @ views.names).std()) * len(views.names) ** 0.5
-    return float(np.clip(spread - 1, 0, 1))

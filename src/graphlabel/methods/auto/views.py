@@ -24,7 +24,9 @@ class Views:
     reduced: Floats
     """`smooth` on those axes."""
     names: Floats
-    """A column for each class: the direction of its name, or zero."""
+    """A column for each class: the direction of its name, at a length of `name_strength`."""
+    name_strength: float
+    """Near 0 where the nodes spread along the names no more than along any direction; up to 1."""
     follow: float
     own_centre: Floats
     smooth_centre: Floats
@@ -36,10 +38,12 @@ def build_views(task: Task, settings: Settings) -> Views:
     smooth, smooth_centre = _centred(task.links.smooth(own, follow, settings.steps))
     axes = np.linalg.eigh((smooth.T @ smooth).astype(np.float64)).eigenvectors
     basis = np.ascontiguousarray(axes[:, : -settings.components - 1 : -1], np.float32)
-    names = np.zeros((own.shape[1], task.classes), np.float32)
+    names, strength = np.zeros((own.shape[1], task.classes), np.float32), 0.0
     if task.name_vectors is not None:
         names = _centred(task.name_vectors)[0].T
-    return Views(own, smooth, basis, smooth @ basis, names, follow, own_centre, smooth_centre)
+        strength = float(np.clip((smooth @ names).std() * len(names) ** 0.5 - 1, 0.05, 1))
+    reduced, names = smooth @ basis, strength * names
+    return Views(own, smooth, basis, reduced, names, strength, follow, own_centre, smooth_centre)
 
 
 def unit(rows: Floats) -> Floats:

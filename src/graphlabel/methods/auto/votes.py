@@ -42,7 +42,7 @@ def weigh_answers(answers: Answers, views: Views, settings: Settings) -> Votes:
     by_others = left_out(rows, said - said.mean(0), np.full(len(rows), settings.answer_weight))
     agreement = max(_correlation(said, by_others), _correlation(said, by_name))
     trust = float(np.clip(agreement / _FULL_TRUST_CORRELATION, 0.01, 1) ** 2)
-    meant = _less_confusion(said, by_name) if views.names.any() else said
+    meant = said + views.name_strength * (_less_confusion(said, by_name) - said)
     # Systematic errors don't average out, so a confused LLM's total weight has a ceiling.
     confused = float(np.abs(meant - said).sum(1).mean()) / 2
     weight = settings.answer_weight * trust / (1 + _SATURATION * len(said) * confused**2)
