@@ -30,7 +30,7 @@ def test_named_columns_override_the_usual_ones():
 
 def test_labels_that_differ_in_case_or_spaces_are_one_class(label):
     nodes = tables(6)[0].assign(label=["cooking", " Cooking ", "NA", "None", None, ""])
-    result = label(gl.Graph.from_pandas(nodes), ["COOKING", "Football"])
+    result = label(gl.Graph.from_pandas(nodes), ["COOKING.", "ｃooking", "Football"])
     assert [item.name for item in result.classes] == ["cooking", "Football", "NA", "None"]
     assert result.to_frame()["label"][:4].tolist() == ["cooking", "cooking", "NA", "None"]
 

@@ -44,6 +44,7 @@ AS_SAVED = {
     "byte order mark": lambda f: f.to_csv(index=False).encode("utf-8-sig"),
     "UTF-16": lambda f: f.to_csv(index=False, sep="\t").encode("utf-16"),
     "Windows-1252": lambda f: f.to_csv(index=False).encode("cp1252"),
+    "copied from a chat": lambda f: f"```csv\n{f.to_csv(index=False)}```\n".encode(),
     "old Mac lines": lambda f: f.to_csv(index=False, lineterminator="\r").encode(),
     "capitals": lambda f: f.rename(columns=lambda c: f" {c.upper()}").to_csv(index=False).encode(),
     "title": lambda f: b"Export of March\n\n" + f.to_csv(index=False).encode(),

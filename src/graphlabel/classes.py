@@ -14,8 +14,9 @@ UNKNOWN = -1
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """Equal for names that differ only in case, spacing, Unicode form or a closing full stop."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return key.removesuffix(".") or key
 
 
 @dataclass(frozen=True)

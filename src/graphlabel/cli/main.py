@@ -153,7 +153,7 @@ def evaluate(
 def demo(
     out: Out = Path("graphlabel-demo"),
     llm: Spec = "local",
-    budget: Budget = None,
+    budget: Budget = 60,
     base_url: BaseUrl = None,
     cache_dir: CacheDir = None,
 ) -> None:

@@ -1,6 +1,7 @@
 """Opening a user's file, with any failure as a sentence that names it."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ import chardet
 from graphlabel.errors import GraphlabelError, InputError, first_line
 
 PathLike = str | os.PathLike[str]
+_FENCED = re.compile(r"\s*```\w*\s*\n(.*\n)```\s*", re.DOTALL)
 
 
 @contextmanager
@@ -37,5 +39,7 @@ def read_text(file: Path) -> str:
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1
     )
     if guess["encoding"] is None:
-        raise InputError(f"{file} is not text in an encoding that can be told: save it as UTF-8.")
-    return data.decode(guess["encoding"]).removeprefix("\ufeff")
+        raise InputError(f"{file} is not text, or is full of control codes: save it as UTF-8.")
+    text = data.decode(guess["encoding"]).removeprefix("\ufeff")
+    fenced = _FENCED.fullmatch(text)  # As copied from a chat.
+    return fenced[1] if fenced else text

@@ -1,6 +1,7 @@
 """Any table file as a Table, by its suffix. Every cell that was text stays exactly that."""
 
 import json
+import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -37,7 +38,9 @@ def _read_json(file: Path, _: Collection[str]) -> Table:
     text = read_text(file).strip()
     decode = json.JSONDecoder(parse_int=str, strict=False).decode
     records = []
-    for number, line in enumerate([text] if text.startswith("[") else text.split("\n"), 1):
+    for number, line in enumerate(
+        [text] if text.startswith("[") else re.split("\r\n?|\n", text), 1
+    ):
         try:
             value = decode(line) if line.strip() else []
         except json.JSONDecodeError as error:
