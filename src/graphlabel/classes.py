@@ -11,6 +11,7 @@ from graphlabel.errors import InputError
 
 UNKNOWN = -1
 """The class index of a node that has none."""
+NONE_OF_THESE = "None of these"
 
 
 def name_key(name: str) -> str:
@@ -23,6 +24,8 @@ def name_key(name: str) -> str:
 class Class:
     name: str
     description: str = ""
+    new: bool = False
+    """Whether it was discovered."""
 
     @property
     def text(self) -> str:

@@ -14,10 +14,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphlabel.arrays import Floats, Ints
-from graphlabel.classes import UNKNOWN, Class
+from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.store import run
 
 FIRST_COLUMNS = ["id", "label", "confidence", "source", "new_class"]
+OFF_THE_LIST = -2
+"""In `Result.answers`: the LLM said that no listed class fits."""
+DOUBTFUL, OVERRULED = "given label looks wrong", "overrules the LLM"
+_DOUBTFUL_ODDS = 20
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,17 @@ class Usage:
     """Of `cost`, what was not already paid by an earlier run."""
 
 
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a method can say for its labels. Each part is None where it has nothing to say."""
+
+    supporters: Ints | None = None
+    """For each node, the labelled nodes that speak most for its label, padded with -1."""
+    held_out: Floats | None = None
+    """For each node with a given label, its class probabilities when that label is withheld."""
+    held_out_without_llm: Floats | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     ids: list[str]
@@ -45,6 +60,7 @@ class Result:
     """Each node's given class, as an index into `classes`, or -1."""
     answers: Ints
     """Each node's answer from the LLM, likewise."""
+    evidence: Evidence
     usage: Usage
     settings: dict[str, Any]
     seconds: dict[str, float]
@@ -59,32 +75,46 @@ class Result:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each node, in input order, with the columns of labels.csv."""
-        names = pd.array([*(item.name for item in self.classes), None], dtype="str")
+        names = pd.array([*(item.name for item in self.classes), NONE_OF_THESE, None], dtype="str")
         rows, best = np.arange(len(self.ids)), self.probabilities.argmax(1)
-        confidence, given = self.probabilities[rows, best], self.given != UNKNOWN
+        confidence, given = self.probabilities[rows, best].astype(float), self.given != UNKNOWN
+        sure = confidence.round(4) >= self.settings["min_confidence"]
+        new = np.array([item.new for item in self.classes])[best]
+
         others = self.probabilities.copy()
-        others[rows, best] = -1
-        runner_up = others.argmax(1)
-        confidence = confidence.astype(float).round(4)
-        sure = confidence >= self.settings["min_confidence"]
+        others[given] = (
+            0 if self.evidence.held_out is None else np.nan_to_num(self.evidence.held_out)
+        )
+        doubtful = given & (others.max(1) > np.maximum(_DOUBTFUL_ODDS * others[rows, best], 0.7))
+        others[rows, best] = 0
+        rival = others.max(1).astype(float)
+        overruled = (self.answers != UNKNOWN) & (self.answers != best)
+        overruled &= ~(new & (self.answers == OFF_THE_LIST))
         return pd.DataFrame(
             {
                 "id": pd.array(self.ids, dtype="str"),
                 "label": names[np.where(sure, best, UNKNOWN)],
-                "confidence": confidence,
+                "confidence": confidence.round(4),
                 "source": np.select([given, self.answers == best], ["given", "llm"], "inferred"),
-                "new_class": False,
+                "new_class": new & sure,
                 "best_guess": names[best],
-                "runner_up": names[np.where(given, UNKNOWN, runner_up)],
-                "runner_up_confidence": np.where(given, np.nan, others.max(1))
-                .astype(float)
-                .round(4),
+                "runner_up": names[np.where(rival > 0, others.argmax(1), UNKNOWN)],
+                "runner_up_confidence": np.where(rival > 0, rival.round(4), np.nan),
                 "llm_answer": names[self.answers],
+                "supported_by": self._supporters(),
+                "note": pd.array([None, DOUBTFUL, OVERRULED], "str")[doubtful + 2 * overruled],
             }
         )
 
+    def _supporters(self) -> pd.Series[str]:
+        ids = pd.array([*(f"; {node}" for node in self.ids), ""], dtype="str")
+        joined = pd.Series("", range(len(self.ids)), dtype="str")
+        for column in [] if self.evidence.supporters is None else self.evidence.supporters.T:
+            joined += pd.Series(ids[column])
+        return joined.str.removeprefix("; ").where(joined != "")
+
     def class_table(self) -> pd.DataFrame:
-        """A row for each class: its nodes, how many were given, and the rest's confidence."""
+        """A row for each class: its nodes, its given labels, and how far to trust the rest."""
         return self._class_table(self.to_frame())
 
     def _class_table(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -94,7 +124,25 @@ class Result:
             table[column] = labels.value_counts().reindex(table["name"], fill_value=0).to_numpy()
         means = frame[~given].groupby("label")["confidence"].mean()
         table["mean_confidence"] = means.reindex(table["name"]).round(4).to_numpy()
-        return table
+        return table.join(self._held_out().groupby(level=0).mean().round(4))
+
+    def cross_validation(self) -> dict[str, float]:
+        """The share of the given labels that are predicted when withheld. Empty without labels."""
+        return {str(name): float(share) for name, share in self._held_out().mean().items()}
+
+    def _held_out(self) -> pd.DataFrame:
+        """Whether each withheld label was predicted, indexed by its class."""
+        truth = self.given[self.given != UNKNOWN]
+        opinions = {
+            "cv_accuracy": self.evidence.held_out,
+            "cv_accuracy_without_llm": self.evidence.held_out_without_llm,
+        }
+        right = {
+            name: np.where(np.isnan(rows[:, 0]), np.nan, rows.argmax(1) == truth)
+            for name, rows in opinions.items()
+            if rows is not None
+        }
+        return pd.DataFrame(right, index=truth)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the run, replacing an earlier one whole and leaving other files alone."""
@@ -103,6 +151,7 @@ class Result:
             "graphlabel": version("graphlabel"),
             "nodes": len(self.ids),
             **asdict(self.usage),
+            **self.cross_validation(),
             "settings": self.settings,
             "classes": json.loads(self._class_table(frame).to_json(orient="records")),
             "seconds": self.seconds,
@@ -112,6 +161,7 @@ class Result:
             "probabilities": self.probabilities,
             "given": self.given,
             "answers": self.answers,
+            **{name: array for name, array in vars(self.evidence).items() if array is not None},
             **{f"model.{name}": array for name, array in self.model.items()},
         }
         run.write_run(Path(folder).expanduser(), frame, record, arrays)
@@ -123,10 +173,11 @@ def load(folder: str | os.PathLike[str]) -> Result:
     record, arrays = run.read_record(path), run.read_arrays(path)
     return Result(
         ids=json.loads(arrays.pop("ids").tobytes()),
-        classes=tuple(Class(item["name"], item["description"]) for item in record["classes"]),
+        classes=tuple(Class(c["name"], c["description"], c["new"]) for c in record["classes"]),
         probabilities=arrays.pop("probabilities"),
         given=arrays.pop("given"),
         answers=arrays.pop("answers"),
+        evidence=Evidence(*(arrays.pop(field.name, None) for field in fields(Evidence))),
         usage=Usage(**{field.name: record[field.name] for field in fields(Usage)}),
         settings=record["settings"],
         seconds=record["seconds"],

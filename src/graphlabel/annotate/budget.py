@@ -1,6 +1,8 @@
 """The two caps, and the account of what has counted against them."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from graphlabel.llm.protocols import Reply
@@ -15,6 +17,18 @@ class Budget:
     dollars: float = math.inf
     usage: Usage = field(default_factory=Usage)
     _held: list[float] = field(default_factory=list)
+
+    @contextmanager
+    def keeping_back(self, questions: int, share: float) -> Iterator[None]:
+        """Lower both caps for a while: by a share, and by at least these questions, up to half."""
+        caps = self.questions, self.dollars
+        if self.questions < math.inf:
+            self.questions -= min(max(questions, int(share * self.questions)), self.questions // 2)
+        self.dollars *= 1 - share
+        try:
+            yield
+        finally:
+            self.questions, self.dollars = caps
 
     def hold(self, most_cost: float) -> bool:
         """Set aside a question's greatest possible cost, if both caps allow it."""

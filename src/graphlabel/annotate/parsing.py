@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from graphlabel.classes import UNKNOWN, name_key
+from graphlabel.classes import UNKNOWN, Class, name_key
 
 _THINKING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|^.*</think>", re.DOTALL)
+_HEADINGS = re.compile(r"\b(?:class name|name|class|subject|description)\s*:", re.IGNORECASE)
 _WRAPPING = " \"'`*.“”‘’。"
 _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
 # Letters of the scripts that put spaces between words.
@@ -38,6 +39,16 @@ class ReplyParser:
             return UNKNOWN
         named = {self._exact[name] for name in self._mention.findall(loose)}
         return named.pop() if len(named) == 1 else UNKNOWN
+
+
+def read_class(reply: str) -> Class | None:
+    """From `name: description`. None for a reply that is no short name."""
+    text = _HEADINGS.sub("", _THINKING.sub("", reply).replace("*", "")).strip()
+    name, description = [*re.split(r"[:：\n]| [-–—] ", text, maxsplit=1), ""][:2]
+    name = " ".join(name.strip(_WRAPPING + "#").split())
+    if not (name.isprintable() and any(map(str.isalpha, name))) or name.count(" ") > 5:
+        return None
+    return Class(name[0].upper() + name[1:60], " ".join(description.split())[:300])
 
 
 def _loose(text: str) -> str:

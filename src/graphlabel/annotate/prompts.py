@@ -1,12 +1,23 @@
-"""The question about one node. Its text is quoted, and cannot end the quotation."""
+"""The questions, about one node or a group. Users' text is quoted, and cannot end its quotation."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from graphlabel.classes import Class
 
 _QUOTES = '"""'
 _MARKUP = re.compile(r'(?<=<)(?=\|)|(?<=\|)(?=>)|(?<="")(?=")')
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the given labels say about a node."""
+
+    examples: Sequence[tuple[str, str]] = ()
+    """The texts and classes of labelled nodes like it."""
+    neighbours: Mapping[str, int] = field(default_factory=dict)
+    """How many of the nodes linked to it have each class."""
 
 
 def excerpt(text: str, most_chars: int) -> str:
@@ -15,19 +26,54 @@ def excerpt(text: str, most_chars: int) -> str:
 
 
 def class_prompt(
-    text: str, classes: Sequence[Class], instructions: str | None, *, text_first: bool
+    text: str,
+    classes: Sequence[Class],
+    instructions: str | None,
+    hints: Hints,
+    *,
+    most_chars: int,
+    text_first: bool,
 ) -> str:
-    """`text` is an excerpt. It goes last unless `text_first`, so that prompts share a prefix."""
+    """The text goes last unless `text_first`, so that prompts share a prefix."""
     lines = "\n".join(
         f"- {item.name}: {item.description}" if item.description else f"- {item.name}"
         for item in classes
     )
-    quoted = f"Text: {_QUOTES}{text}{' ' * text.endswith(_QUOTES[0])}{_QUOTES}"
-    guidelines = f"Guidelines: {instructions}" if instructions else ""
+    known = [f"Example of {name}: {_quoted(t, most_chars // 4)}" for t, name in hints.examples]
+    if hints.neighbours:
+        counts = ", ".join(f"{name} ({count})" for name, count in hints.neighbours.items())
+        known.append(f"Records linked to the text have these classes: {counts}.")
+    subject = ["\n".join(known), f"Text: {_quoted(text, most_chars)}"]
     reply = "Answer with the class name only."
     if text_first:
-        parts = [quoted, f"Which of these classes fits the text best?\n{lines}", guidelines, reply]
-    else:
-        task = f"Classify the text into exactly one of these classes:\n{lines}"
-        parts = [task, guidelines, quoted, f"Which class fits the text best? {reply}"]
+        question = f"Which of these classes fits the text best?\n{lines}"
+        return _joined(*subject, question, _guidelines(instructions), reply)
+    task = f"Classify the text into exactly one of these classes:\n{lines}"
+    question = f"Which class fits the text best? {reply}"
+    return _joined(task, _guidelines(instructions), *subject, question)
+
+
+def naming_prompt(
+    texts: Sequence[str], keywords: Sequence[str], instructions: str | None, *, most_chars: int
+) -> str:
+    return _joined(
+        _guidelines(instructions),
+        "These texts belong to one class:\n"
+        + "\n".join(f"- {_quoted(text, most_chars // 6)}" for text in texts),
+        f"Their keywords are: {', '.join(keywords)}." if keywords else "",
+        "What is the subject of this class? Answer on one line with a name of one to four words, "
+        "then a colon and a short description.",
+    )
+
+
+def _quoted(text: str, most_chars: int) -> str:
+    opening = excerpt(text, most_chars)
+    return f"{_QUOTES}{opening}{' ' * opening.endswith(_QUOTES[0])}{_QUOTES}"
+
+
+def _guidelines(instructions: str | None) -> str:
+    return f"Guidelines: {instructions}" if instructions else ""
+
+
+def _joined(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))

@@ -8,20 +8,26 @@ import numpy as np
 from graphlabel.arrays import Floats, Ints
 
 _SAMPLE = 4000
-_GREEDY_PICKS = 1000
+_GREEDY_PICKS = 500
 
 
 def covering_order(
-    offers: Floats, needs: Floats, candidates: Ints, known: Ints, rng: np.random.Generator
+    offers: Floats,
+    needs: Floats,
+    doubt: Floats,
+    candidates: Ints,
+    known: Ints,
+    rng: np.random.Generator,
 ) -> Iterator[int]:
-    """Greedy facility location, where node i serves node j by `offers[i] · needs[j]`.
+    """Greedy facility location, where node i serves node j by `doubt[j] * offers[i] · needs[j]`.
 
-    The `known` nodes serve from the start. On a large graph the search runs on a sample, and after
-    the first picks the order is random, which by then covers as well. It never depends on a budget.
+    The `known` nodes serve from the start. On a large graph the search runs on a sample. After the
+    first picks an answer teaches little about other nodes, so the rest go by their own doubt.
     """
     shuffled = rng.permutation(candidates)
     pool = np.sort(shuffled[:_SAMPLE])
-    clients = needs[np.sort(rng.permutation(len(needs))[:_SAMPLE])].T
+    sample = np.sort(rng.permutation(len(needs))[:_SAMPLE])
+    clients = needs[sample].T * doubt[sample].astype(np.float32)
     served = (offers[rng.permutation(known)[:_SAMPLE]] @ clients).max(0, initial=0)
     service = offers[pool] @ clients
 
@@ -29,7 +35,7 @@ def covering_order(
         return -float(np.maximum(service[place] - served, 0).sum()), place
 
     picked: set[int] = set()
-    queue = sorted(map(entry, range(len(pool))))
+    queue = sorted(map(entry, range(len(pool) * (len(known) < _SAMPLE))))
     while queue and len(picked) < _GREEDY_PICKS:
         # Gains only fall, so a node that stays first once its gain is updated is the best.
         fresh = entry(queue[0][1])
@@ -39,4 +45,5 @@ def covering_order(
             np.maximum(served, service[place], out=served)
             picked.add(int(pool[place]))
             yield int(pool[place])
-    yield from (node for node in shuffled.tolist() if node not in picked)
+    rest = shuffled[np.argsort(-doubt[shuffled], kind="stable")]
+    yield from (node for node in rest.tolist() if node not in picked)

@@ -3,8 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,8 @@ from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.api import options
 from graphlabel.api.llms import LLMSpec, as_backend
-from graphlabel.arrays import Floats
 from graphlabel.cache import Cache
-from graphlabel.classes import UNKNOWN, Class, class_indices
+from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.encode.features import reduce_features
 from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
 from graphlabel.encode.text import Encoder, encode_texts
@@ -28,7 +27,7 @@ from graphlabel.io.files import PathLike
 from graphlabel.methods.auto.method import auto
 from graphlabel.methods.task import Method, Task
 from graphlabel.progress import Progress, silent
-from graphlabel.result import Result, Usage
+from graphlabel.result import OFF_THE_LIST, Result, Usage
 
 METHODS: dict[str, Method] = {"auto": auto}
 
@@ -40,6 +39,8 @@ def label(
     llm: LLMSpec = "local",
     budget: int | None = None,
     max_cost: float | None = None,
+    discover: bool = False,
+    num_classes: int | None = None,
     instructions: str | None = None,
     min_confidence: float = 0.0,
     method: str = "auto",
@@ -65,44 +66,60 @@ def label(
         raise InputError(f"--method must be one of {', '.join(METHODS)}; got {method!r}.")
     options.check_amount("--min-confidence", min_confidence, most=1)
     options.check_count("--seed", seed)
-    listed = options.run_classes(graph, classes)
+    discover = bool(discover) or num_classes is not None
+    if discover and method != "auto":
+        raise InputError(f"--method {method} finds no new classes: use auto with --discover.")
+    listed = options.run_classes(graph, classes, discover, num_classes)
+    discover = discover and num_classes != len(listed)
     backend = as_backend(llm, base_url)
-    caps = options.run_budget(budget, max_cost, len(listed), backend)
+    caps = options.run_budget(budget, max_cost, num_classes or len(listed), backend)
     text_encoder = _open_encoder(graph, encoder)
     folder = Path(cache_dir).expanduser() if cache_dir else user_cache_path("graphlabel")
 
-    with closing(Cache(folder / "answers.sqlite" if backend else None)) as cache:
+    with (
+        closing(Cache(folder / "answers.sqlite" if backend else None)) as answer_cache,
+        closing(Cache(folder / "vectors.sqlite" if text_encoder else None)) as vector_cache,
+    ):
         annotator = None
         if backend:
-            dispatcher = Dispatcher(backend, cache, caps)
-            annotator = Annotator(graph, listed, instructions, dispatcher, progress)
+            asker = Dispatcher(backend, answer_cache, caps)
+            annotator = Annotator(graph, listed, instructions, asker, progress, open_ended=discover)
         options.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
-        started = time.perf_counter()
-        vectors, name_vectors = _vectors(graph, listed, text_encoder, seed, folder, progress)
-        encoded = time.perf_counter()
-        given = class_indices(listed, graph.labels)
+        started, encode = time.perf_counter(), None
+        if text_encoder:
+            encode = partial(encode_texts, encoder=text_encoder, cache=vector_cache)
+            vectors = encode(graph.texts, progress=progress)
+        else:
+            assert graph.features is not None
+            vectors = reduce_features(graph.features, seed)
+        encoded, given = time.perf_counter(), class_indices(listed, graph.labels)
         links = Links(graph.adjacency, graph.groups)
-        task = Task(links, vectors, name_vectors, len(listed), given, int(seed))
+        task = Task(links, graph.texts, vectors, encode, listed, given, seed, discover, num_classes)
         outcome = METHODS[method](task, annotator)
 
     asking = annotator.seconds if annotator else 0.0
     fitting = time.perf_counter() - encoded - asking
     seconds = {"encode": encoded - started, "ask": asking, "fit": fitting}
-    answers = np.full(len(graph), UNKNOWN)
+    answers, probabilities = np.full(len(graph), UNKNOWN), outcome.probabilities
     if annotator:
-        answers[annotator.answers.nodes] = annotator.answers.scores.argmax(1)
+        choices = annotator.answers.scores.argmax(1)
+        answers[annotator.answers.nodes] = np.where(choices < len(listed), choices, OFF_THE_LIST)
+    probabilities[task.labelled] = np.eye(probabilities.shape[1])[given[task.labelled]]
     return Result(
         ids=graph.ids,
-        classes=listed,
-        probabilities=outcome.probabilities,
+        classes=(*listed, *outcome.new_classes),
+        probabilities=probabilities,
         given=given,
         answers=answers,
+        evidence=outcome.evidence,
         usage=annotator.usage if annotator else Usage(),
         settings={
             "method": method,
             "llm": backend.traits.name if backend else "none",
             "budget": None if caps.questions == math.inf else caps.questions,
             "max_cost": None if caps.dollars == math.inf else caps.dollars,
+            "discover": discover,
+            "num_classes": num_classes and int(num_classes),
             "instructions": instructions,
             "min_confidence": float(min_confidence),
             "encoder": text_encoder and _name(text_encoder),
@@ -132,21 +149,3 @@ def _open_encoder(graph: Graph, encoder: PathLike | Encoder | None) -> Encoder |
 
 def _name(encoder: Encoder) -> str:
     return encoder.name if isinstance(encoder, SentenceEncoder) else type(encoder).__name__
-
-
-def _vectors(
-    graph: Graph,
-    classes: Sequence[Class],
-    encoder: Encoder | None,
-    seed: int,
-    folder: Path,
-    progress: Progress,
-) -> tuple[Floats, Floats | None]:
-    """The nodes' vectors, and the class names' where they share a space."""
-    if encoder is None:
-        assert graph.features is not None
-        return reduce_features(graph.features, seed), None
-    texts = [*graph.texts, *(item.text for item in classes)]
-    with closing(Cache(folder / "vectors.sqlite")) as cache:
-        vectors = encode_texts(texts, encoder, cache, progress)
-    return vectors[: len(graph)], vectors[len(graph) :]

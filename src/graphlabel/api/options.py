@@ -30,13 +30,23 @@ def check_amount(option: str, value: object, most: float = math.inf) -> None:
         raise InputError(f"{option} must be a number {allowed}; got {value!r}.")
 
 
-def run_classes(graph: Graph, spec: ClassSpec) -> tuple[Class, ...]:
+def run_classes(
+    graph: Graph, spec: ClassSpec, discover: bool, total: int | None
+) -> tuple[Class, ...]:
     classes = merge_classes(read_classes(spec, graph.labels), graph.labels)
-    if len(classes) < 2:
+    if total is not None:
+        check_count("--num-classes", total)
+        least, most = max(len(classes), 2), len(classes) + graph.labels.count("")
+        if not least <= total <= most:
+            raise InputError(
+                f"--num-classes counts all classes, listed ({len(classes)}) and new, so here it "
+                f"must be from {least} to {most:,}; got {total}."
+            )
+    if len(classes) < 2 and not discover:
         found = f"only one class, {classes[0].name!r}" if classes else "no classes"
         raise InputError(
-            f"The run has {found}: list two or more with --classes, or give labels in a label "
-            "column or with --labels."
+            f"The run has {found}: list two or more with --classes, give labels in a label "
+            "column or with --labels, or let --discover propose them."
         )
     return classes
 
@@ -55,7 +65,7 @@ def run_budget(
                 "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
             )
     elif questions is None:
-        questions = min(QUESTIONS_PER_CLASS * classes, MOST_DEFAULT_QUESTIONS)
+        questions = min(QUESTIONS_PER_CLASS * max(classes, 2), MOST_DEFAULT_QUESTIONS)
     return Budget(
         math.inf if questions is None else int(questions),
         math.inf if dollars is None else float(dollars),
@@ -64,7 +74,7 @@ def run_budget(
 
 def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> None:
     """Class names mean nothing beside given features, so labels or answers must place them."""
-    if graph.features is None or can_ask:
+    if graph.features is None or can_ask or not classes:
         return
     if not any(graph.labels):
         raise InputError(

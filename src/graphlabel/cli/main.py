@@ -88,6 +88,15 @@ def label(
     concurrency: Annotated[
         int | None, _option(_LLM, "N", "Requests in flight at once; 8 by default.")
     ] = None,
+    discover: Annotated[
+        bool,
+        typer.Option(
+            "--discover", help="Look for classes that are not listed.", rich_help_panel=_RUN
+        ),
+    ] = False,
+    num_classes: Annotated[
+        int | None, _option(_RUN, "N", "The total number of classes; implies --discover.")
+    ] = None,
     out: Out = Path("run"),
     min_confidence: Annotated[
         float, _option(_RUN, "P", "Leave the label blank below this confidence.")
@@ -124,6 +133,8 @@ def label(
             llm=gl.load_llm(llm, base_url=base_url, price=_price(price), concurrency=concurrency),
             budget=budget,
             max_cost=max_cost,
+            discover=discover,
+            num_classes=num_classes,
             instructions=instructions,
             min_confidence=min_confidence,
             method=method,

@@ -8,7 +8,7 @@ import numpy as np
 from graphlabel.arrays import Floats
 from graphlabel.cache import Cache, key
 from graphlabel.errors import InputError
-from graphlabel.progress import Progress
+from graphlabel.progress import Progress, silent
 
 _TEXTS_PER_SAVE = 512
 
@@ -22,7 +22,7 @@ class Encoder(Protocol):
 
 
 def encode_texts(
-    texts: Sequence[str], encoder: Encoder, cache: Cache, progress: Progress
+    texts: Sequence[str], encoder: Encoder, cache: Cache, progress: Progress = silent
 ) -> Floats:
     """A row for each text. A blank text says nothing, so its row is zero."""
     identity = getattr(encoder, "identity", None)

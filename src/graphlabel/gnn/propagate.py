@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Floats, Ints
 
 
 class Links:
@@ -15,7 +15,7 @@ class Links:
     def __init__(self, adjacency: sparse.csr_array, groups: sparse.csr_array) -> None:
         mean = adjacency.data.mean(dtype=np.float64) if adjacency.nnz else 1.0
         self._edges = adjacency * np.float32(1 / mean)
-        self._groups = groups
+        self._groups, self._members = groups, sparse.csr_array(groups.T)
         self._share = (1 / np.maximum(groups.sum(0) - 1, 1)).astype(np.float32)
         self._own_share = groups @ self._share
         self.degrees: Floats = self.gather(np.ones((adjacency.shape[0], 1), np.float32))[:, 0]
@@ -24,9 +24,19 @@ class Links:
         """The weighted sum of each node's neighbours' rows."""
         total: Floats = self._edges @ values
         if self._groups.nnz:
-            total += self._groups @ (self._share[:, None] * (self._groups.T @ values))
+            total += self._groups @ (self._share[:, None] * (self._members @ values))
             total -= self._own_share[:, None] * values
         return total
+
+    def neighbours(self, node: int) -> Ints:
+        """By an edge or a group, and the node itself if it is in a group."""
+        linked: Ints = self._edges.indices[slice(*self._edges.indptr[node : node + 2])]
+        groups = self._groups.indices[slice(*self._groups.indptr[node : node + 2])]
+        return np.union1d(linked, self._members[groups].indices) if len(groups) else linked
+
+    def among(self, nodes: Ints) -> sparse.csr_array:
+        """The edges between these nodes. Groups are left out, as their pairs may be too many."""
+        return sparse.csr_array(self._edges[nodes][:, nodes])
 
     def smooth(self, values: Floats, follow: float, steps: int) -> Floats:
         """Iterate H = follow · Â H + (1 - follow) · values, with Â = D^-½ (A + I) D^-½."""

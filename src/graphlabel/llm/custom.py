@@ -19,11 +19,12 @@ class CustomLLM:
             identity=f"custom {identity}" if identity else None,
             price=None,
             batch_size=10,
+            writes=isinstance(llm, Generator),
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
         prompts, labels = [question.prompt for question in questions], list(questions[0].labels)
-        if isinstance(self._llm, Scorer):
+        if labels and isinstance(self._llm, Scorer):
             scores = np.asarray(self._llm.score(prompts, labels), dtype=float)
             if scores.shape != (len(prompts), len(labels)):
                 raise InputError(
@@ -31,6 +32,7 @@ class CustomLLM:
                     f"{(len(prompts), len(labels))}; it returned {scores.shape}."
                 )
             return [Reply(scores=row.tolist()) for row in scores]
+        assert isinstance(self._llm, Generator)
         texts = self._llm.generate(prompts)
         if isinstance(texts, str) or len(texts) != len(prompts):
             raise InputError(f"{self.traits.name}.generate must return one reply for each prompt.")

@@ -21,7 +21,7 @@ class Generator(Protocol):
 
 @dataclass(frozen=True)
 class Question:
-    """One prompt about one node, to be answered with one of `labels`."""
+    """One prompt about one node or group, answered with one of `labels`, or freely if none."""
 
     node: str
     prompt: str
@@ -77,6 +77,8 @@ class Traits:
     """How much of a node's text is worth sending."""
     text_first: bool = False
     """Whether the text goes before the classes, which suits a model that caches no prefix."""
+    writes: bool = True
+    """Whether it can answer a question that has no labels."""
     nodes: Collection[str] | None = None
     """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
 

@@ -15,6 +15,7 @@ class RecordedLLM:
             identity=f"recorded {key(sorted(answers.items())).hex()}",
             price=FREE,
             batch_size=1000,
+            writes=False,
             nodes=frozenset(answers),
         )
 

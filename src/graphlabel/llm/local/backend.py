@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "google/flan-t5-base"
 """Chosen by accuracy per second: see docs/results.md."""
+_REPLY_TOKENS = 40
 
 
 class LocalLLM:
@@ -49,7 +50,15 @@ class LocalLLM:
         return self.model.generate(prompts, max_tokens)
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        scores, tokens = self.model.score([q.prompt for q in questions], questions[0].labels)
+        prompts, labels = [question.prompt for question in questions], questions[0].labels
+        if not labels:
+            chat = self.model.chat
+            texts, rows = self.generate(prompts, _REPLY_TOKENS), chat.prompts(prompts)
+            return [
+                Reply(text, None, len(row), len(written))
+                for text, row, written in zip(texts, rows, chat.labels(texts), strict=True)
+            ]
+        scores, tokens = self.model.score(prompts, labels)
         return [
             Reply(scores=row.tolist(), input_tokens=count)
             for row, count in zip(scores, tokens, strict=True)

@@ -1,88 +1,79 @@
-"""Ask in rounds, fit, and say how sure each label is."""
+"""Ask in rounds, look for missing classes, fit, and say why each node has its label."""
 
-import logging
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import asdict, replace
 
 import numpy as np
-from scipy.special import softmax
 
 from graphlabel.annotate.annotator import Annotator, Answers
-from graphlabel.annotate.selection import covering_order
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Floats, shares, unit
 from graphlabel.classes import UNKNOWN
-from graphlabel.methods.auto.confidence import sharpness
-from graphlabel.methods.auto.fit import Fit, Fitter
+from graphlabel.errors import InputError
+from graphlabel.methods.auto.asking import ask_in_rounds
+from graphlabel.methods.auto.discovery.search import Discovery, discover
+from graphlabel.methods.auto.fit import Fitter
+from graphlabel.methods.auto.learner import Learner, Lessons
+from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.views import Views, build_views, unit
-from graphlabel.methods.auto.votes import Votes, weigh_answers, with_own_answers
+from graphlabel.methods.auto.support import supporters
+from graphlabel.methods.auto.views import Views, build_views
+from graphlabel.methods.auto.votes import less_bias
 from graphlabel.methods.task import Outcome, Task
 
-log = logging.getLogger(__name__)
+_DEFAULTS = Settings()
+_NAMING_SHARE = 0.1
+_NAMING_QUESTIONS = 4
 
 
-def auto(task: Task, annotator: Annotator | None) -> Outcome:
-    settings = Settings()
-    sampling, choosing, folding = np.random.default_rng(task.seed).spawn(3)
+def auto(task: Task, annotator: Annotator | None, settings: Settings = _DEFAULTS) -> Outcome:
+    sampling, choosing, clustering, folding = np.random.default_rng(task.seed).spawn(4)
     views = build_views(task, settings)
-    fitter = Fitter(views, settings, sampling)
+    fitter, listed = Fitter(views, settings, sampling), len(task.classes)
+
+    def answers() -> Answers:
+        return annotator.answers if annotator else Answers.none(listed + task.discover)
+
+    def learner(found: Discovery | None = None) -> Learner:
+        return Learner(task, fitter, _lessons(views, answers(), found, settings))
+
     if annotator and not annotator.spent:
-        _ask(task, annotator, views, fitter, settings, choosing)
-    answers = annotator.answers if annotator else Answers.none(task.classes)
-    votes = weigh_answers(answers, views, settings)
-    fit = fitter(task.given, votes)
-    factor = sharpness(fit, fitter, views, task.given, votes, folding)
-    model = {
-        "weights": factor * fit.weights,
-        "bias": factor * fit.bias,
-        "own_centre": views.own_centre,
-        "smooth_centre": views.smooth_centre,
-    }
-    learned = {"follow": views.follow, "llm_trust": votes.trust, "sharpness": factor}
+        missing = (task.total_classes or listed + _NAMING_QUESTIONS) - listed
+        naming = annotator.budget.keeping_back(missing, _NAMING_SHARE)
+        with naming if task.discover and annotator.can_name else nullcontext():
+            ask_in_rounds(task, annotator, views, settings, lambda: learner().quickly(), choosing)
+    found = None
+    if task.discover:
+        leaning = learner().quickly().probabilities if listed else np.zeros((len(task.given), 0))
+        said = less_bias(answers(), settings)
+        found = discover(task, views, leaning, said, annotator, settings, clustering)
+    if not found and not listed:
+        raise InputError("The nodes have no text or features in which to find classes: add some.")
+    learned = learner(found).carefully(folding)
+
+    labels = np.where(task.given == UNKNOWN, learned.probabilities.argmax(1), task.given)
+    agreed = answers().nodes[answers().scores.argmax(1) == labels[answers().nodes]]
+    witnesses = np.concatenate([task.labelled, agreed[labels[agreed] < listed]])
+    chosen = {"follow": views.follow, "llm_trust": learned.trust, "weights": learned.weights}
     return Outcome(
-        _probabilities(task, views, fit, votes, factor), model, asdict(settings) | learned
+        learned.probabilities,
+        {"weights": learned.model, "centre": views.centre},
+        asdict(settings) | chosen,
+        found.classes if found else (),
+        replace(learned.evidence, supporters=supporters(unit(views.reduced), labels, witnesses)),
     )
 
 
-def _ask(
-    task: Task,
-    annotator: Annotator,
-    views: Views,
-    fitter: Fitter,
-    settings: Settings,
-    rng: np.random.Generator,
-) -> None:
-    """The rounds don't depend on the budget, so a larger one asks the same questions and more.
+def _lessons(
+    views: Views, answers: Answers, found: Discovery | None, settings: Settings
+) -> Lessons:
+    """An answer of "none of these", or about a node of a new class, teaches no listed class."""
+    listed, new = views.names.shape[1], len(found.classes) if found else 0
+    members = found.members if found else Examples.of(np.zeros(0, int), listed, 0)
+    said = less_bias(answers, settings)[:, :listed]
+    strangers = members.nodes[members.targets[:, listed:].any(1)]
+    kept = (said.sum(1) > 0.5) & ~np.isin(answers.nodes, strangers)
 
-    The LLM reads a node's own text, so that is what must be typical of the nodes it stands for.
-    """
-    labelled = np.flatnonzero(task.given != UNKNOWN)
-    order = covering_order(
-        views.own @ views.basis, unit(views.reduced), annotator.askable, labelled, rng
-    )
-    count, before = settings.first_round, None
-    while True:
-        annotator.ask(order, count)
-        if annotator.spent:
-            return
-        votes = weigh_answers(annotator.answers, views, settings)
-        fit = fitter(task.given, votes)
-        labels = _probabilities(task, views, fit, votes, fit.sharpness).argmax(1)
-        if count >= settings.settling_round:
-            if votes.trust < settings.least_trust:
-                log.warning("The LLM's answers are no better than chance, so asking stops.")
-                return
-            if np.sum(labels != before) < settings.settled * count:
-                log.info("The last %d answers changed almost no label, so asking stops.", count)
-                return
-        count, before = annotator.usage.llm_calls, labels
+    def widened(columns: Floats) -> Floats:
+        return np.pad(columns, [(0, 0), (0, new)])
 
-
-def _probabilities(task: Task, views: Views, fit: Fit, votes: Votes, factor: float) -> Floats:
-    beliefs = softmax(factor * fit.scores(views.smooth), axis=1)
-    blind = ~views.smooth.any(1)
-    beliefs[blind] = (beliefs[~blind].sum(0) + 1) / (np.sum(~blind) + task.classes)
-    if len(votes.nodes):
-        beliefs[votes.nodes] = with_own_answers(beliefs[votes.nodes], votes.said)
-    labelled = task.given != UNKNOWN
-    beliefs[labelled] = np.eye(task.classes)[task.given[labelled]]
-    return beliefs
+    return Lessons(widened(views.names), answers.nodes[kept], widened(shares(said[kept])), members)

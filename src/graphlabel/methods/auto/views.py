@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphlabel.arrays import Bools, Floats
+from graphlabel.arrays import Bools, Floats, unit
+from graphlabel.encode.words import word_vectors
 from graphlabel.gnn.propagate import Links
+from graphlabel.methods.auto.ridge import left_out
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.task import Task
 
+LEAST_FOLLOW, MOST_FOLLOW = 0.1, 0.9
 _FOLLOW_PER_LIKENESS = 4.0
-_LEAST_FOLLOW, _MOST_FOLLOW = 0.1, 0.9
+_LABELS_TO_COMPARE = 2000
 
 
 @dataclass(frozen=True)
@@ -24,31 +27,38 @@ class Views:
     reduced: Floats
     """`smooth` on those axes."""
     names: Floats
-    """A column for each class: the direction of its name, at a length of `name_strength`."""
+    """A column for each class: the direction of its name, scaled by `name_strength`."""
     name_strength: float
     """Near 0 where the nodes spread along the names no more than along any direction; up to 1."""
     follow: float
-    own_centre: Floats
-    smooth_centre: Floats
+    centre: Floats
+    """Of the encoder's vectors, which are the first columns of `own` and `smooth`."""
+
+    def closeness(self, rows: Floats, encoded: Floats) -> Floats:
+        """The cosines of rows like `smooth` with encoded texts, less what all the nodes share."""
+        shared = unit(self.centre[None])
+        directions = unit(encoded - (encoded @ shared.T) * shared)
+        return unit(rows[:, : len(self.centre)]) @ directions.T
 
 
 def build_views(task: Task, settings: Settings) -> Views:
-    own, own_centre = _centred(task.vectors)
-    follow = _follow(task.links, own)
-    smooth, smooth_centre = _centred(task.links.smooth(own, follow, settings.steps))
+    own, centre = _centred(task.vectors)
+    width, texts = len(centre), [item.text for item in task.classes]
+    names, strength = np.zeros((len(texts), width), np.float32), 0.0
+    if task.encode and texts:
+        names = _centred(task.encode(texts))[0]
+    words = word_vectors(task.texts, texts, task.seed) if task.encode else None
+    if words is not None:
+        weight = settings.word_weight
+        own = unit(np.hstack([own, weight * _centred(words[: len(own)])[0]]))
+        names = unit(np.hstack([names, weight / 2 * _centred(words[len(own) :])[0]]))
+    follow, smooth = _smoothed(task, own, settings)
+    if task.encode and texts:
+        spread = (unit(smooth[:, :width]) @ unit(names[:, :width]).T).std() * width**0.5
+        strength = float(np.clip(spread - 1, 0.05, 1))
     axes = np.linalg.eigh((smooth.T @ smooth).astype(np.float64)).eigenvectors
     basis = np.ascontiguousarray(axes[:, : -settings.components - 1 : -1], np.float32)
-    names, strength = np.zeros((own.shape[1], task.classes), np.float32), 0.0
-    if task.name_vectors is not None:
-        names = _centred(task.name_vectors)[0].T
-        strength = float(np.clip((smooth @ names).std() * len(names) ** 0.5 - 1, 0.05, 1))
-    reduced, names = smooth @ basis, strength * names
-    return Views(own, smooth, basis, reduced, names, strength, follow, own_centre, smooth_centre)
-
-
-def unit(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]
-    return scaled
+    return Views(own, smooth, basis, smooth @ basis, strength * names.T, strength, follow, centre)
 
 
 def _centred(rows: Floats) -> tuple[Floats, Floats]:
@@ -62,11 +72,32 @@ def _centred(rows: Floats) -> tuple[Floats, Floats]:
     return unit(rows), centre
 
 
+def _smoothed(task: Task, own: Floats, settings: Settings) -> tuple[float, Floats]:
+    """Smooth as far as linked nodes read alike, or further if that predicts the labels better."""
+
+    def smoothed(follow: float) -> tuple[float, Floats]:
+        return follow, _centred(task.links.smooth(own, follow, settings.steps))[0]
+
+    guess = smoothed(_follow(task.links, own))
+    nodes = np.random.default_rng(task.seed).permutation(task.labelled)[:_LABELS_TO_COMPARE]
+    if guess[0] == MOST_FOLLOW or len(nodes) < max(2 * len(task.classes), 2):
+        return guess
+    furthest = smoothed(MOST_FOLLOW)
+    targets = np.eye(len(task.classes))[task.given[nodes]]
+    targets -= targets.mean(0)
+    weights = np.full(len(nodes), settings.label_weight)
+    near, far = (
+        ((left_out(smooth[nodes], targets, weights) - targets) ** 2).sum(1)
+        for _, smooth in (guess, furthest)
+    )
+    gain = near - far
+    return furthest if gain.mean() > 1.5 * gain.std() / len(gain) ** 0.5 else guess
+
+
 def _follow(links: Links, own: Floats) -> float:
-    """How far to smooth: far where linked nodes read alike, and little where they don't."""
     present = np.asarray(own.any(1, keepdims=True), np.float32)
     weight = float(np.vdot(present, links.gather(present)))
     if weight < 1e-6:
-        return _MOST_FOLLOW
+        return MOST_FOLLOW
     likeness = float(np.einsum("ij,ij->", own, links.gather(own), dtype=np.float64)) / weight
-    return float(np.clip(_FOLLOW_PER_LIKENESS * likeness, _LEAST_FOLLOW, _MOST_FOLLOW))
+    return float(np.clip(_FOLLOW_PER_LIKENESS * likeness, LEAST_FOLLOW, MOST_FOLLOW))

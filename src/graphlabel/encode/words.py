@@ -1,0 +1,70 @@
+"""What the words of this collection say, beside a pretrained encoder: topics and keywords."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.arrays import Floats, Ints
+
+_COMPONENTS = 128
+_FEWEST_TEXTS = 300
+_SAMPLE = 50_000
+_MOST_CHARS = 2000
+# Chinese and Japanese put no spaces between words, so each character counts as one.
+_WORD = r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{2,}"
+
+
+def word_vectors(texts: Sequence[str], others: Sequence[str], seed: int) -> Floats | None:
+    """TF-IDF and SVD, fitted on `texts`: their rows, then the others'. None for too few words."""
+    if len(texts) < _FEWEST_TEXTS:
+        return None
+    from sklearn.utils.extmath import randomized_svd
+
+    sample = _sample(len(texts), seed)
+    vectorizer, fitted = _weights([texts[index] for index in sample], sublinear_tf=True)
+    if fitted.shape[1] <= _COMPONENTS:
+        return None
+    axes = randomized_svd(fitted, _COMPONENTS, n_iter=3, random_state=seed)[2].T
+    rows = fitted if len(sample) == len(texts) else vectorizer.transform(texts)
+    return np.vstack([rows @ axes, *(vectorizer.transform([text]) @ axes for text in others)])
+
+
+def keywords(texts: Sequence[str], groups: Ints, wanted: Sequence[int]) -> list[list[str]]:
+    """For each wanted group, the words and pairs most common in it and rare outside, best first."""
+    sample = _sample(len(texts), 0)
+    vectorizer, weights = _weights([texts[index] for index in sample], ngram_range=(1, 2))
+    if not weights.shape[1]:
+        return [[] for _ in wanted]
+    terms, has = vectorizer.get_feature_names_out(), (weights > 0).astype(np.float32)
+    bonus = np.array([1.5 if " " in term else 1 for term in terms])
+    found = []
+    for group in wanted:
+        member = groups[sample] == group
+        inside, outside = ((side @ has) / max(side.sum(), 1) for side in (member, ~member))
+        telling = bonus * inside * np.log((inside + 0.01) / (outside + 0.01))
+        found.append([terms[i] for i in np.argsort(-telling, kind="stable")[:10] if telling[i] > 0])
+    return found
+
+
+def _sample(count: int, seed: int) -> Ints:
+    return np.sort(np.random.default_rng(seed).permutation(count)[:_SAMPLE])
+
+
+def _weights(texts: Sequence[str], **options: Any) -> tuple[Any, sparse.csr_array]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer = TfidfVectorizer(
+        preprocessor=lambda text: text[:_MOST_CHARS].lower(),
+        token_pattern=_WORD,
+        stop_words="english",
+        min_df=2,
+        max_features=50_000,
+        dtype=np.float32,
+        **options,
+    )
+    try:
+        return vectorizer, sparse.csr_array(vectorizer.fit_transform(texts))
+    except ValueError:  # No word occurs twice.
+        return vectorizer, sparse.csr_array(np.zeros((len(texts), 0), np.float32))

@@ -1,0 +1,1 @@
+"""Finding, testing and naming the classes that nobody listed."""

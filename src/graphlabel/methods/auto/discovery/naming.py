@@ -1,0 +1,70 @@
+"""A distinct name and a description for each new class: the LLM's if it fits, else keywords."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, count
+
+import numpy as np
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.classes import Class, name_key
+from graphlabel.encode.words import keywords
+from graphlabel.methods.auto.views import Views
+from graphlabel.methods.task import Task
+
+_SHOWN = 6
+_SAME_NAME = 0.85
+_LEAST_FIT = 0.4
+"""Of the LLM's name to the class's nodes, as a share of the best keyword's."""
+
+
+def name_groups(
+    task: Task, views: Views, groups: Ints, wanted: Sequence[int], annotator: Annotator | None
+) -> list[Class | int]:
+    """For each wanted group a new class, or the index of the listed class that it turns out to be."""
+    words = keywords(task.texts, groups, wanted)
+    members = [np.flatnonzero(groups == group) for group in wanted]
+    centres = [views.smooth[nodes].mean(0, keepdims=True) for nodes in members]
+    proposals: list[Class | None] = [None] * len(wanted)
+    if annotator and annotator.can_name:
+        typical = (_typical(task, views, *pair) for pair in zip(members, centres, strict=True))
+        proposals = annotator.name(list(zip(typical, words, strict=True)))
+    named: list[Class | int] = []
+    for centre, terms, proposal in zip(centres, words, proposals, strict=True):
+        about = f"Keywords: {', '.join(terms[:6])}" if terms else ""
+        options = [Class(term.capitalize(), about) for term in terms]
+        if task.encode and options:
+            texts = [*terms, *([proposal.name] if proposal else [])]
+            fits = views.closeness(centre, task.encode(texts))[0]
+            options = [options[index] for index in np.argsort(-fits[: len(terms)], kind="stable")]
+            proposal = proposal if fits[-1] >= _LEAST_FIT * fits.max() else None
+        if proposal:
+            twin = _twin(task, proposal.name, task.classes)
+            if twin is not None and task.total_classes is None:
+                named.append(twin)
+                continue
+            options.insert(0, replace(proposal, description=proposal.description or about))
+        taken = [*task.classes, *(item for item in named if isinstance(item, Class))]
+        keys = {name_key(item.name) for item in taken}
+        numbered = (Class(f"New class {number}", about) for number in count(1))
+        fresh = (item for item in options if _twin(task, item.name, taken) is None)
+        chosen = next(item for item in chain(fresh, numbered) if name_key(item.name) not in keys)
+        named.append(replace(chosen, new=True))
+    return named
+
+
+def _typical(task: Task, views: Views, members: Ints, centre: Floats) -> Ints:
+    """Spread over the more central half, so that the name covers the class and not one corner."""
+    members = np.array([node for node in members if task.texts[node]], np.int64)
+    central = members[np.argsort(-(views.own[members] @ centre[0]), kind="stable")]
+    return central[:: max(len(central) // (2 * _SHOWN), 1)][:_SHOWN]
+
+
+def _twin(task: Task, name: str, classes: Sequence[Class]) -> int | None:
+    """The class that has this name, or one that means the same."""
+    likeness = np.array([float(name_key(item.name) == name_key(name)) for item in classes])
+    if task.encode and classes:
+        vectors = unit(task.encode([Class(name).text, *(Class(c.name).text for c in classes)]))
+        likeness += vectors[1:] @ vectors[0]
+    return int(likeness.argmax()) if classes and likeness.max() > _SAME_NAME else None

@@ -1,0 +1,96 @@
+"""Discovery from end to end: partition the nodes, keep the groups that are new, and name them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.classes import UNKNOWN, Class
+from graphlabel.methods.auto.discovery import novelty
+from graphlabel.methods.auto.discovery.clusters import Sample
+from graphlabel.methods.auto.discovery.naming import name_groups
+from graphlabel.methods.auto.discovery.partition import count_classes, partition
+from graphlabel.methods.auto.ridge import Examples
+from graphlabel.methods.auto.settings import Settings
+from graphlabel.methods.auto.views import Views
+from graphlabel.methods.task import Task
+
+_SAMPLE = 40_000
+_MEMBERS_AS_LABELS = 1000
+"""All the clustered nodes together weigh as much as this many given labels, at most."""
+
+
+@dataclass(frozen=True)
+class Discovery:
+    classes: tuple[Class, ...]
+    members: Examples
+    """Over the listed classes and then the new ones."""
+
+
+def discover(
+    task: Task,
+    views: Views,
+    leaning: Floats,
+    said: Floats,
+    annotator: Annotator | None,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Discovery | None:
+    """`leaning` is the result if no class is missing, and `said` the annotator's answers."""
+    listed, asked = len(task.classes), annotator.answers.nodes if annotator else np.zeros(0, int)
+    names = task.encode([item.text for item in task.classes]) if task.encode and listed else None
+    sample = _sample(task, views, names, leaning, asked, rng)
+    count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)
+    if count == listed or not len(sample.nodes):
+        return None
+    votes = partition(sample, count, settings, rng)
+    groups = np.full(len(task.given), UNKNOWN)
+    groups[sample.nodes] = votes.argmax(1)
+
+    def is_new(group: int) -> bool:
+        member = groups == group
+        evidence = novelty.from_labels(sample, member[sample.nodes])
+        evidence += novelty.from_answers(said, member[asked], groups[asked] < listed)
+        if names is not None:
+            fit = views.closeness(views.smooth[member].mean(0, keepdims=True), names).max()
+            share = member.sum() / len(sample.nodes)
+            evidence += novelty.from_names(float(fit), share, views.name_strength)
+        return evidence > settings.least_novelty
+
+    sizes = np.bincount(groups[(groups >= listed) & (task.given == UNKNOWN)], minlength=count)
+    found = [group for group in np.argsort(-sizes, kind="stable").tolist() if sizes[group]]
+    if listed and task.total_classes is None:
+        found = list(filter(is_new, found))
+    named = name_groups(task, views, groups, found, annotator) if found else []
+    classes = tuple(item for item in named if isinstance(item, Class))
+    if not classes:
+        return None
+
+    column = np.r_[:listed, np.full(count - listed, UNKNOWN)]
+    column[found] = [listed + classes.index(x) if isinstance(x, Class) else x for x in named]
+    labels = column[votes.argmax(1)]
+    kept = (labels != UNKNOWN) & (sample.given == UNKNOWN)
+    weight = settings.label_weight * min(_MEMBERS_AS_LABELS / len(labels), 1)
+    targets = np.eye(listed + len(classes))[labels[kept]]
+    return Discovery(
+        classes, Examples(sample.nodes[kept], targets, weight * votes[kept].max(1) ** 4)
+    )
+
+
+def _sample(
+    task: Task,
+    views: Views,
+    names: Floats | None,
+    leaning: Floats,
+    asked: Ints,
+    rng: np.random.Generator,
+) -> Sample:
+    present = np.flatnonzero(views.smooth.any(1))
+    known = rng.permutation(np.concatenate([task.labelled, asked]))[: _SAMPLE // 4]
+    nodes = np.union1d(rng.permutation(present)[:_SAMPLE], np.intersect1d(known, present))
+    name_fit = np.zeros((len(nodes), len(task.classes)), np.float32)
+    if names is not None:
+        name_fit = views.closeness(views.smooth[nodes], names)
+    links, places = task.links.among(nodes), unit(views.reduced[nodes])
+    return Sample(nodes, places, links, task.given[nodes], name_fit, leaning[nodes] + 1e-6)

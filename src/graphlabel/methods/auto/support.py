@@ -1,0 +1,27 @@
+"""For each node, the labelled nodes that speak most for its label."""
+
+import numpy as np
+
+from graphlabel.arrays import Floats, Ints
+from graphlabel.classes import UNKNOWN
+
+_SHOWN = 3
+_MOST_SEARCHED = 500
+_CHUNK = 20_000
+
+
+def supporters(places: Floats, labels: Ints, witnesses: Ints) -> Ints:
+    """The nearest witnesses with the node's label, nearest first, and never itself; padded by -1."""
+    found = np.full((len(labels), _SHOWN), UNKNOWN, np.int32)
+    for label in np.unique(labels[witnesses]):
+        alike = witnesses[labels[witnesses] == label][:_MOST_SEARCHED]
+        members = np.flatnonzero(labels == label)
+        for start in range(0, len(members), _CHUNK):
+            nodes = members[start : start + _CHUNK]
+            near, rows = places[nodes] @ places[alike].T, np.arange(len(nodes))
+            near[nodes[:, None] == alike] = 0
+            for rank in range(_SHOWN):
+                best = near.argmax(1)
+                found[nodes, rank] = np.where(near[rows, best] > 0, alike[best], UNKNOWN)
+                near[rows, best] = 0
+    return found
