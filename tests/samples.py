@@ -59,7 +59,7 @@ def _vector(word):
 
 
 def topic_of(prompt):
-    text = prompt.split('"""')[1].split()
+    text = prompt.split('"""')[-2].split()
     return max(CLASSES, key=lambda name: sum(word in WORDS[name] for word in text))
 
 

@@ -48,6 +48,8 @@ def test_label_then_evaluate(cli, server):
         (["nodes.csv", *CLASSES, "--max-cost", "nan"], "--max-cost must be"),
         (["nodes.csv", *CLASSES, "--min-confidence", "80"], "from 0 to 1"),
         (["nodes.csv", *CLASSES, "--method", "magic"], "--method must be"),
+        (["nodes.csv", *CLASSES, "--num-classes", "2"], "must be from 3"),
+        (["nodes.csv", *CLASSES, "--method", "gcn", "--discover"], "finds no new classes"),
         (["nodes.csv", *CLASSES, "--out", "edges.csv"], "not a folder"),
         (["nodes.csv", *CLASSES, "--encoder", "not a model"], "--encoder"),
         (["nodes.csv", *CLASSES, "--weight", "w"], "there are no edges"),

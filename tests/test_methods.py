@@ -12,7 +12,7 @@ from samples import CLASSES, WordEncoder, WordLLM, graph_and_truth, tables, topi
 from scipy import sparse
 
 import graphlabel as gl
-from graphlabel.api.labelling import METHODS
+from graphlabel.api.methods import METHODS
 
 CODES = dict(zip(CLASSES, ["xa", "xb", "xc"], strict=True))
 """Class names that say nothing about the text."""
@@ -29,7 +29,9 @@ class TestEveryMethod:
         return partial(label, method=method)
 
     @pytest.mark.parametrize(("given", "budget"), [(0, 15), (9, 0), (9, 15)])
-    def test_learns_from_labels_answers_or_both(self, label, given, budget):
+    def test_learns_from_labels_answers_or_both(self, label, method, given, budget):
+        if not METHODS[method].asks:
+            given, budget = 9, 0
         nodes, edges = tables()
         truth = nodes.assign(label=nodes["label"].map(CODES))
         known = truth.assign(label=truth["label"].where(truth.index < given))
@@ -44,7 +46,7 @@ class TestEveryMethod:
         llm = WordLLM()
         frame = label(gl.Graph.from_pandas(nodes, edges), CLASSES, llm=llm, budget=999).to_frame()
         assert frame.loc[0, ["label", "confidence", "source"]].tolist() == ["Football", 1, "given"]
-        assert not any(f'"{nodes["text"][0]}"' in prompt for prompt in llm.prompts)
+        assert not any(f'Text: """{nodes["text"][0]}"' in prompt for prompt in llm.prompts)
 
     def test_a_seed_fixes_the_result(self, label):
         graph = graph_and_truth(given=9, noise=0.8)[0]
@@ -56,7 +58,9 @@ class TestEveryMethod:
     def test_any_small_graph_gets_a_distribution_for_every_node(self, label, data):
         texts = st.sampled_from(["", "7", "star", "star", "oven goal", "星"])
         rows = st.lists(st.tuples(texts, st.sampled_from(["", "", "Cooking"])), max_size=8)
-        nodes = pd.DataFrame([("star", ""), *data.draw(rows)], columns=["text", "label"])
+        nodes = pd.DataFrame(
+            [("star", ""), ("oven", "Cooking"), *data.draw(rows)], columns=["text", "label"]
+        )
         ends = st.integers(0, len(nodes) - 1)
         edges = pd.DataFrame(
             data.draw(st.lists(st.tuples(ends, ends))), columns=["source", "target"]
@@ -164,3 +168,68 @@ def test_features_replace_text(label, kind):
     assert accuracy(label(graph, encoder=None, llm=WordLLM()), nodes) > 0.9
     with pytest.raises(gl.InputError, match="Nothing ties the classes"):
         label(gl.Graph.from_pandas(bare, features=features), CLASSES, encoder=None)
+
+
+def test_labels_show_that_links_are_good_when_text_is_too_noisy_to(label):
+    graph, truth = graph_and_truth(given=30, count=600, noise=0.7)
+    assert accuracy(label(graph), truth) > 0.9
+
+
+def test_links_alone_are_used_when_text_says_nothing(label):
+    graph, truth = graph_and_truth(given=60, count=600, noise=1)
+    assert accuracy(label(graph), truth) > 0.85
+
+
+def test_an_answer_given_to_every_other_class_too_is_discounted(label):
+    graph, truth = graph_and_truth(count=600, noise=0.3)
+
+    def mostly_cooking(prompt):
+        topic = topic_of(prompt)
+        return "Cooking" if topic == "Football" and zlib.crc32(prompt.encode()) % 5 else topic
+
+    result = label(graph, CLASSES, llm=WordLLM(mostly_cooking), budget=150)
+    assert accuracy(result, truth) > accuracy(label(graph, CLASSES), truth) - 0.01
+    frame = result.to_frame().dropna(subset="llm_answer")
+    overruled = frame["note"] == "overrules the LLM"
+    assert overruled.any()
+    assert (overruled == (frame["label"] != frame["llm_answer"])).all()
+
+
+def test_a_given_label_that_looks_wrong_is_flagged(label):
+    nodes, edges = tables(noise=0)
+    nodes.loc[0, "label"] = "Football"
+    flagged = label(gl.Graph.from_pandas(nodes, edges)).to_frame().dropna(subset="note")
+    assert flagged[["id", "label", "runner_up", "note"]].to_numpy().tolist() == [
+        ["n0", "Football", "Astronomy", "given label looks wrong"]
+    ]
+
+
+def test_each_label_cites_labelled_nodes_of_its_class(label):
+    frame = label(graph_and_truth(given=15)[0]).to_frame().set_index("id")
+    cited = frame["supported_by"].str.split("; ").explode().dropna()
+    assert cited.index.nunique() == 90
+    assert (cited != cited.index).all()
+    assert (frame.loc[cited, "source"] == "given").all()
+    assert frame.loc[cited, "label"].tolist() == frame.loc[cited.index, "label"].tolist()
+
+
+@pytest.mark.parametrize("noise", [0.6, 1.0])
+def test_cross_validation_estimates_the_accuracy(label, noise):
+    graph, truth = graph_and_truth(given=300, count=900, noise=noise, homophily=0)
+    result = label(graph, llm=WordLLM(), budget=30)
+    estimates = result.cross_validation()
+    assert estimates["cv_accuracy"] == pytest.approx(accuracy(result, truth), abs=0.07)
+    assert estimates["cv_accuracy_without_llm"] == pytest.approx(
+        label(graph).cross_validation()["cv_accuracy"], abs=0.02
+    )
+    assert result.class_table()["cv_accuracy"].mean() == pytest.approx(
+        estimates["cv_accuracy"], abs=0.001
+    )
+
+
+def test_a_prompt_shows_labelled_examples_and_neighbours(label):
+    nodes = pd.DataFrame({"text": ["star", "oven", "star orbit"], "label": [*CLASSES[:2], ""]})
+    llm, edges = WordLLM(), pd.DataFrame({"source": [2], "target": [1]})
+    label(gl.Graph.from_pandas(nodes, edges), llm=llm)
+    assert 'Example of Astronomy: """star"""' in llm.prompts[0]
+    assert "these classes: Cooking (1)." in llm.prompts[0]

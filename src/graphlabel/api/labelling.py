@@ -3,9 +3,12 @@
 import math
 import os
 import time
+from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -14,6 +17,7 @@ from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.api import options
 from graphlabel.api.llms import LLMSpec, as_backend
+from graphlabel.api.methods import load_method
 from graphlabel.cache import Cache
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.encode.features import reduce_features
@@ -24,12 +28,9 @@ from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.io.classes import ClassSpec
 from graphlabel.io.files import PathLike
-from graphlabel.methods.auto.method import auto
-from graphlabel.methods.task import Method, Task
+from graphlabel.methods.task import Task
 from graphlabel.progress import Progress, silent
 from graphlabel.result import OFF_THE_LIST, Result, Usage
-
-METHODS: dict[str, Method] = {"auto": auto}
 
 
 def label(
@@ -44,6 +45,7 @@ def label(
     instructions: str | None = None,
     min_confidence: float = 0.0,
     method: str = "auto",
+    method_settings: Mapping[str, Any] | None = None,
     encoder: PathLike | Encoder | None = None,
     seed: int = 0,
     cache_dir: PathLike | None = None,
@@ -55,23 +57,21 @@ def label(
     `classes` is a list of names, a mapping of names to descriptions, or a file; the classes of the
     graph's labels are added. `llm` is a spec, what `load_llm` returns, or your own object with
     `score(prompts, labels)` or `generate(prompts)`. `encoder` is a sentence-transformers model's
-    name, or your own object with `encode(texts)`.
+    name, or your own object with `encode(texts)`. `method_settings` overrides the method's
+    constants, for experiments.
     """
     if not isinstance(graph, Graph):
         raise InputError(
             f"graph must be a Graph, from read_graph or Graph.from_pandas, from_networkx or "
             f"from_pyg; got {type(graph).__name__}."
         )
-    if method not in METHODS:
-        raise InputError(f"--method must be one of {', '.join(METHODS)}; got {method!r}.")
     options.check_amount("--min-confidence", min_confidence, most=1)
     options.check_count("--seed", seed)
     discover = bool(discover) or num_classes is not None
-    if discover and method != "auto":
-        raise InputError(f"--method {method} finds no new classes: use auto with --discover.")
+    chosen = load_method(method, method_settings or {}, discover)
     listed = options.run_classes(graph, classes, discover, num_classes)
     discover = discover and num_classes != len(listed)
-    backend = as_backend(llm, base_url)
+    backend = as_backend(llm, base_url) if chosen.asks else None
     caps = options.run_budget(budget, max_cost, num_classes or len(listed), backend)
     text_encoder = _open_encoder(graph, encoder)
     folder = Path(cache_dir).expanduser() if cache_dir else user_cache_path("graphlabel")
@@ -95,7 +95,7 @@ def label(
         encoded, given = time.perf_counter(), class_indices(listed, graph.labels)
         links = Links(graph.adjacency, graph.groups)
         task = Task(links, graph.texts, vectors, encode, listed, given, seed, discover, num_classes)
-        outcome = METHODS[method](task, annotator)
+        outcome = chosen.run(task, annotator, chosen.settings)
 
     asking = annotator.seconds if annotator else 0.0
     fitting = time.perf_counter() - encoded - asking
@@ -125,7 +125,7 @@ def label(
             "encoder": text_encoder and _name(text_encoder),
             "seed": int(seed),
             "columns": graph.columns,
-            method: outcome.settings,
+            method: asdict(chosen.settings) | outcome.learned,
         },
         seconds={stage: round(spent, 3) for stage, spent in seconds.items()},
         model=outcome.model,

@@ -101,7 +101,7 @@ def label(
     min_confidence: Annotated[
         float, _option(_RUN, "P", "Leave the label blank below this confidence.")
     ] = 0.0,
-    method: Annotated[str, _option(_RUN, "NAME", "The method.")] = "auto",
+    method: Annotated[str, _option(_RUN, "NAME", "auto, or a baseline: gcn or llm-gnn.")] = "auto",
     encoder: Annotated[
         str | None, _option(_RUN, "MODEL", "A sentence-transformers model or folder.")
     ] = None,
@@ -184,6 +184,55 @@ def demo(
             base_url=base_url,
             cache_dir=cache_dir,
         )
+
+
+@app.command()
+def benchmark(
+    protocol: Annotated[str, typer.Argument(help="label-free, few-labels or open-world.")],
+    data: Annotated[
+        list[Path], typer.Argument(help="Folders of one labelled graph, or of several.")
+    ],
+    method: Annotated[str, _option(_RUN, "A,B", "The methods to compare.")] = "auto",
+    llm: Annotated[
+        list[str] | None,
+        _option(_LLM, "SPEC", "Also recorded:MODEL and simulated:ACCURACY[,BIAS]. Repeatable."),
+    ] = None,
+    budget: Annotated[str | None, _option(_LLM, "N,N", "The budgets to compare.")] = None,
+    base_url: BaseUrl = None,
+    labels: Annotated[
+        str | None, _option(_INPUT, "N,N%", "Labels a class, or shares of the training split.")
+    ] = None,
+    hidden: Annotated[
+        int | None, _option(_INPUT, "N", "open-world: classes to hide; half by default.")
+    ] = None,
+    unknown_count: Annotated[
+        bool, typer.Option("--unknown-count", help="open-world: don't give the number of classes.")
+    ] = False,
+    change: Annotated[
+        str, _option(_INPUT, "A,B", "none, no-edges, shuffled-edges or shuffled-text.")
+    ] = "none",
+    setting: Annotated[
+        list[str] | None,
+        _option(_RUN, "NAME=A,B", "A method's constant. Several values are tuned on validation."),
+    ] = None,
+    seeds: Annotated[int, _option(_RUN, "N", "Runs of each case.")] = 10,
+    out: Annotated[Path, _option(_RUN, "DIR", "Where finished runs are kept.")] = Path("benchmark"),
+    cache_dir: CacheDir = None,
+) -> None:
+    """Measure methods on labelled graphs. A repeated command resumes."""
+    import logging
+    from contextlib import closing
+
+    from graphlabel.benchmark.cases import plan
+    from graphlabel.benchmark.runner import Runner
+    from graphlabel.benchmark.summary import summarise
+    from graphlabel.cli import running, tables
+
+    with running.terminal(level=logging.ERROR), closing(running.Bars()) as bars:
+        choices = {"method": method, "budget": budget, "labels": labels, "change": change}
+        cases = plan(protocol, data, llm, choices, hidden, unknown_count, setting or [])
+        runs = Runner(out, cache_dir, base_url).measure(cases, seeds, bars)
+    tables.print_benchmark(summarise(runs))
 
 
 def _price(text: str | None) -> tuple[float, float] | None:

@@ -27,10 +27,10 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def terminal(out: Path | None = None) -> Iterator[None]:
+def terminal(out: Path | None = None, level: int = logging.INFO) -> Iterator[None]:
     """Show the library's notes, and check before any work that `out` can take a run."""
     log, notes = logging.getLogger("graphlabel"), _Notes()
-    log.setLevel(logging.INFO)
+    log.setLevel(level)
     log.addHandler(notes)
     try:
         if out is not None:
@@ -40,7 +40,7 @@ def terminal(out: Path | None = None) -> Iterator[None]:
         log.removeHandler(notes)
 
 
-class _Bars:
+class Bars:
     """One bar at a time, from a stage's first report on, so that download bars have the screen."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ class _Bars:
 
 
 def label_and_save(graph: gl.Graph, out: Path, started: float, **options: Any) -> None:
-    read, bars = round(time.perf_counter() - started, 3), _Bars()
+    read, bars = round(time.perf_counter() - started, 3), Bars()
     try:
         result = gl.label(graph, progress=bars, **options)
     finally:

@@ -6,6 +6,7 @@ import json
 import math
 from pathlib import Path
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -14,16 +15,24 @@ import graphlabel as gl
 from graphlabel.cli.text import printable
 from graphlabel.store.run import LABELS, MODEL, RECORD
 
+_CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
+
 
 def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float) -> None:
     frame, usage = result.to_frame(), result.usage
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
-    table = _table("class", "nodes", "confidence")
+    classes, checked = result.class_table(), result.cross_validation()
+    table = _table("class", "nodes", "confidence", *(_CHECKS[name] for name in checked))
     table.add_column("surest nodes", overflow="fold")
-    for row in result.class_table().sort_values("nodes", ascending=False).to_dict("records"):
-        confidence = "" if math.isnan(row["mean_confidence"]) else f"{row['mean_confidence']:.2f}"
-        cells = row["name"], f"{row['nodes']:,}", confidence, examples.get(row["name"], "")
+    for row in classes.sort_values(["new", "nodes"], ascending=False).to_dict("records"):
+        shares = (row[name] for name in ("mean_confidence", *checked))
+        cells = (
+            row["name"] + " (new)" * row["new"],
+            f"{row['nodes']:,}",
+            *("" if math.isnan(share) else f"{share:.0%}" for share in shares),
+            examples.get(row["name"], ""),
+        )
         table.add_row(*map(printable, cells))
 
     sources = frame["source"][frame["label"].notna()].value_counts()
@@ -34,8 +43,13 @@ def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float)
     cost = _dollars(usage.cost)
     if usage.cost and usage.cached_calls:
         cost += f" ({_dollars(usage.new_cost)} of it new)"
+    accuracy = (f"{share:.1%} {_CHECKS[name]}" for name, share in checked.items())
+    notes = (f"{note} ({count:,})" for note, count in frame["note"].value_counts().items())
     lines = {
         "Nodes": f"{len(graph):,} with {graph.edge_count:,} edges: {', '.join(counts)}",
+        "Classes": f"{classes['new'].sum()} new" if result.settings["discover"] else "",
+        "Accuracy": ", ".join(accuracy),
+        "Notes": ", ".join(notes),
         "LLM": result.settings["llm"],
         "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
         f"{usage.unusable_answers:,} unusable)",
@@ -44,7 +58,7 @@ def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float)
         "Time": f"{seconds:.1f} s ({stages})",
         "Files": ", ".join(str(out / name) for name in (LABELS, RECORD, MODEL)),
     }
-    _print(table, *(f"{name:<10} {printable(value)}" for name, value in lines.items()))
+    _print(table, *(f"{name:<10} {printable(value)}" for name, value in lines.items() if value))
 
 
 def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
@@ -73,6 +87,13 @@ def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
         shares = (f"{share:.1%}" for share in (span.confidence, span.accuracy))
         bins.add_row(f"{span.low:.1f} to {span.high:.1f}", f"{span.nodes:,}", *shares)
     _print(*lines, classes, *([bins] if evaluation.calibration else []))
+
+
+def print_benchmark(rows: pd.DataFrame) -> None:
+    """As Markdown, which reads well in a terminal of any width and pastes into a document."""
+    cells = [list(rows.columns), ["---"] * len(rows.columns), *rows.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    _print(*(printable(f"| {' | '.join(map(str.ljust, row, widths))} |") for row in cells))
 
 
 def _dollars(amount: float | None) -> str:

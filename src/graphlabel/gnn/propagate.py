@@ -23,7 +23,7 @@ class Links:
     def gather(self, values: Floats) -> Floats:
         """The weighted sum of each node's neighbours' rows."""
         total: Floats = self._edges @ values
-        if self._groups.nnz:
+        if self.has_groups:
             total += self._groups @ (self._share[:, None] * (self._members @ values))
             total -= self._own_share[:, None] * values
         return total
@@ -37,6 +37,10 @@ class Links:
     def among(self, nodes: Ints) -> sparse.csr_array:
         """The edges between these nodes. Groups are left out, as their pairs may be too many."""
         return sparse.csr_array(self._edges[nodes][:, nodes])
+
+    @property
+    def has_groups(self) -> bool:
+        return bool(self._groups.nnz)
 
     def smooth(self, values: Floats, follow: float, steps: int) -> Floats:
         """Iterate H = follow · Â H + (1 - follow) · values, with Â = D^-½ (A + I) D^-½."""

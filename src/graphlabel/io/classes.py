@@ -65,6 +65,6 @@ def _parse(entries: Iterable[str], whole: Collection[str]) -> list[Class]:
     classes = []
     for entry in entries:
         described = name_key(entry) not in whole and _DESCRIBED.fullmatch(entry.strip())
-        parts = described.groups() if described else [entry]
-        classes.append(Class(*(part.strip() for part in parts)))
+        name, description = described.groups() if described else (entry, "")
+        classes.append(Class(name.strip(), description.strip()))
     return classes

@@ -39,9 +39,16 @@ class Outcome:
     probabilities: Floats
     """Nodes x classes: the task's, then the new ones. A given label overrides its row."""
     model: dict[str, NDArray[Any]]
-    settings: dict[str, Any]
+    learned: dict[str, Any] = field(default_factory=dict)
+    """Figures for run.json."""
     new_classes: tuple[Class, ...] = ()
     evidence: Evidence = field(default_factory=Evidence)
 
 
-Method = Callable[[Task, Annotator | None], Outcome]
+@dataclass(frozen=True)
+class Method:
+    run: Callable[[Task, Annotator | None, Any], Outcome]
+    settings: Any
+    """The defaults, as a frozen dataclass."""
+    discovers: bool = False
+    asks: bool = True

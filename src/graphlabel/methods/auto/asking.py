@@ -17,6 +17,8 @@ from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.views import Views
 from graphlabel.methods.task import Task
 
+_FEWEST_COMPONENTS = 16
+"""Nodes are chosen on the broadest topics, where the classes are, and not on fine detail."""
 _MOST_EXAMPLES_SEARCHED = 20_000
 
 log = logging.getLogger(__name__)
@@ -31,10 +33,15 @@ def ask_in_rounds(
     rng: np.random.Generator,
 ) -> None:
     # The LLM reads a node's own text, so that is what must be typical of the nodes it stands for.
-    offers, needs = views.own @ views.basis, unit(views.reduced)
+    width = max(_FEWEST_COMPONENTS, 2 * len(task.classes))
+    offers, needs = views.own @ views.basis[:, :width], unit(views.reduced[:, :width])
     shown = np.array([node for node in task.labelled if task.texts[node]], np.int64)
     shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
-    hints = partial(_hints, task, needs, shown, settings.examples) if len(task.labelled) else None
+    hints = (
+        partial(_hints, task, unit(views.reduced), shown, settings.examples)
+        if len(task.labelled)
+        else None
+    )
     count, before, doubt = settings.first_round, None, np.ones(len(needs))
     while True:
         known = np.concatenate([task.labelled, annotator.answers.nodes])

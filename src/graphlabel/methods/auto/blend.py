@@ -1,4 +1,4 @@
-"""The weights that turn several sources' scores into probabilities that are as right as they say."""
+"""The weights that turn several sources' scores into calibrated probabilities."""
 
 import numpy as np
 from scipy.special import log_softmax

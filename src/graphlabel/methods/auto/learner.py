@@ -1,4 +1,4 @@
-"""From all the evidence to probabilities. Labels, where given, decide how much each source counts."""
+"""From all the evidence to probabilities. Any given labels decide how much each source counts."""
 
 from dataclasses import dataclass, field
 

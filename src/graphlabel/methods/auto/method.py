@@ -1,7 +1,7 @@
 """Ask in rounds, look for missing classes, fit, and say why each node has its label."""
 
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,12 +20,11 @@ from graphlabel.methods.auto.views import Views, build_views
 from graphlabel.methods.auto.votes import less_bias
 from graphlabel.methods.task import Outcome, Task
 
-_DEFAULTS = Settings()
 _NAMING_SHARE = 0.1
 _NAMING_QUESTIONS = 4
 
 
-def auto(task: Task, annotator: Annotator | None, settings: Settings = _DEFAULTS) -> Outcome:
+def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
     sampling, choosing, clustering, folding = np.random.default_rng(task.seed).spawn(4)
     views = build_views(task, settings)
     fitter, listed = Fitter(views, settings, sampling), len(task.classes)
@@ -57,7 +56,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings = _DEFAULTS
     return Outcome(
         learned.probabilities,
         {"weights": learned.model, "centre": views.centre},
-        asdict(settings) | chosen,
+        chosen,
         found.classes if found else (),
         replace(learned.evidence, supporters=supporters(unit(views.reduced), labels, witnesses)),
     )

@@ -51,7 +51,8 @@ def ridge(vectors: Floats, examples: Examples, prior: Floats) -> Floats:
 
 
 def predict(model: Floats, vectors: Floats) -> Floats:
-    return vectors @ model[:-1] + model[-1]
+    scores: Floats = vectors @ model[:-1] + model[-1]
+    return scores
 
 
 def left_out(rows: Floats, targets: Floats, weights: Floats) -> Floats:

@@ -18,7 +18,11 @@ class Settings:
     """A given label's and a fully trusted answer's weight, against a ridge penalty of 1."""
     bias_removed: float = 0.75
     """The share of each class's mean log-probability that is taken as the LLM's own lean."""
-    second_opinion: float = 2.0
+    catch_all_power: float = 2.5
+    """How sharply an answer's weight falls as more classes could lie behind it."""
+    saturation: float = 0.1
+    """How soon more answers from a confused LLM stop adding weight."""
+    second_opinion: float = 1.0
     """How strongly names and labels weigh in on what each answer means."""
     self_training_rounds: int = 2
     shrinkage: float = 0.3
@@ -31,7 +35,7 @@ class Settings:
     first_round: int = 20
     """Questions before the first fit. Each later round doubles the total."""
     covering_questions: int = 80
-    """Questions that only cover the graph. Later ones lean towards where the labels are in doubt."""
+    """Questions that only cover the graph. Later ones lean towards doubtful labels."""
     settling_round: int = 80
     settled: float = 0.01
     least_trust: float = 0.02

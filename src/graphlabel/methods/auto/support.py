@@ -11,7 +11,7 @@ _CHUNK = 20_000
 
 
 def supporters(places: Floats, labels: Ints, witnesses: Ints) -> Ints:
-    """The nearest witnesses with the node's label, nearest first, and never itself; padded by -1."""
+    """The nearest witnesses with the node's label, nearest first, never itself; padded by -1."""
     found = np.full((len(labels), _SHOWN), UNKNOWN, np.int32)
     for label in np.unique(labels[witnesses]):
         alike = witnesses[labels[witnesses] == label][:_MOST_SEARCHED]

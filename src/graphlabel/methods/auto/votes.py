@@ -15,7 +15,6 @@ _FLOOR = -12
 _ANCHOR_SHARPNESS = 9
 _FULL_TRUST_CORRELATION = 0.25
 _MOST_CONFUSION_COUNTS = 140
-_SATURATION = 0.03
 _EM_STEPS = 10
 _OWN_ANSWER_POWER = 1 / 3
 
@@ -56,10 +55,12 @@ def weigh(
     trust = float(np.clip(agreement / _FULL_TRUST_CORRELATION, 0.01, 1) ** 2)
     known = np.mean(np.maximum(labels.targets.any(0), views.name_strength))
     meant = said + known * (_less_confusion(said, anchor) - said)
+    # An answer that the LLM gives to all sorts of nodes says little about any of them.
+    each *= (meant.max(1) / meant.max(1).mean()) ** settings.catch_all_power
     meant = shares(meant * softmax(settings.second_opinion * anchor, axis=1))
     # Systematic errors don't average out, so a confused LLM's total weight has a ceiling.
     confused = float(np.abs(meant - said).sum(1).mean()) / 2
-    each *= trust / (1 + _SATURATION * len(said) * confused**2)
+    each *= trust / (1 + settings.saturation * len(said) * confused**2)
     return Votes(said, Examples(nodes, meant, each), trust)
 
 

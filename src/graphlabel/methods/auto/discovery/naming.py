@@ -22,7 +22,7 @@ _LEAST_FIT = 0.4
 def name_groups(
     task: Task, views: Views, groups: Ints, wanted: Sequence[int], annotator: Annotator | None
 ) -> list[Class | int]:
-    """For each wanted group a new class, or the index of the listed class that it turns out to be."""
+    """For each wanted group a new class, or the index of the listed class that it really is."""
     words = keywords(task.texts, groups, wanted)
     members = [np.flatnonzero(groups == group) for group in wanted]
     centres = [views.smooth[nodes].mean(0, keepdims=True) for nodes in members]

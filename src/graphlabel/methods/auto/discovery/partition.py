@@ -1,4 +1,4 @@
-"""How many classes there are, and which nodes are in each, by a weighted vote of many clusterings."""
+"""How many classes there are, and which nodes are in each, by a vote of many clusterings."""
 
 import numpy as np
 from scipy.special import softmax

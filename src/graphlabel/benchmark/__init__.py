@@ -1,0 +1,1 @@
+"""Measuring methods on labelled graphs: protocols, resumable runs, and their table."""

@@ -1,0 +1,37 @@
+"""The LLM for a run: any spec, the answers recorded in a set's folder, or a simulation."""
+
+from pathlib import Path
+
+import numpy as np
+
+from graphlabel.api.llms import LLMSpec, load_llm
+from graphlabel.benchmark.datasets import Dataset, find_file
+from graphlabel.errors import InputError
+from graphlabel.llm.recorded import RecordedLLM
+
+
+def open_llm(spec: str, folder: Path, data: Dataset, base_url: str | None) -> LLMSpec:
+    kind, _, rest = spec.partition(":")
+    if kind == "simulated":
+        return _simulated(spec, data)
+    if kind == "recorded" and "#" not in rest and (file := find_file(folder, "llm_answers")):
+        spec = f"recorded:{file}#{rest}"
+    llm: LLMSpec = load_llm(spec, base_url=base_url if kind == "openai" else None)
+    return llm
+
+
+def _simulated(spec: str, data: Dataset) -> RecordedLLM:
+    """`simulated:ACCURACY[,BIAS]` errs at random, but a share BIAS of its errors on each class
+    go to one fixed rival. A real LLM also errs where the text misleads, which this cannot show."""
+    try:
+        accuracy, bias = [*map(float, spec.partition(":")[2].split(",")), 0.0][:2]
+    except ValueError:
+        raise InputError(f"A simulated LLM is like simulated:0.8,0.5; got {spec!r}.") from None
+    rng, count, truth = np.random.default_rng(0), len(data.classes), data.truth
+    biased = rng.random(len(truth)) < bias
+    offsets = np.where(
+        biased, rng.integers(1, count, count)[truth], rng.integers(1, count, len(truth))
+    )
+    answers = np.where(rng.random(len(truth)) < accuracy, truth, (truth + offsets) % count)
+    names = (data.classes[answer].name for answer in answers)
+    return RecordedLLM(spec, dict(zip(data.graph.ids, names, strict=True)))

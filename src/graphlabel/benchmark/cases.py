@@ -1,0 +1,74 @@
+"""What is to be measured: a case for each combination of the command's choices."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from graphlabel.benchmark.datasets import CHANGES, find_sets
+from graphlabel.errors import InputError
+
+# Each protocol's default LLM and labels.
+PROTOCOLS = {
+    "label-free": ("local", "0"),
+    "few-labels": ("none", "3,20"),
+    "open-world": ("none", "50"),
+}
+_FORMS = {"budget": r"\d*", "labels": r"\d+|\d+(\.\d+)?%", "change": "|".join(CHANGES)}
+
+
+@dataclass(frozen=True)
+class Case:
+    protocol: str
+    folder: str
+    method: str
+    llm: str
+    budget: str
+    """Blank for the default."""
+    labels: str
+    change: str
+    hidden: int | None
+    unknown_count: bool
+    settings: tuple[str, ...]
+    """Each as NAME=VALUE, or with several values between commas to choose among."""
+
+
+def plan(
+    protocol: str,
+    data: Sequence[Path],
+    llms: Sequence[str] | None,
+    choices: Mapping[str, str | None],
+    hidden: int | None,
+    unknown_count: bool,
+    settings: Sequence[str],
+) -> list[Case]:
+    """`choices` holds the methods, budgets, labels and changes, each list between commas."""
+    if protocol not in PROTOCOLS:
+        raise InputError(f"The protocol must be one of {', '.join(PROTOCOLS)}; got {protocol!r}.")
+    llm, labels = PROTOCOLS[protocol]
+    texts = {**choices, "labels": choices["labels"] or labels}
+    lists = {name: (text or "").replace(" ", "").split(",") for name, text in texts.items()}
+    for name, form in _FORMS.items():
+        if not all(re.fullmatch(form, value) for value in lists[name]):
+            raise InputError(
+                f"--{name} cannot be {texts[name]!r}: see graphlabel benchmark --help."
+            )
+    folders = [str(folder) for path in data for folder in find_sets(path)]
+    axes = product(folders, lists["method"], llms or [llm], *(lists[name] for name in _FORMS))
+    cases = (
+        Case(
+            protocol,
+            folder,
+            method,
+            spec,
+            budget * (spec != "none"),
+            given,
+            change,
+            hidden,
+            unknown_count,
+            tuple(settings),
+        )
+        for folder, method, spec, budget, given, change in axes
+    )
+    return list(dict.fromkeys(cases))

@@ -1,0 +1,68 @@
+"""A labelled graph in a folder, and the changes that test what a method leans on."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphlabel.arrays import Ints
+from graphlabel.classes import Class, class_indices, merge_classes
+from graphlabel.encode.features import reduce_features
+from graphlabel.errors import InputError
+from graphlabel.graph.core import Graph
+from graphlabel.graph.ids import ID_NAMES
+from graphlabel.graph.links import no_links
+from graphlabel.io.graphs import read_graph
+from graphlabel.io.tables import read_table
+
+CHANGES = ("none", "no-edges", "shuffled-edges", "shuffled-text")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    graph: Graph
+    """With every label: it never reaches a method."""
+    classes: tuple[Class, ...]
+    truth: Ints
+    split: NDArray[np.str_] | None
+    """`train`, `valid` or `test`, where the set has a split of its own."""
+
+
+def find_file(folder: Path, stem: str) -> Path | None:
+    return min(folder.glob(f"{stem}.*"), default=None)
+
+
+def find_sets(path: Path) -> list[Path]:
+    folders = [folder for folder in (path, *sorted(path.glob("*/"))) if find_file(folder, "nodes")]
+    if not folders:
+        raise InputError(f"Neither {path} nor a folder inside it has a file such as nodes.csv.")
+    return [folder.resolve() for folder in folders]
+
+
+def read_dataset(folder: Path) -> Dataset:
+    nodes = find_file(folder, "nodes")
+    assert nodes
+    graph = read_graph(nodes, find_file(folder, "edges"), features=find_file(folder, "features"))
+    if graph.features is not None:  # Once, as text is encoded once, and not for every run.
+        graph = replace(graph, features=reduce_features(graph.features, 0))
+    classes = merge_classes([], graph.labels)
+    if len(classes) < 2:
+        raise InputError(f"{nodes} needs a label column with two or more classes to measure on.")
+    table = read_table(nodes, ID_NAMES)
+    column = table.find(["split"])
+    split = table.text(column).str.lower().to_numpy(str) if column else None
+    return Dataset(graph, classes, class_indices(classes, graph.labels), split)
+
+
+def changed(graph: Graph, change: str, rng: np.random.Generator) -> Graph:
+    order = rng.permutation(len(graph))
+    if change == "no-edges":
+        return replace(graph, adjacency=no_links(len(graph), len(graph)))
+    if change == "shuffled-edges":
+        return replace(graph, adjacency=sparse.csr_array(graph.adjacency[order][:, order]))
+    if change == "shuffled-text":
+        features = None if graph.features is None else graph.features[order]
+        return replace(graph, texts=[graph.texts[node] for node in order], features=features)
+    return graph

@@ -1,0 +1,62 @@
+"""One run's figures, with shares as percentages."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from graphlabel.arrays import Ints
+from graphlabel.benchmark.datasets import Dataset
+from graphlabel.benchmark.splits import Split
+from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.evaluation.metrics import score
+from graphlabel.result import Result
+
+
+def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> dict[str, Any]:
+    best, truth, test = result.probabilities.argmax(1), data.truth, split.test
+    meaning = class_indices(data.classes, [item.name for item in result.classes])
+    found: dict[str, Any] = {}
+    if open_world:
+        listed, novel = len(split.seen), np.setdiff1d(np.arange(len(data.classes)), split.seen)
+        counts = np.zeros((len(result.classes), len(data.classes)))
+        np.add.at(counts, (best[test], truth[test]), 1)
+        # The published matching may swap seen classes, which no user could do. Strict pins them.
+        meaning = _matched(counts, np.arange(len(data.classes)))
+        strict = np.r_[split.seen, _matched(counts[listed:], novel)]
+        seen = np.isin(truth, split.seen)
+        for name, nodes in (("seen", test & seen), ("novel", test & ~seen)):
+            if nodes.any():
+                found[name] = 100 * np.mean(meaning[best[nodes]] == truth[nodes])
+        found["strict"] = 100 * np.mean(strict[best[test]] == truth[test])
+        found["in new classes"] = 100 * np.mean(best >= listed)
+        found["classes"] = len(result.classes)
+        found["names"] = [
+            [item.name, data.classes[row.argmax()].name, bool(row.argmax() in novel)]
+            for item, row in zip(result.classes[listed:], counts[listed:], strict=True)
+        ]
+    confidence = result.probabilities.max(1)
+    scores = score(
+        meaning[best[test]].astype(str).tolist(),
+        truth[test].astype(str).tolist(),
+        confidence[test],
+        0,
+    )
+    found |= {"macro-F1": 100 * scores.macro_f1} if not open_world else {}
+    found["calibration error"] = 100 * (scores.calibration_error or 0)
+    if split.valid.any() and not open_world:
+        found["validation"] = 100 * np.mean(meaning[best[split.valid]] == truth[split.valid])
+    asked = result.answers >= 0
+    if asked.any() and not open_world:
+        found["answers right"] = 100 * np.mean(meaning[result.answers[asked]] == truth[asked])
+    seconds = result.seconds["ask"] + result.seconds["fit"]
+    spent = {"questions": result.usage.llm_calls, "seconds": seconds}
+    return {"accuracy": 100 * scores.accuracy, **found, **spent}
+
+
+def _matched(counts: Any, classes: Ints) -> Ints:
+    """For each row, the one of `classes` that the Hungarian method gives it, or -1."""
+    rows, columns = linear_sum_assignment(-counts[:, classes])
+    meaning = np.full(len(counts), UNKNOWN)
+    meaning[rows] = classes[columns]
+    return meaning

@@ -1,0 +1,90 @@
+"""Runs cases through the public call. Each finished run is a file, and is never repeated."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphlabel.api.labelling import label
+from graphlabel.api.llms import LLMSpec
+from graphlabel.benchmark.annotators import open_llm
+from graphlabel.benchmark.cases import Case
+from graphlabel.benchmark.datasets import changed, read_dataset
+from graphlabel.benchmark.figures import figures
+from graphlabel.benchmark.splits import draw_split
+from graphlabel.cache import key
+from graphlabel.encode.sentence import SentenceEncoder
+from graphlabel.errors import InputError
+from graphlabel.progress import Progress
+from graphlabel.store.folder import replacing
+
+FORMAT_VERSION = 1
+Run = tuple[Case, dict[str, Any]]
+
+
+class Runner:
+    def __init__(self, out: Path, cache_dir: Path | None, base_url: str | None) -> None:
+        self._out, self._cache_dir, self._base_url = out, cache_dir, base_url
+        self._dataset, self._encoder = lru_cache(1)(read_dataset), lru_cache(1)(SentenceEncoder)
+        self._llm = lru_cache(1)(self._open_llm)
+
+    def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
+        if seeds < 1:
+            raise InputError(f"--seeds must be 1 or more; got {seeds}.")
+        runs = []
+        for case in map(self._tuned, cases):
+            for seed in range(seeds):
+                runs.append((case, self._figures(case, seed)))
+                progress("Runs", len(runs), len(cases) * seeds)
+        return runs
+
+    def _tuned(self, case: Case) -> Case:
+        """With the settings that do best on the validation split, at the first seed."""
+        pairs = [setting.partition("=") for setting in case.settings]
+        grid = product(*([f"{name}={x}" for x in values.split(",")] for name, _, values in pairs))
+        options = [replace(case, settings=settings) for settings in grid]
+        if len(options) == 1:
+            return case
+        if "validation" not in self._figures(options[0], 0):
+            raise InputError("Choosing among settings needs few-labels and a set with a split.")
+        return max(options, key=lambda option: self._figures(option, 0)["validation"])
+
+    def _figures(self, case: Case, seed: int) -> dict[str, Any]:
+        name = key(FORMAT_VERSION, asdict(case), seed, self._base_url).hex()[:24] + ".json"
+        if not (self._out / name).exists():
+            record = {"format_version": FORMAT_VERSION, "case": asdict(case), "seed": seed}
+            text = json.dumps(record | {"figures": self._run(case, seed)})
+            with replacing(self._out) as draft:
+                (draft / name).write_text(text)
+        return dict(json.loads((self._out / name).read_text())["figures"])
+
+    def _open_llm(self, spec: str, folder: Path) -> LLMSpec:
+        return open_llm(spec, folder, self._dataset(folder), self._base_url)
+
+    def _run(self, case: Case, seed: int) -> dict[str, Any]:
+        data, rng = self._dataset(Path(case.folder)), np.random.default_rng(seed)
+        split, open_world = draw_split(data, case, rng), case.protocol == "open-world"
+        shown = [
+            name * given
+            for name, given in zip(data.graph.labels, split.given.tolist(), strict=True)
+        ]
+        graph = replace(changed(data.graph, case.change, rng), labels=shown)
+        result = label(
+            graph,
+            {data.classes[index].name: "" for index in split.seen},
+            llm=self._llm(case.llm, Path(case.folder)),
+            budget=int(case.budget) if case.budget else None,
+            discover=open_world,
+            num_classes=len(data.classes) if open_world and not case.unknown_count else None,
+            method=case.method,
+            method_settings=dict(setting.partition("=")[::2] for setting in case.settings),
+            encoder=self._encoder() if graph.features is None else None,
+            seed=seed,
+            cache_dir=self._cache_dir,
+        )
+        return figures(result, data, split, open_world)

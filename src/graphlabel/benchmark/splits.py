@@ -1,0 +1,47 @@
+"""Which classes a run is told of, which labels it is given, and which nodes it is tested on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphlabel.arrays import Bools, Ints
+from graphlabel.benchmark.cases import Case
+from graphlabel.benchmark.datasets import Dataset
+from graphlabel.classes import UNKNOWN
+from graphlabel.errors import InputError
+
+
+@dataclass(frozen=True)
+class Split:
+    seen: Ints
+    given: Bools
+    valid: Bools
+    test: Bools
+
+
+def draw_split(data: Dataset, case: Case, rng: np.random.Generator) -> Split:
+    """Labels come from the set's training split, if it has one. Only `few-labels` then tests on
+    its test split; otherwise the test is every node that is not given or set aside."""
+    truth, count = data.truth, len(data.classes)
+    seen, open_world = np.arange(count), case.protocol == "open-world"
+    if open_world:
+        hidden = count - round(count / 2) if case.hidden is None else case.hidden
+        if not 0 <= hidden <= count:
+            raise InputError(f"--hidden must be from 0 to {count}; got {hidden}.")
+        seen = np.sort(rng.permutation(count)[hidden:])
+    allowed = np.isin(truth, seen) & (True if data.split is None else data.split == "train")
+    pool = rng.permutation(np.flatnonzero(allowed))
+    given, valid = np.zeros((2, len(truth)), bool)
+    if case.labels.endswith("%"):
+        given[pool[: round(len(pool) * float(case.labels[:-1]) / 100)]] = True
+    else:
+        each = int(case.labels)
+        for members in (pool[truth[pool] == label] for label in seen):
+            given[members[:each]] = True
+            valid[members[each : 2 * each]] = open_world  # As published; `auto` uses none of them.
+    test = (truth != UNKNOWN) & ~given & ~valid
+    if data.split is not None and case.protocol == "few-labels":
+        valid, test = (truth != UNKNOWN) & (data.split == "valid"), test & (data.split == "test")
+    if not test.any():
+        raise InputError(f"{case.folder} has no nodes left to test on: lower --labels.")
+    return Split(seen, given, valid, test)

@@ -1,0 +1,30 @@
+"""The runs of each case as one row of text: means, with the deviation of the accuracy."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import pandas as pd
+
+from graphlabel.benchmark.runner import Run
+
+
+def summarise(runs: Sequence[Run]) -> pd.DataFrame:
+    rows = []
+    for case, group in groupby(runs, key=lambda run: run[0]):
+        figures = pd.DataFrame([run[1] for run in group]).select_dtypes("number")
+        means = {str(name): f"{mean:.1f}" for name, mean in figures.mean().items()}
+        if len(figures) > 1:
+            means["accuracy"] += f" ± {figures['accuracy'].std():.1f}"
+        means["questions"] = means["questions"].removesuffix(".0")
+        what = {
+            "set": Path(case.folder).name,
+            "method": case.method,
+            "LLM": case.llm,
+            "labels": case.labels,
+            "change": case.change.removeprefix("none"),
+            "settings": " ".join(case.settings),
+        }
+        rows.append(what | means)
+    table = pd.DataFrame(rows).fillna("")
+    return table.loc[:, (table != "").any()]

@@ -1,0 +1,1 @@
+"""Published methods that `auto` is measured against."""
