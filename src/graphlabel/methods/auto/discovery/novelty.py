@@ -12,10 +12,11 @@ _FULL_SIZE = 0.04
 _MOST_AGAINST = 6
 
 
-def from_labels(sample: Sample, member: Bools) -> float:
+def from_labels(sample: Sample, member: Bools, listed: Bools) -> float:
     """A part of a listed class would hold its share of that class's labels."""
     labelled = sample.given != UNKNOWN
-    density = np.bincount(sample.given[labelled], minlength=sample.listed) / sample.leaning.sum(0)
+    labels = np.bincount(sample.given[labelled], minlength=sample.listed)
+    density = labels / sample.leaning[member | listed | labelled].sum(0)
     expected = float(sample.leaning[member].sum(0) @ density)
     return float((1 - STRAY) * expected + np.log(STRAY) * np.sum(labelled & member))
 

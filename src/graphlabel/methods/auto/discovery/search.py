@@ -50,7 +50,7 @@ def discover(
 
     def is_new(group: int) -> bool:
         member = groups == group
-        evidence = novelty.from_labels(sample, member[sample.nodes])
+        evidence = novelty.from_labels(sample, member[sample.nodes], groups[sample.nodes] < listed)
         evidence += novelty.from_answers(said, member[asked], groups[asked] < listed)
         if names is not None:
             fit = views.closeness(views.smooth[member].mean(0, keepdims=True), names).max()
