@@ -9,14 +9,16 @@ from graphlabel.arrays import Floats, Ints, shares
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.blend import blend_weights
 from graphlabel.methods.auto.fit import Fit, Fitter
+from graphlabel.methods.auto.logistic import logistic
 from graphlabel.methods.auto.ridge import Examples, predict, ridge
 from graphlabel.methods.auto.views import MOST_FOLLOW
 from graphlabel.methods.auto.votes import Votes, weigh, with_own_answers
 from graphlabel.methods.task import Task
 from graphlabel.result import Evidence
 
-SOURCES = ("all", "own_text", "links", "all_but_llm")
+SOURCES = ("all", "own_text", "links", "logistic", "all_but_llm")
 _RIDGE_SCALE = 5
+_NAME_LOGITS = 8
 _SHARPEST_WITH_NEW_CLASSES = 1.6
 
 
@@ -80,7 +82,7 @@ class Learner:
 
         without_llm = None
         if len(held_out) == len(SOURCES):
-            alone = held_out[[3, 1, 2]]
+            alone = held_out[[-1, *range(1, len(SOURCES) - 1)]]
             without_llm = opinions(alone, blend_weights(alone, given[nodes], guess))
         return Learned(
             self._beliefs(np.tensordot(weights.astype(np.float32), sources, 1), votes),
@@ -102,6 +104,7 @@ class Learner:
         fit, votes = self._fit(given)
         examples = Examples.of(given, self._classes, settings.label_weight) + lessons.members
         by_text = ridge(views.own, examples, settings.name_weight * lessons.names)
+        by_logistic = logistic(views.smooth, examples, _NAME_LOGITS * lessons.names)
         seeds = np.zeros((len(given), self._classes), np.float32)
         seeds[examples.nodes] = examples.targets * examples.weights[:, None]
         spread = self._task.links.smooth(seeds, MOST_FOLLOW, settings.steps)[nodes]
@@ -109,6 +112,7 @@ class Learner:
             predict(fit.model, views.smooth[nodes]),
             _RIDGE_SCALE * predict(by_text, views.own[nodes]),
             _RIDGE_SCALE * shares(spread),
+            predict(by_logistic, views.smooth[nodes]),
         ]
         if len(lessons.asked):
             alone = self._fitter(given, lessons.members, lessons.names)
