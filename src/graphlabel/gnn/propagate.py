@@ -1,5 +1,7 @@
 """Personalised PageRank over edges and groups, in time and space linear in their size."""
 
+from copy import copy
+
 import numpy as np
 from scipy import sparse
 
@@ -19,6 +21,12 @@ class Links:
         self._share = (1 / np.maximum(groups.sum(0) - 1, 1)).astype(np.float32)
         self._own_share = groups @ self._share
         self.degrees: Floats = self.gather(np.ones((adjacency.shape[0], 1), np.float32))[:, 0]
+
+    def plus(self, edges: sparse.csr_array) -> "Links":
+        """With more edges, at the weights that they have."""
+        more = copy(self)
+        more._edges, more.degrees = self._edges + edges, self.degrees + edges.sum(1)
+        return more
 
     def gather(self, values: Floats) -> Floats:
         """The weighted sum of each node's neighbours' rows."""

@@ -9,6 +9,8 @@ class Settings:
     """Of a text's TF-IDF topics, beside 1 for the encoder's vector."""
     steps: int = 15
     """Of personalised PageRank."""
+    text_link_weight: float = 0.015
+    """Of a link between like texts in a sparse graph, beside 1 for an edge."""
     components: int = 48
     """Principal components, on which nodes are chosen and clustered, and discriminants fitted."""
     name_weight: float = 0.7

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from graphlabel.arrays import Bools, Floats, unit
 from graphlabel.encode.words import word_vectors
@@ -14,6 +15,10 @@ from graphlabel.methods.task import Task
 LEAST_FOLLOW, MOST_FOLLOW = 0.1, 0.9
 _FOLLOW_PER_LIKENESS = 4.0
 _LABELS_TO_COMPARE = 2000
+_SPARSE_DEGREE = 6
+_TEXT_LINKS = 10
+_SIZES_FOR_TEXT_LINKS = range(500, 10_000)
+"""Smaller graphs have too few like texts, and the search is quadratic."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,7 @@ def build_views(task: Task, settings: Settings) -> Views:
     if task.encode and texts:
         spread = (unit(smooth[:, :width]) @ unit(names[:, :width]).T).std() * width**0.5
         strength = float(np.clip(spread - 1, 0.05, 1))
-    axes = np.linalg.eigh((smooth.T @ smooth).astype(np.float64)).eigenvectors
-    basis = np.ascontiguousarray(axes[:, : -settings.components - 1 : -1], np.float32)
+    basis = _axes(smooth, settings.components)
     return Views(own, smooth, basis, smooth @ basis, strength * names.T, strength, follow, centre)
 
 
@@ -75,10 +79,14 @@ def _centred(rows: Floats) -> tuple[Floats, Floats]:
 def _smoothed(task: Task, own: Floats, settings: Settings) -> tuple[float, Floats]:
     """Smooth as far as linked nodes read alike, or further if that predicts the labels better."""
 
-    def smoothed(follow: float) -> tuple[float, Floats]:
-        return follow, _centred(task.links.smooth(own, follow, settings.steps))[0]
+    def smoothed(follow: float, links: Links = task.links) -> tuple[float, Floats]:
+        return follow, _centred(links.smooth(own, follow, settings.steps))[0]
 
-    guess = smoothed(_follow(task.links, own))
+    follow, sparse_links = _follow(task.links, own), 0 < task.links.degrees.mean() < _SPARSE_DEGREE
+    if follow == MOST_FOLLOW and sparse_links and len(own) in _SIZES_FOR_TEXT_LINKS:
+        # A sparse graph falls into pieces, which weak links between like texts join.
+        return smoothed(follow, task.links.plus(settings.text_link_weight * _nearest(own)))
+    guess = smoothed(follow)
     nodes = np.random.default_rng(task.seed).permutation(task.labelled)[:_LABELS_TO_COMPARE]
     if guess[0] == MOST_FOLLOW or len(nodes) < max(2 * len(task.classes), 2):
         return guess
@@ -92,6 +100,25 @@ def _smoothed(task: Task, own: Floats, settings: Settings) -> tuple[float, Float
     )
     gain = near - far
     return furthest if gain.mean() > 1.5 * gain.std() / len(gain) ** 0.5 else guess
+
+
+def _nearest(own: Floats) -> sparse.csr_array:
+    """Each node joined to those whose vectors are most like its own, as a symmetric matrix."""
+    places = unit(own @ _axes(own, 128))
+    blocks = []
+    for start in range(0, len(own), 1000):
+        near = places[start : start + 1000] @ places.T
+        np.fill_diagonal(near[:, start:], 0)
+        least = np.partition(near, -_TEXT_LINKS - 1, axis=1)[:, -_TEXT_LINKS - 1, None]
+        blocks.append(sparse.csr_array((near > np.maximum(least, 0)).astype(np.float32)))
+    links = sparse.vstack(blocks)
+    return sparse.csr_array(links + links.T)
+
+
+def _axes(rows: Floats, count: int) -> Floats:
+    """The principal axes, as columns, the greatest first."""
+    axes = np.linalg.eigh((rows.T @ rows).astype(np.float64)).eigenvectors
+    return np.ascontiguousarray(axes[:, : -count - 1 : -1], np.float32)
 
 
 def _follow(links: Links, own: Floats) -> float:
