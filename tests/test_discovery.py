@@ -108,3 +108,46 @@ def test_any_small_graph_and_budget(label, data):
     result = label(graph, listed, llm=llm, budget=budget, discover=True, num_classes=count)
     assert np.allclose(result.probabilities.sum(1), 1, atol=1e-5)
     assert len(llm.prompts) <= budget
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Sure! Here is the answer:\nWorking class: labour",
+        "Topic: Working class\nDescription: labour",
+        "1. **Working class** - labour",
+        '```json\n{"name": "Working class", "description": "labour"}\n```',
+        "<think>Hm: no.</think> working class: labour",
+    ],
+)
+def test_a_name_is_read_however_it_is_dressed(label, reply):
+    graph = with_features(*hiding(["Football"]), ["id", "text"])
+    llm = WordLLM(lambda prompt: honest(prompt, reply))
+    (item,) = new_classes(label(graph, llm=llm, encoder=None, discover=True))
+    assert (item.name, item.description) == ("Working class", "labour")
+
+
+@pytest.mark.parametrize("reply", ["I cannot help with that.", "None of these", "Sorry, no."])
+def test_a_refusal_is_no_name(label, reply):
+    graph = with_features(*hiding(["Football"]), ["id", "text"])
+    llm = WordLLM(lambda prompt: honest(prompt, reply))
+    (item,) = new_classes(label(graph, llm=llm, encoder=None, discover=True))
+    assert item.description.startswith("Keywords")
+
+
+def test_an_answer_that_names_the_missing_class_means_none_of_these(label):
+    graph, truth = graph_and_truth(count=300, noise=0.4)
+    result = label(graph, CLASSES[:1], llm=WordLLM(), discover=True)
+    assert result.usage.unusable_answers == 0
+    assert gl.evaluate(result, truth).accuracy > 0.9
+
+
+@pytest.mark.parametrize("words", [["खगोल", "रसोई"], ["天文", "烹饪"]])
+def test_keywords_are_whole_words_in_other_scripts(label, words):
+    nodes = pd.DataFrame({"text": words * 20})
+    result = label(
+        gl.Graph.from_pandas(nodes, features=np.tile(np.eye(2), (20, 1))),
+        encoder=None,
+        num_classes=2,
+    )
+    assert {item.name for item in result.classes} == set(words)

@@ -233,3 +233,31 @@ def test_a_prompt_shows_labelled_examples_and_neighbours(label):
     label(gl.Graph.from_pandas(nodes, edges), llm=llm)
     assert 'Example of Astronomy: """star"""' in llm.prompts[0]
     assert "these classes: Cooking (1)." in llm.prompts[0]
+
+
+def test_answers_too_show_that_links_are_good(label):
+    graph, truth = graph_and_truth(count=600, noise=0.7)
+    known = dict(zip(graph.texts, truth["label"], strict=True))
+    llm = WordLLM(lambda prompt: known[prompt.split('"""')[-2]])
+    assert accuracy(label(graph, CLASSES, llm=llm, budget=100), truth) > 0.9
+
+
+def test_answers_stand_where_nothing_else_says_anything(label):
+    nodes = tables(300, noise=1)[0]
+    nodes.assign(answer=nodes["label"].map(CODES)).to_csv("answers.csv")
+    graph = gl.Graph.from_pandas(nodes, label="none")
+    frame = label(graph, CODES.values(), llm="recorded:answers.csv", budget=300).to_frame()
+    assert (frame["source"] == "llm").mean() > 0.95
+
+
+def test_a_node_without_text_is_unsure_when_links_say_nothing(label):
+    nodes, edges = tables(600, homophily=0)
+    nodes.loc[300:, "text"] = ""
+    frame = label(gl.Graph.from_pandas(nodes, edges, label="none"), CLASSES).to_frame()
+    assert frame["confidence"][300:].max() < 0.5
+
+
+def test_a_classs_only_label_is_not_cross_validated(label):
+    result = label(graph_and_truth(given=3)[0])
+    assert result.cross_validation() == {}
+    assert result.to_frame()["note"].isna().all()

@@ -1,5 +1,6 @@
 """What a method sees of the LLM: which nodes can be asked about, and the answers so far."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from graphlabel.progress import Progress
 from graphlabel.result import Usage
 
 _ENOUGH_TO_JUDGE = 10
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,10 @@ class Annotator:
         questions = [Question("", prompt, ()) for prompt in prompts]
         replies = self._put(questions, "Naming classes", self.usage.llm_calls, len(groups))
         named = [read_class(reply.text or "") for reply in replies]
+        if len(named) < len(groups):
+            log.info(
+                "The budget ran out, so %d new classes get keywords.", len(groups) - len(named)
+            )
         self._unusable += [reply for reply, item in zip(replies, named, strict=True) if not item]
         return named + [None] * (len(groups) - len(named))
 
@@ -147,7 +154,7 @@ class Annotator:
         if reply.scores is not None and np.isfinite(np.max(reply.scores)):
             return log_softmax(np.array(reply.scores, np.float64))
         named = self._parse(reply.text or "")
-        if named == UNKNOWN and self._recorded and self._open_ended and reply.text:
+        if named == UNKNOWN and self._open_ended and self._parse.is_another_name(reply.text or ""):
             named = len(self._names) - 1
         if named == UNKNOWN:
             self._unusable.append(reply)

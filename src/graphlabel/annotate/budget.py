@@ -20,10 +20,10 @@ class Budget:
 
     @contextmanager
     def keeping_back(self, questions: int, share: float) -> Iterator[None]:
-        """Lower both caps for a while: by a share, and by at least these questions, up to half."""
+        """For a while, lower the caps by these questions (up to half) and this share of cost."""
         caps = self.questions, self.dollars
         if self.questions < math.inf:
-            self.questions -= min(max(questions, int(share * self.questions)), self.questions // 2)
+            self.questions -= min(questions, self.questions // 2)
         self.dollars *= 1 - share
         try:
             yield

@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from graphlabel.classes import UNKNOWN, Class, name_key
 
 _THINKING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|^.*</think>", re.DOTALL)
-_HEADINGS = re.compile(r"\b(?:class name|name|class|subject|description)\s*:", re.IGNORECASE)
+_HEADING = "(?:class name|name|class|subject|topic|answer|description)"
+_FIELD = re.compile(rf'"{_HEADING}"\s*:|```\w*', re.IGNORECASE)
+_MARKUP = str.maketrans("", "", "*{}")
+_LEAD = re.compile(rf"^\s*(?:[-•#]+ |\d+[.)] )?\s*(?:{_HEADING}\s*:)?", re.IGNORECASE)
+_PREAMBLE = re.compile(r"(?:\S+ ){3,}\S+:")
+_REFUSAL = re.compile(r"(?:I|I'm|sorry|as an ai|unable|cannot|error)(?:[ ,]|$)", re.IGNORECASE)
+_NONE = re.compile(r"none(?: of .*)?|other|unknown|n/a")
 _WRAPPING = " \"'`*.“”‘’。"
 _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
 # Letters of the scripts that put spaces between words.
@@ -40,15 +46,25 @@ class ReplyParser:
         named = {self._exact[name] for name in self._mention.findall(loose)}
         return named.pop() if len(named) == 1 else UNKNOWN
 
+    def is_another_name(self, reply: str) -> bool:
+        """Whether a reply that names no class is a short name, and not a hedge or a refusal."""
+        item = read_class(reply)
+        hedges = not self._bare_is_exact and self._mention.search(_loose(reply))
+        return bool(_NONE.fullmatch(name_key(reply).strip(_WRAPPING)) or (item and not hedges))
+
 
 def read_class(reply: str) -> Class | None:
-    """From `name: description`. None for a reply that is no short name."""
-    text = _HEADINGS.sub("", _THINKING.sub("", reply).replace("*", "")).strip()
+    """From `name: description`, however it is dressed. None for a reply that is no short name."""
+    text = _FIELD.sub("\n", _THINKING.sub("", reply)).translate(_MARKUP)
+    lines = (_LEAD.sub("", line).strip() for line in text.splitlines())
+    text = "\n".join(line for line in lines if line and not _PREAMBLE.fullmatch(line))
     name, description = [*re.split(r"[:：\n]| [-–—] ", text, maxsplit=1), ""][:2]
-    name = " ".join(name.strip(_WRAPPING + "#").split())
+    name = " ".join(name.strip(_WRAPPING + ",").split())
     if not (name.isprintable() and any(map(str.isalpha, name))) or name.count(" ") > 5:
         return None
-    return Class(name[0].upper() + name[1:60], " ".join(description.split())[:300])
+    if _REFUSAL.match(name) or _NONE.fullmatch(name.casefold()):
+        return None
+    return Class(name[0].upper() + name[1:60], " ".join(description.split()).strip('"')[:300])
 
 
 def _loose(text: str) -> str:

@@ -72,7 +72,7 @@ def label(
     listed = options.run_classes(graph, classes, discover, num_classes)
     discover = discover and num_classes != len(listed)
     backend = as_backend(llm, base_url) if chosen.asks else None
-    caps = options.run_budget(budget, max_cost, num_classes or len(listed), backend)
+    caps = options.run_budget(budget, max_cost, num_classes or len(listed) + 2 * discover, backend)
     text_encoder = _open_encoder(graph, encoder)
     folder = Path(cache_dir).expanduser() if cache_dir else user_cache_path("graphlabel")
 

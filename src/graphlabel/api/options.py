@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from numbers import Integral, Real
 
 from graphlabel.annotate.budget import Budget
-from graphlabel.classes import Class, class_indices, merge_classes
+from graphlabel.classes import NONE_OF_THESE, Class, class_indices, merge_classes, name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.table import examples
@@ -42,6 +42,8 @@ def run_classes(
                 f"--num-classes counts all classes, listed ({len(classes)}) and new, so here it "
                 f"must be from {least} to {most:,}; got {total}."
             )
+    if discover and name_key(NONE_OF_THESE) in {name_key(item.name) for item in classes}:
+        raise InputError(f"--discover offers {NONE_OF_THESE!r} itself: rename or drop that class.")
     if len(classes) < 2 and not discover:
         found = f"only one class, {classes[0].name!r}" if classes else "no classes"
         raise InputError(
@@ -65,7 +67,7 @@ def run_budget(
                 "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
             )
     elif questions is None:
-        questions = min(QUESTIONS_PER_CLASS * max(classes, 2), MOST_DEFAULT_QUESTIONS)
+        questions = min(QUESTIONS_PER_CLASS * classes, MOST_DEFAULT_QUESTIONS)
     return Budget(
         math.inf if questions is None else int(questions),
         math.inf if dollars is None else float(dollars),

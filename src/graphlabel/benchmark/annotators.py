@@ -1,5 +1,6 @@
 """The LLM for a run: any spec, the answers recorded in a set's folder, or a simulation."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +24,11 @@ def open_llm(spec: str, folder: Path, data: Dataset, base_url: str | None) -> LL
 def _simulated(spec: str, data: Dataset) -> RecordedLLM:
     """`simulated:ACCURACY[,BIAS]` errs at random, but a share BIAS of its errors on each class
     go to one fixed rival. A real LLM also errs where the text misleads, which this cannot show."""
-    try:
-        accuracy, bias = [*map(float, spec.partition(":")[2].split(",")), 0.0][:2]
-    except ValueError:
-        raise InputError(f"A simulated LLM is like simulated:0.8,0.5; got {spec!r}.") from None
+    share = r"(0?\.\d+|0|1(?:\.0*)?)"
+    parts = re.fullmatch(f"simulated:{share}(?:,{share})?", spec)
+    if not parts:
+        raise InputError(f"A simulated LLM takes shares, as in simulated:0.8,0.5; got {spec!r}.")
+    accuracy, bias = map(float, parts.groups("0"))
     rng, count, truth = np.random.default_rng(0), len(data.classes), data.truth
     biased = rng.random(len(truth)) < bias
     offsets = np.where(

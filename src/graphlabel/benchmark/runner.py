@@ -1,9 +1,9 @@
-"""Runs cases through the public call. Each finished run is a file, and is never repeated."""
+"""Runs cases through the public call. A finished run is a file, kept until data or code change."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,17 @@ from graphlabel.cache import key
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
 from graphlabel.progress import Progress
-from graphlabel.store.folder import replacing
+from graphlabel.store.folder import check_writable, replacing
 
 FORMAT_VERSION = 1
 Run = tuple[Case, dict[str, Any]]
+
+
+@cache
+def _source_digest() -> str:
+    return key(
+        *(file.read_text("utf-8") for file in sorted(Path(__file__).parents[1].rglob("*.py")))
+    ).hex()
 
 
 class Runner:
@@ -36,6 +43,7 @@ class Runner:
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
         if seeds < 1:
             raise InputError(f"--seeds must be 1 or more; got {seeds}.")
+        check_writable(self._out)
         runs = []
         for case in map(self._tuned, cases):
             for seed in range(seeds):
@@ -55,7 +63,9 @@ class Runner:
         return max(options, key=lambda option: self._figures(option, 0)["validation"])
 
     def _figures(self, case: Case, seed: int) -> dict[str, Any]:
-        name = key(FORMAT_VERSION, asdict(case), seed, self._base_url).hex()[:24] + ".json"
+        files = [(f.name, f.stat().st_mtime_ns) for f in sorted(Path(case.folder).glob("*.*"))]
+        inputs = asdict(case), seed, self._base_url, files, _source_digest()
+        name = key(FORMAT_VERSION, *inputs).hex()[:24] + ".json"
         if not (self._out / name).exists():
             record = {"format_version": FORMAT_VERSION, "case": asdict(case), "seed": seed}
             text = json.dumps(record | {"figures": self._run(case, seed)})

@@ -21,6 +21,7 @@ def summarise(runs: Sequence[Run]) -> pd.DataFrame:
             "set": Path(case.folder).name,
             "method": case.method,
             "LLM": case.llm,
+            "budget": case.budget,
             "labels": case.labels,
             "change": case.change.removeprefix("none"),
             "settings": " ".join(case.settings),

@@ -1,5 +1,6 @@
 """What the words of this collection say, beside a pretrained encoder: topics and keywords."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,9 @@ _FEWEST_TEXTS = 300
 _SAMPLE = 50_000
 _MOST_CHARS = 2000
 # Chinese and Japanese put no spaces between words, so each character counts as one.
-_WORD = r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{2,}"
+_CHARACTER = r"\u3040-\u9fff"
+# Python's word characters leave out the combining vowels of Indic and Southeast Asian scripts.
+_WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
 
 
 def word_vectors(texts: Sequence[str], others: Sequence[str], seed: int) -> Floats | None:
@@ -38,7 +41,8 @@ def keywords(texts: Sequence[str], groups: Ints, wanted: Sequence[int]) -> list[
     if not weights.shape[1]:
         return [[] for _ in wanted]
     terms, has = vectorizer.get_feature_names_out(), (weights > 0).astype(np.float32)
-    bonus = np.array([1.5 if " " in term else 1 for term in terms])
+    bonus = np.array([1.5 if " " in term else len(term) > 1 for term in terms])
+    terms = [re.sub(rf"(?<=[{_CHARACTER}]) (?=[{_CHARACTER}])", "", term) for term in terms]
     found = []
     for group in wanted:
         member = groups[sample] == group

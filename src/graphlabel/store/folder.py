@@ -12,7 +12,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from graphlabel.errors import InputError
+
 _DRAFT, _COMMITTED, _LOCK = ".graphlabel-draft", ".graphlabel-committed", ".graphlabel-lock"
+
+
+def check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest} is not a folder that can be written: name another --out.")
 
 
 @contextmanager

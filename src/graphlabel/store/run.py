@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphlabel.errors import InputError, RunError, first_line
-from graphlabel.store.folder import recover, replacing
+from graphlabel.store.folder import check_writable, recover, replacing
 from graphlabel.store.spreadsheet import write_csv
 
 FORMAT_VERSION = 1
@@ -26,9 +25,7 @@ log = logging.getLogger(__name__)
 
 def check_target(folder: Path) -> None:
     """Refuse a place that can't be written, or where a run would overwrite the user's files."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"{nearest} is not a folder that can be written: name another --out.")
+    check_writable(folder)
     recover(folder)
     taken = [name for name in (LABELS, RECORD, MODEL) if (folder / name).exists()]
     if taken and _record(folder) is None:

@@ -15,6 +15,7 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.learner import Learned
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.views import Views
+from graphlabel.methods.auto.votes import can_judge
 from graphlabel.methods.task import Task
 
 _FEWEST_COMPONENTS = 16
@@ -52,7 +53,7 @@ def ask_in_rounds(
         learned = learn()
         labels = learned.probabilities.argmax(1)
         if count >= settings.settling_round:
-            if learned.trust < settings.least_trust:
+            if learned.trust < settings.least_trust and can_judge(learned.probabilities) > 0.5:
                 log.warning("The LLM's answers are no better than chance, so asking stops.")
                 return
             if np.sum(labels != before) < settings.settled * count:

@@ -13,6 +13,8 @@ from graphlabel.methods.auto.views import Views
 
 _SAMPLE = 20_000
 _SHARPNESS = 3
+_SIZE_FLOOR = 0.1
+"""Of the mean size, added to each so that self-training cannot starve a rare class."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def discriminants(rows: Floats, beliefs: Floats, shrinkage: float, size_weight: 
     within = (rows.T @ rows - (means * sizes) @ means.T) / len(rows)
     sphere = max(np.trace(within) / len(within), 1e-6) * np.eye(len(within))
     weights = np.linalg.solve((1 - shrinkage) * within + shrinkage * sphere, means)
-    bias = size_weight * np.log(sizes) - (means * weights).sum(0) / 2
+    bias = size_weight * np.log(sizes + _SIZE_FLOOR * sizes.mean()) - (means * weights).sum(0) / 2
     return np.vstack([weights, bias]).astype(np.float32)
 
 

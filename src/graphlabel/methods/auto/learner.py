@@ -19,6 +19,7 @@ from graphlabel.result import Evidence
 SOURCES = ("all", "own_text", "links", "logistic", "all_but_llm")
 _RIDGE_SCALE = 5
 _NAME_LOGITS = 8
+_BORROWED = 0.6
 _SHARPEST_WITH_NEW_CLASSES = 1.6
 
 
@@ -60,8 +61,7 @@ class Learner:
         """Blend the sources by how well each predicts labels that were held out from it."""
         given, labelled = self._task.given, self._task.labelled
         nodes = rng.permutation(labelled)
-        if not self._views.name_strength:  # Without its only label, a class can't be predicted.
-            nodes = nodes[np.bincount(given[nodes])[given[nodes]] > 1]
+        nodes = nodes[np.bincount(given[nodes])[given[nodes]] > 1]  # No class may lose its last.
         if not len(nodes):
             return self.quickly()
         nodes, folds = nodes[np.argsort(given[nodes], kind="stable")], self._settings.folds
@@ -127,10 +127,12 @@ class Learner:
         return float(fit.sharpness * max(self._views.name_strength, votes.trust**0.5, 0.05))
 
     def _beliefs(self, scores: Floats, votes: Votes) -> Floats:
+        views = self._views
+        # A node with no text only borrows its neighbours', which is as good as the links are.
+        scores[~views.own.any(1)] *= _BORROWED * (views.follow / MOST_FOLLOW) ** 2
         beliefs: Floats = softmax(scores, axis=1)
-        blind, asked = ~self._views.smooth.any(1), votes.meant.nodes
-        blind &= self._task.links.degrees == 0
+        blind, asked = ~views.smooth.any(1), votes.meant.nodes
         beliefs[blind] = (beliefs[~blind].sum(0) + 1) / (np.sum(~blind) + self._classes)
         if len(asked):
-            beliefs[asked] = with_own_answers(beliefs[asked], votes.said)
+            beliefs[asked] = with_own_answers(beliefs[asked], votes)
         return beliefs

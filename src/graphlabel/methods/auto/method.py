@@ -1,5 +1,7 @@
 """Ask in rounds, look for missing classes, fit, and say why each node has its label."""
 
+import logging
+import math
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -16,12 +18,15 @@ from graphlabel.methods.auto.learner import Learner, Lessons
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.support import supporters
-from graphlabel.methods.auto.views import Views, build_views
+from graphlabel.methods.auto.views import Views, build_views, smoothed_further
 from graphlabel.methods.auto.votes import less_bias
 from graphlabel.methods.task import Outcome, Task
 
-_NAMING_SHARE = 0.1
-_NAMING_QUESTIONS = 4
+_NAMING_SHARE = 0.25
+"""Of a cost cap."""
+_NAMING_QUESTIONS = 20
+
+log = logging.getLogger(__name__)
 
 
 def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
@@ -36,15 +41,28 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
         return Learner(task, fitter, _lessons(views, answers(), found, settings))
 
     if annotator and not annotator.spent:
-        missing = (task.total_classes or listed + _NAMING_QUESTIONS) - listed
-        naming = annotator.budget.keeping_back(missing, _NAMING_SHARE)
+        missing = min(_NAMING_QUESTIONS, annotator.budget.questions / 4)
+        if task.total_classes:
+            missing = task.total_classes - listed
+        naming = annotator.budget.keeping_back(math.ceil(missing), _NAMING_SHARE)
         with naming if task.discover and annotator.can_name else nullcontext():
             ask_in_rounds(task, annotator, views, settings, lambda: learner().quickly(), choosing)
+        said = less_bias(answers(), settings)
+        asked = Examples(answers().nodes, said, np.full(len(said), settings.answer_weight))
+        views = smoothed_further(views, task, asked, settings)
+        fitter = Fitter(views, settings, sampling)
     found = None
     if task.discover:
         leaning = learner().quickly().probabilities if listed else np.zeros((len(task.given), 0))
         said = less_bias(answers(), settings)
         found = discover(task, views, leaning, said, annotator, settings, clustering)
+        if not found and (off := np.sum(said[:, -1] > 0.5)) > len(said) / 4:
+            log.warning(
+                "No new class stands out, but the LLM says that no listed class fits %d of %d "
+                "nodes, so the confidences are too high: try --num-classes.",
+                off,
+                len(said),
+            )
     if not found and not listed:
         raise InputError("The nodes have no text or features in which to find classes: add some.")
     learned = learner(found).carefully(folding)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from graphlabel.errors import InputError
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -47,3 +49,11 @@ class Settings:
     """K-means runs that vote on new classes."""
     least_novelty: float = 4.5
     """The log-likelihood ratio that a new class needs in its favour."""
+
+    def __post_init__(self) -> None:
+        counts = self.components, self.folds - 1, self.first_round, self.clusterings
+        if min(counts) < 1 or min(vars(self).values()) < 0 or not 0 < self.shrinkage <= 1:
+            raise InputError(
+                "The settings of auto must be 0 or more; components, first_round and clusterings "
+                "1 or more; folds 2 or more; and shrinkage above 0 and at most 1."
+            )

@@ -8,7 +8,7 @@ from scipy import sparse
 from graphlabel.arrays import Bools, Floats, unit
 from graphlabel.encode.words import word_vectors
 from graphlabel.gnn.propagate import Links
-from graphlabel.methods.auto.ridge import left_out
+from graphlabel.methods.auto.ridge import Examples, left_out
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.task import Task
 
@@ -49,7 +49,7 @@ class Views:
 def build_views(task: Task, settings: Settings) -> Views:
     own, centre = _centred(task.vectors)
     width, texts = len(centre), [item.text for item in task.classes]
-    names, strength = np.zeros((len(texts), width), np.float32), 0.0
+    names = np.zeros((len(texts), width), np.float32)
     if task.encode and texts:
         names = _centred(task.encode(texts))[0]
     words = word_vectors(task.texts, texts, task.seed) if task.encode else None
@@ -57,12 +57,43 @@ def build_views(task: Task, settings: Settings) -> Views:
         weight = settings.word_weight
         own = unit(np.hstack([own, weight * _centred(words[: len(own)])[0]]))
         names = unit(np.hstack([names, weight / 2 * _centred(words[len(own) :])[0]]))
-    follow, smooth = _smoothed(task, own, settings)
-    if task.encode and texts:
-        spread = (unit(smooth[:, :width]) @ unit(names[:, :width]).T).std() * width**0.5
+    follow, links = _follow(task.links, own), task.links
+    few_links = 0 < links.degrees.mean() < _SPARSE_DEGREE
+    if follow == MOST_FOLLOW and few_links and len(own) in _SIZES_FOR_TEXT_LINKS:
+        # A sparse graph falls into pieces, which weak links between like texts join.
+        links = links.plus(settings.text_link_weight * _nearest(own))
+    smooth = _centred(links.smooth(own, follow, settings.steps))[0]
+    views = _assembled(own, smooth, names.T, follow, centre, settings)
+    labels = Examples.of(task.given, len(texts), settings.label_weight)
+    return smoothed_further(views, task, labels, settings)
+
+
+def smoothed_further(views: Views, task: Task, examples: Examples, settings: Settings) -> Views:
+    """Noisy text hides good links, so smooth fully if that predicts the examples better."""
+    picked = np.random.default_rng(task.seed).permutation(len(examples.nodes))[:_LABELS_TO_COMPARE]
+    if views.follow == MOST_FOLLOW or len(picked) < 2 * max(examples.targets.shape[1], 1):
+        return views
+    furthest = _centred(task.links.smooth(views.own, MOST_FOLLOW, settings.steps))[0]
+    nodes, targets = examples.nodes[picked], examples.targets[picked] - examples.targets.mean(0)
+    near, far = (
+        ((left_out(smooth[nodes], targets, examples.weights[picked]) - targets) ** 2).sum(1)
+        for smooth in (views.smooth, furthest)
+    )
+    gain = near - far
+    if gain.mean() <= 1.5 * gain.std() / len(gain) ** 0.5:
+        return views
+    return _assembled(views.own, furthest, views.names, MOST_FOLLOW, views.centre, settings)
+
+
+def _assembled(
+    own: Floats, smooth: Floats, names: Floats, follow: float, centre: Floats, settings: Settings
+) -> Views:
+    width, strength = len(centre), 0.0
+    if names.any():
+        spread = (unit(smooth[:, :width]) @ unit(names[:width].T).T).std() * width**0.5
         strength = float(np.clip(spread - 1, 0.05, 1))
-    basis = _axes(smooth, settings.components)
-    return Views(own, smooth, basis, smooth @ basis, strength * names.T, strength, follow, centre)
+    basis, names = _axes(smooth, settings.components), strength * unit(names.T).T
+    return Views(own, smooth, basis, smooth @ basis, names, strength, follow, centre)
 
 
 def _centred(rows: Floats) -> tuple[Floats, Floats]:
@@ -74,32 +105,6 @@ def _centred(rows: Floats) -> tuple[Floats, Floats]:
         centre[:] = 0
     np.subtract(rows, centre, out=rows, where=present[:, None])
     return unit(rows), centre
-
-
-def _smoothed(task: Task, own: Floats, settings: Settings) -> tuple[float, Floats]:
-    """Smooth as far as linked nodes read alike, or further if that predicts the labels better."""
-
-    def smoothed(follow: float, links: Links = task.links) -> tuple[float, Floats]:
-        return follow, _centred(links.smooth(own, follow, settings.steps))[0]
-
-    follow, sparse_links = _follow(task.links, own), 0 < task.links.degrees.mean() < _SPARSE_DEGREE
-    if follow == MOST_FOLLOW and sparse_links and len(own) in _SIZES_FOR_TEXT_LINKS:
-        # A sparse graph falls into pieces, which weak links between like texts join.
-        return smoothed(follow, task.links.plus(settings.text_link_weight * _nearest(own)))
-    guess = smoothed(follow)
-    nodes = np.random.default_rng(task.seed).permutation(task.labelled)[:_LABELS_TO_COMPARE]
-    if guess[0] == MOST_FOLLOW or len(nodes) < max(2 * len(task.classes), 2):
-        return guess
-    furthest = smoothed(MOST_FOLLOW)
-    targets = np.eye(len(task.classes))[task.given[nodes]]
-    targets -= targets.mean(0)
-    weights = np.full(len(nodes), settings.label_weight)
-    near, far = (
-        ((left_out(smooth[nodes], targets, weights) - targets) ** 2).sum(1)
-        for _, smooth in (guess, furthest)
-    )
-    gain = near - far
-    return furthest if gain.mean() > 1.5 * gain.std() / len(gain) ** 0.5 else guess
 
 
 def _nearest(own: Floats) -> sparse.csr_array:

@@ -16,7 +16,10 @@ _ANCHOR_SHARPNESS = 9
 _FULL_TRUST_CORRELATION = 0.25
 _MOST_CONFUSION_COUNTS = 140
 _EM_STEPS = 10
-_OWN_ANSWER_POWER = 1 / 3
+_SHARED_CORRELATIONS = 0.55, 0.7
+_LEAST_OWN_ANSWER_POWER = 0.3
+_MANY_ANSWERS = 2000
+_PRESUMED_SKILL = 0.8
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Votes:
     """The same after undoing its confusions, with each answer's weight."""
     trust: float
     """From near 0, for answers that have nothing to do with the graph, to 1."""
+    shared: float
+    """From 0 to 1 as the nodes' own vectors predict the answers. The LLM and the encoder read the
+    same text: the more they agree, the more they err together, and the less an answer adds."""
 
 
 def less_bias(answers: Answers, settings: Settings) -> Floats:
@@ -47,13 +53,17 @@ def weigh(
 ) -> Votes:
     """Names and labels are the anchor: a second opinion that owes nothing to the LLM."""
     if not len(nodes):
-        return Votes(said, Examples(nodes, said, np.zeros(0)), 0.0)
+        return Votes(said, Examples(nodes, said, np.zeros(0)), 0.0, 1.0)
     rows, each = views.smooth[nodes], np.full(len(nodes), settings.answer_weight)
     anchor = predict(ridge(views.smooth, labels, names), rows)
     by_others = left_out(rows, said - said.mean(0), each)
     agreement = max(_correlation(said, by_others), _correlation(said, anchor))
     trust = float(np.clip(agreement / _FULL_TRUST_CORRELATION, 0.01, 1) ** 2)
+    by_text = left_out(views.own[nodes], said - said.mean(0), np.full(len(nodes), 0.4))
+    shared = float(np.interp(_correlation(said, by_text), _SHARED_CORRELATIONS, (0, 1)))
+    # Many answers that the text doesn't explain outweigh the anchor, which knows only the text.
     known = np.mean(np.maximum(labels.targets.any(0), views.name_strength))
+    known *= 1 - (1 - shared) * min(len(nodes) / _MANY_ANSWERS, 1)
     meant = said + known * (_less_confusion(said, anchor) - said)
     # An answer that the LLM gives to all sorts of nodes says little about any of them.
     each *= (meant.max(1) / meant.max(1).mean()) ** settings.catch_all_power
@@ -61,24 +71,34 @@ def weigh(
     # Systematic errors don't average out, so a confused LLM's total weight has a ceiling.
     confused = float(np.abs(meant - said).sum(1).mean()) / 2
     each *= trust / (1 + settings.saturation * len(said) * confused**2)
-    return Votes(said, Examples(nodes, meant, each), trust)
+    return Votes(said, Examples(nodes, meant, each), trust, shared)
 
 
-def with_own_answers(beliefs: Floats, said: Floats) -> Floats:
-    """Bayes' rule for the nodes that were asked about, with the LLM's confusions fitted by EM.
-
-    The LLM and the encoder read the same text and err together, so an answer counts only in part.
-    """
+def with_own_answers(beliefs: Floats, votes: Votes) -> Floats:
+    """Bayes' rule for the nodes that were asked about, with the LLM's confusions fitted by EM."""
+    said = votes.said
     classes, posterior = said.shape[1], beliefs
-    usual = (said.sum(0) + 1) / (len(said) + classes)
+    usual, presumed = (said.sum(0) + 1) / (len(said) + classes), 1 - can_judge(beliefs)
+
+    def confusion(skill: float) -> Floats:
+        rates: Floats = skill * np.eye(classes) + (1 - skill) * usual
+        return rates
+
     for _ in range(_EM_STEPS):
         counts = posterior.T @ said
         chance = float(posterior.mean(0) @ usual)
         skill = np.clip((np.trace(counts) / (len(said) + 2) - chance) / (1.001 - chance), 0, 1)
-        counts += classes * (skill * np.eye(classes) + (1 - skill) * usual)
-        likelihood = said @ shares(counts).T
+        fitted = shares(counts + classes * confusion(skill))
+        likelihood = said @ (fitted + presumed * (confusion(_PRESUMED_SKILL) - fitted)).T
         posterior = shares(beliefs * likelihood)
-    return shares(beliefs * likelihood**_OWN_ANSWER_POWER)
+    power = 1 - (1 - _LEAST_OWN_ANSWER_POWER) * votes.shared
+    return shares(beliefs * likelihood**power)
+
+
+def can_judge(beliefs: Floats) -> float:
+    """From 0, for beliefs that are too vague to say whether an LLM is right, to 1."""
+    chance = 1 / beliefs.shape[1]
+    return float(np.clip(2 * (beliefs.max(1).mean() - chance) / (1.001 - chance), 0, 1))
 
 
 def _less_confusion(said: Floats, anchor: Floats) -> Floats:

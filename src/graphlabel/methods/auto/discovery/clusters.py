@@ -27,6 +27,9 @@ class Sample:
     """Nodes x listed classes: the cosine with each name."""
     leaning: Floats
     """Likewise, each class's probability if no class were missing."""
+    off_list: Floats
+    """How much more than usual the LLM said "none of these" of each node; 0 if it was not asked."""
+    asked: int
 
     @property
     def listed(self) -> int:
@@ -60,7 +63,8 @@ class Clusters:
         crowding = (labels * (labels - 1) / sizes).sum(0) / np.maximum(labels.sum(0), 1)
         self._density = np.maximum(crowding, labels.sum(0) / sizes.sum())
         self._owners = self._claims(
-            members @ sample.name_fit / sizes, members @ sample.leaning / sizes
+            (members @ sample.name_fit / sizes) * (members @ sample.off_list < 1)[:, None],
+            members @ sample.leaning / sizes,
         )
 
     def _claims(self, name_fit: Floats, leaning: Floats) -> Ints:

@@ -1,5 +1,7 @@
 """How many classes there are, and which nodes are in each, by a vote of many clusterings."""
 
+import logging
+
 import numpy as np
 from scipy.special import softmax
 
@@ -14,6 +16,8 @@ MOST_NEW = 30
 """Unless the number of classes is given."""
 _JOINS = ((0.5, 1.0, 0.5), (0.25, 0.7, 1.0))
 _VOTERS = 12
+
+log = logging.getLogger(__name__)
 
 
 def count_classes(sample: Sample, rng: np.random.Generator) -> int:
@@ -31,8 +35,11 @@ def count_classes(sample: Sample, rng: np.random.Generator) -> int:
                     _silhouette(sample, groups, count)
                     + 0.1 * _label_fit(sample, groups)
                     + 0.5 * _links_inside(sample, groups)
+                    + 2 * _answer_fit(sample, groups)
                 )
         merits += merit
+    if merits.argmax() >= len(counts) - 2:
+        log.warning("There may be more than %d new classes: give --num-classes.", MOST_NEW)
     return int(counts[merits.argmax()])
 
 
@@ -48,6 +55,7 @@ def partition(sample: Sample, count: int, settings: Settings, rng: np.random.Gen
     merits = np.array(
         [
             _label_fit(sample, groups)
+            + 4 * _answer_fit(sample, groups)
             + 10 * _links_inside(sample, groups)
             - np.log(_scatter(sample, groups, count))
             for groups in voters
@@ -119,6 +127,11 @@ def _label_fit(sample: Sample, groups: Ints) -> float:
     inside = groups[labelled] == sample.given[labelled]
     likelihood = inside * len(groups) / np.bincount(groups)[groups[labelled]]
     return float(np.log((1 - STRAY) * likelihood + STRAY).mean())
+
+
+def _answer_fit(sample: Sample, groups: Ints) -> float:
+    """The covariance of being in a new class with the answer "none of these"."""
+    return float(sample.off_list[groups >= sample.listed].sum()) / max(sample.asked, 1)
 
 
 def _links_inside(sample: Sample, groups: Ints) -> float:

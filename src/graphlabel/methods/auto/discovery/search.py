@@ -40,7 +40,7 @@ def discover(
     """`leaning` is the result if no class is missing, and `said` the annotator's answers."""
     listed, asked = len(task.classes), annotator.answers.nodes if annotator else np.zeros(0, int)
     names = task.encode([item.text for item in task.classes]) if task.encode and listed else None
-    sample = _sample(task, views, names, leaning, asked, rng)
+    sample = _sample(task, views, names, leaning, asked, said[:, -1], rng)
     count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)
     if count == listed or not len(sample.nodes):
         return None
@@ -84,6 +84,7 @@ def _sample(
     names: Floats | None,
     leaning: Floats,
     asked: Ints,
+    none: Floats,
     rng: np.random.Generator,
 ) -> Sample:
     present = np.flatnonzero(views.smooth.any(1))
@@ -93,4 +94,7 @@ def _sample(
     if names is not None:
         name_fit = views.closeness(views.smooth[nodes], names)
     links, places = task.links.among(nodes), unit(views.reduced[nodes])
-    return Sample(nodes, places, links, task.given[nodes], name_fit, leaning[nodes] + 1e-6)
+    off_list = np.zeros(len(task.given))
+    off_list[asked] = none - none.sum() / max(len(none), 1)
+    evidence = task.given[nodes], name_fit, leaning[nodes] + 1e-6, off_list[nodes]
+    return Sample(nodes, places, links, *evidence, int(np.isin(asked, nodes).sum()))
