@@ -7,13 +7,14 @@ from typing import Any
 from graphlabel.errors import InputError
 from graphlabel.methods.auto.method import auto
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.baselines import gcn, llm_gnn
+from graphlabel.methods.baselines import gcn, llm_gnn, propagation
 from graphlabel.methods.task import Method
 
 METHODS = {
     "auto": Method(auto, Settings(), discovers=True),
     "gcn": Method(gcn.gcn, gcn.Settings(), asks=False),
     "llm-gnn": Method(llm_gnn.llm_gnn, llm_gnn.SETTINGS),
+    "propagation": Method(propagation.propagation, propagation.Settings(), asks=False),
 }
 
 

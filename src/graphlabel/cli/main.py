@@ -101,7 +101,9 @@ def label(
     min_confidence: Annotated[
         float, _option(_RUN, "P", "Leave the label blank below this confidence.")
     ] = 0.0,
-    method: Annotated[str, _option(_RUN, "NAME", "auto, or a baseline: gcn or llm-gnn.")] = "auto",
+    method: Annotated[
+        str, _option(_RUN, "NAME", "auto, or a baseline: gcn, llm-gnn or propagation.")
+    ] = "auto",
     encoder: Annotated[
         str | None, _option(_RUN, "MODEL", "A sentence-transformers model or folder.")
     ] = None,

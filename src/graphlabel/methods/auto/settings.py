@@ -31,7 +31,7 @@ class Settings:
     self_training_rounds: int = 2
     shrinkage: float = 0.3
     """Of the discriminants' covariance, towards a sphere."""
-    size_weight: float = 4.0
+    size_weight: float = 1.5
     """Of the log of each class's size, in the discriminants."""
     folds: int = 5
     examples: int = 3

@@ -18,7 +18,6 @@ _MOST_CONFUSION_COUNTS = 140
 _EM_STEPS = 10
 _SHARED_CORRELATIONS = 0.55, 0.7
 _LEAST_OWN_ANSWER_POWER = 0.3
-_MANY_ANSWERS = 2000
 _PRESUMED_SKILL = 0.8
 
 
@@ -61,9 +60,7 @@ def weigh(
     trust = float(np.clip(agreement / _FULL_TRUST_CORRELATION, 0.01, 1) ** 2)
     by_text = left_out(views.own[nodes], said - said.mean(0), np.full(len(nodes), 0.4))
     shared = float(np.interp(_correlation(said, by_text), _SHARED_CORRELATIONS, (0, 1)))
-    # Many answers that the text doesn't explain outweigh the anchor, which knows only the text.
     known = np.mean(np.maximum(labels.targets.any(0), views.name_strength))
-    known *= 1 - (1 - shared) * min(len(nodes) / _MANY_ANSWERS, 1)
     meant = said + known * (_less_confusion(said, anchor) - said)
     # An answer that the LLM gives to all sorts of nodes says little about any of them.
     each *= (meant.max(1) / meant.max(1).mean()) ** settings.catch_all_power

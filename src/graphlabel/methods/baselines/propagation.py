@@ -1,0 +1,24 @@
+"""Label spreading (Zhou et al., 2004): what the links alone say, given some labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import shares
+from graphlabel.errors import InputError
+from graphlabel.methods.task import Outcome, Task
+
+
+@dataclass(frozen=True)
+class Settings:
+    follow: float = 0.9
+    steps: int = 30
+
+
+def propagation(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
+    if not len(task.labelled):
+        raise InputError("This baseline has no labels to spread: give it some.")
+    seeds = np.zeros((len(task.given), len(task.classes)), np.float32)
+    seeds[task.labelled, task.given[task.labelled]] = 1
+    return Outcome(shares(task.links.smooth(seeds, settings.follow, settings.steps) + 1e-12), {})
