@@ -1,6 +1,7 @@
 """The commands, with the real encoder."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -111,3 +112,17 @@ def test_the_demo_labels_the_standard_library(cli):
     }
     assert (ran.status, labels[list(expected)].to_dict()) == (0, expected)
     assert len(labels) > 200
+
+
+def test_the_summary_shows_new_classes_and_what_the_llm_added(cli, server):
+    Path("known.csv").write_text(tables()[0][:45].query("label != 'Football'").to_csv())
+    llm = ["--llm", "openai:m", "--base-url", server.url]
+    ran = cli("label", "nodes.csv", "edges.csv", "--labels", "known.csv", "--num-classes", 3, *llm)
+    assert all(part in ran.out for part in ("1 new", "cross-validated", "% without the LLM"))
+
+
+def test_the_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("graphlabel.api.labelling.user_cache_path", lambda _: tmp_path / "cache")
+    page = (Path(__file__).parents[1] / "docs/python.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert float(capsys.readouterr().out) > 0.9
