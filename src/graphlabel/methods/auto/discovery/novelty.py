@@ -6,7 +6,7 @@ from graphlabel.arrays import Bools, Floats
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.discovery.clusters import STRAY, Sample
 
-_NEUTRAL_NAME_FIT = 0.2
+_NEUTRAL_NAME_FIT = 0.17
 _PER_NAME_FIT = 40
 _FULL_SIZE = 0.04
 _MOST_AGAINST = 6
