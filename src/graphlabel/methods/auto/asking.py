@@ -3,14 +3,13 @@
 import logging
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.prompts import Hints
 from graphlabel.annotate.selection import covering_order
-from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.arrays import unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.learner import Learned
 from graphlabel.methods.auto.settings import Settings
@@ -36,13 +35,7 @@ def ask_in_rounds(
     # The LLM reads a node's own text, so that is what must be typical of the nodes it stands for.
     width = max(_FEWEST_COMPONENTS, 2 * len(task.classes))
     offers, needs = views.own @ views.basis[:, :width], unit(views.reduced[:, :width])
-    shown = np.array([node for node in task.labelled if task.texts[node]], np.int64)
-    shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
-    hints = (
-        partial(_hints, task, unit(views.reduced), shown, settings.examples)
-        if len(task.labelled)
-        else None
-    )
+    hints = _hinter(task, views, settings.examples, rng) if len(task.labelled) else None
     count, before, doubt = settings.first_round, None, np.ones(len(needs))
     while True:
         known = np.concatenate([task.labelled, annotator.answers.nodes])
@@ -64,11 +57,21 @@ def ask_in_rounds(
             doubt = (1.05 - learned.probabilities.max(1)) * (task.given == UNKNOWN)
 
 
-def _hints(task: Task, places: Floats, shown: Ints, count: int, node: int) -> Hints:
-    nearest = shown[np.argsort(-(places[shown] @ places[node]), kind="stable")[:count]]
-    linked = task.given[task.links.neighbours(node)]
-    counts = Counter(np.sort(linked[linked != UNKNOWN]).tolist()).most_common(5)
-    return Hints(
-        [(task.texts[other], task.classes[task.given[other]].name) for other in nearest],
-        {task.classes[index].name: times for index, times in counts},
-    )
+def _hinter(
+    task: Task, views: Views, count: int, rng: np.random.Generator
+) -> Callable[[int], Hints]:
+    shown = np.array([node for node in task.labelled if task.texts[node]], np.int64)
+    shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
+    places = unit(views.reduced)
+    searched = places[shown]
+
+    def hints(node: int) -> Hints:
+        nearest = shown[np.argsort(-(searched @ places[node]), kind="stable")[:count]]
+        linked = task.given[task.links.neighbours(node)]
+        counts = Counter(np.sort(linked[linked != UNKNOWN]).tolist()).most_common(5)
+        return Hints(
+            [(task.texts[other], task.classes[task.given[other]].name) for other in nearest],
+            {task.classes[index].name: times for index, times in counts},
+        )
+
+    return hints

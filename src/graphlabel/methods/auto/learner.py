@@ -92,9 +92,13 @@ class Learner:
             Evidence(held_out=opinions(held_out, weights), held_out_without_llm=without_llm),
         )
 
+    def _anchors(self, given: Ints) -> Examples:
+        labels = Examples.of(given, self._classes, self._settings.label_weight)
+        return labels + self._lessons.members
+
     def _fit(self, given: Ints) -> tuple[Fit, Votes]:
         lessons, settings = self._lessons, self._settings
-        anchors = Examples.of(given, self._classes, settings.label_weight) + lessons.members
+        anchors = self._anchors(given)
         votes = weigh(lessons.asked, lessons.said, anchors, lessons.names, self._views, settings)
         return self._fitter(given, votes.meant + lessons.members, lessons.names), votes
 
@@ -102,7 +106,7 @@ class Learner:
         """The scores of the nodes by each of SOURCES; the last only if there are answers."""
         views, lessons, settings = self._views, self._lessons, self._settings
         fit, votes = self._fit(given)
-        examples = Examples.of(given, self._classes, settings.label_weight) + lessons.members
+        examples = self._anchors(given)
         by_text = ridge(views.own, examples, settings.name_weight * lessons.names)
         by_logistic = logistic(views.smooth, examples, _NAME_LOGITS * lessons.names)
         seeds = np.zeros((len(given), self._classes), np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +36,10 @@ class Sample:
     def listed(self) -> int:
         return int(self.name_fit.shape[1])
 
+    @cached_property
+    def distinct_places(self) -> Floats:
+        return np.unique(self.places.round(4), axis=0)
+
 
 def indicator(groups: Ints, count: int) -> sparse.csr_array:
     """Groups x nodes. A node of group -1 is in none."""
@@ -47,8 +52,7 @@ class Clusters:
     def __init__(self, sample: Sample, count: int, seed: int) -> None:
         from sklearn.cluster import KMeans
 
-        distinct = np.unique(sample.places.round(4), axis=0)
-        fitted = np.random.default_rng(seed).permutation(distinct)[:8000]
+        fitted = np.random.default_rng(seed).permutation(sample.distinct_places)[:8000]
         means = KMeans(min(count, len(fitted)), n_init=1, max_iter=30, random_state=seed).fit(
             fitted
         )
