@@ -1,9 +1,10 @@
-"""The array types that pass between layers, and the two ways of scaling their rows."""
+"""The array types that pass between layers, and the usual ways of scaling their rows."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -20,3 +21,27 @@ def shares(rows: Floats) -> Floats:
     """Each row scaled to a sum of 1. A zero row stays zero."""
     scaled: Floats = rows / np.maximum(rows.sum(1, keepdims=True), 1e-30)
     return scaled
+
+
+def centred(rows: Floats) -> tuple[Floats, Floats]:
+    """Unit rows about their mean, and that mean. Zero rows stay zero."""
+    rows = unit(rows)
+    present: Bools = np.asarray(rows.any(1))
+    centre = (rows.sum(0, dtype=np.float64) / max(present.sum(), 1)).astype(np.float32)
+    if np.linalg.norm(centre) > 1 - 1e-4:  # All alike: centring would leave only rounding error.
+        centre[:] = 0
+    np.subtract(rows, centre, out=rows, where=present[:, None])
+    return unit(rows), centre
+
+
+def principal_axes(rows: Floats, count: int) -> Floats:
+    """The principal axes, as columns, the greatest first."""
+    axes = np.linalg.eigh((rows.T @ rows).astype(np.float64)).eigenvectors
+    return np.ascontiguousarray(axes[:, : -count - 1 : -1], np.float32)
+
+
+def indicator(groups: Ints, count: int) -> sparse.csr_array:
+    """Groups x nodes. A node of group -1 is in none."""
+    nodes = np.flatnonzero(groups >= 0)
+    ones = np.ones(len(nodes), np.float32)
+    return sparse.csr_array((ones, (groups[nodes], nodes)), shape=(count, len(groups)))

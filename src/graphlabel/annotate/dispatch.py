@@ -24,7 +24,7 @@ class Dispatcher:
 
     def __init__(self, backend: Backend, cache: Cache, budget: Budget) -> None:
         self.traits, self.budget = backend.traits, budget
-        self._backend, self._cache = backend, cache
+        self.backend, self._cache = backend, cache
         self._proven = False
 
     def ask(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Reply]:
@@ -80,7 +80,7 @@ class Dispatcher:
         return [ticket.reply for ticket in tickets]
 
     def _fetch(self, tickets: list[_Ticket]) -> list[_Ticket]:
-        replies = self._backend.answer([ticket.question for ticket in tickets])
+        replies = self.backend.answer([ticket.question for ticket in tickets])
         for ticket, reply in zip(tickets, replies, strict=True):
             self._fill(ticket, reply, None)
         if self.traits.identity:
@@ -101,4 +101,5 @@ class Dispatcher:
 
     def _key(self, question: Question) -> bytes:
         asked = question.prompt if self.traits.nodes is None else question.node
-        return key(self.traits.identity, asked, question.labels)
+        soft = [] if question.soft is None else [question.soft.tobytes().hex()]
+        return key(self.traits.identity, asked, question.labels, *soft)

@@ -19,6 +19,10 @@ _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
 _LETTER = r"[0-9a-zÀ-ɏͰ-ԯ]"
 
 
+def without_thinking(reply: str) -> str:
+    return _THINKING.sub("", reply)
+
+
 class ReplyParser:
     def __init__(self, names: Sequence[str], *, bare_is_exact: bool = False) -> None:
         """With `bare_is_exact`, a reply with no punctuation is taken as a whole name, so that
@@ -32,7 +36,7 @@ class ReplyParser:
         self._bare_is_exact = bare_is_exact
 
     def __call__(self, reply: str) -> int:
-        reply = _THINKING.sub("", reply)
+        reply = without_thinking(reply)
         loose = _loose(reply)
         for spelling in (name_key(reply), loose, loose.strip(_WRAPPING)):
             if spelling in self._exact:
@@ -55,7 +59,7 @@ class ReplyParser:
 
 def read_class(reply: str) -> Class | None:
     """From `name: description`, however it is dressed. None for a reply that is no short name."""
-    text = _FIELD.sub("\n", _THINKING.sub("", reply)).translate(_MARKUP)
+    text = _FIELD.sub("\n", without_thinking(reply)).translate(_MARKUP)
     lines = (_LEAD.sub("", line).strip() for line in text.splitlines())
     text = "\n".join(line for line in lines if line and not _PREAMBLE.fullmatch(line))
     name, description = [*re.split(r"[:：\n]| [-–—] ", text, maxsplit=1), ""][:2]

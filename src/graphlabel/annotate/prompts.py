@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphlabel.classes import Class
+from graphlabel.llm.protocols import SOFT
 
 _QUOTES = '"""'
-_MARKUP = re.compile(r'(?<=<)(?=\|)|(?<=\|)(?=>)|(?<="")(?=")')
+_MARKUP = re.compile(SOFT + r'|(?<=<)(?=\|)|(?<=\|)(?=>)|(?<="")(?=")')
 
 
 @dataclass(frozen=True)
@@ -39,41 +40,41 @@ def class_prompt(
         f"- {item.name}: {item.description}" if item.description else f"- {item.name}"
         for item in classes
     )
-    known = [f"Example of {name}: {_quoted(t, most_chars // 4)}" for t, name in hints.examples]
+    known = [f"Example of {name}: {quoted(t, most_chars // 4)}" for t, name in hints.examples]
     if hints.neighbours:
         counts = ", ".join(f"{name} ({count})" for name, count in hints.neighbours.items())
         known.append(f"Records linked to the text have these classes: {counts}.")
-    subject = ["\n".join(known), f"Text: {_quoted(text, most_chars)}"]
+    subject = ["\n".join(known), f"Text: {quoted(text, most_chars)}"]
     reply = "Answer with the class name only."
     if text_first:
         question = f"Which of these classes fits the text best?\n{lines}"
-        return _joined(*subject, question, _guidelines(instructions), reply)
+        return joined(*subject, question, guidelines(instructions), reply)
     task = f"Classify the text into exactly one of these classes:\n{lines}"
     question = f"Which class fits the text best? {reply}"
-    return _joined(task, _guidelines(instructions), *subject, question)
+    return joined(task, guidelines(instructions), *subject, question)
 
 
 def naming_prompt(
     texts: Sequence[str], keywords: Sequence[str], instructions: str | None, *, most_chars: int
 ) -> str:
-    return _joined(
-        _guidelines(instructions),
+    return joined(
+        guidelines(instructions),
         "These texts belong to one class:\n"
-        + "\n".join(f"- {_quoted(text, most_chars // 6)}" for text in texts),
+        + "\n".join(f"- {quoted(text, most_chars // 6)}" for text in texts),
         f"Their keywords are: {', '.join(keywords)}." if keywords else "",
         "What is the subject of this class? Answer on one line with a name of one to four words, "
         "then a colon and a short description.",
     )
 
 
-def _quoted(text: str, most_chars: int) -> str:
+def quoted(text: str, most_chars: int) -> str:
     opening = excerpt(text, most_chars)
     return f"{_QUOTES}{opening}{' ' * opening.endswith(_QUOTES[0])}{_QUOTES}"
 
 
-def _guidelines(instructions: str | None) -> str:
+def guidelines(instructions: str | None) -> str:
     return f"Guidelines: {instructions}" if instructions else ""
 
 
-def _joined(*parts: str) -> str:
+def joined(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))

@@ -20,7 +20,6 @@ from graphlabel.api.llms import LLMSpec, as_backend
 from graphlabel.api.methods import load_method
 from graphlabel.cache import Cache
 from graphlabel.classes import UNKNOWN, class_indices
-from graphlabel.encode.features import reduce_features
 from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
 from graphlabel.encode.text import Encoder, encode_texts
 from graphlabel.errors import InputError
@@ -83,18 +82,30 @@ def label(
         annotator = None
         if backend:
             asker = Dispatcher(backend, answer_cache, caps)
-            annotator = Annotator(graph, listed, instructions, asker, progress, open_ended=discover)
+            soft = chosen.soft(chosen.settings, len(set(graph.labels) - {""}), len(listed))
+            annotator = Annotator(
+                graph, listed, instructions, asker, progress, open_ended=discover, soft=soft
+            )
         options.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
-        started, encode = time.perf_counter(), None
+        started, encode, features = time.perf_counter(), None, graph.features
         if text_encoder:
             encode = partial(encode_texts, encoder=text_encoder, cache=vector_cache)
-            vectors = encode(graph.texts, progress=progress)
-        else:
-            assert graph.features is not None
-            vectors = reduce_features(graph.features, seed)
+            features = encode(graph.texts, progress=progress)
+        assert features is not None
         encoded, given = time.perf_counter(), class_indices(listed, graph.labels)
         links = Links(graph.adjacency, graph.groups)
-        task = Task(links, graph.texts, vectors, encode, listed, given, seed, discover, num_classes)
+        task = Task(
+            links,
+            graph.texts,
+            features,
+            encode,
+            listed,
+            given,
+            seed,
+            discover,
+            num_classes,
+            progress,
+        )
         outcome = chosen.run(task, annotator, chosen.settings)
 
     asking = annotator.seconds if annotator else 0.0

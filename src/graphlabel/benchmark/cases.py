@@ -34,6 +34,12 @@ class Case:
     """Each as NAME=VALUE, or with several values between commas to choose among."""
 
 
+def each_value(setting: str) -> list[str]:
+    """From NAME=A,B to NAME=A and NAME=B."""
+    name, _, values = setting.partition("=")
+    return [f"{name}={value}" for value in values.split(",")]
+
+
 def plan(
     protocol: str,
     data: Sequence[Path],
@@ -42,6 +48,7 @@ def plan(
     hidden: int | None,
     unknown_count: bool,
     settings: Sequence[str],
+    sweeps: Sequence[str],
 ) -> list[Case]:
     """`choices` holds the methods, budgets, labels and changes, each list between commas."""
     if protocol not in PROTOCOLS:
@@ -55,7 +62,8 @@ def plan(
                 f"--{name} cannot be {texts[name]!r}: see graphlabel benchmark --help."
             )
     folders = [str(folder) for path in data for folder in find_sets(path)]
-    axes = product(folders, lists["method"], llms or [llm], *(lists[name] for name in _FORMS))
+    swept = [(choice,) for sweep in sweeps for choice in each_value(sweep)] or [()]
+    axes = product(folders, lists["method"], llms or [llm], *(lists[x] for x in _FORMS), swept)
     cases = (
         Case(
             protocol,
@@ -67,8 +75,8 @@ def plan(
             change,
             hidden,
             unknown_count,
-            tuple(settings),
+            (*settings, *varied),
         )
-        for folder, method, spec, budget, given, change in axes
+        for folder, method, spec, budget, given, change, varied in axes
     )
     return list(dict.fromkeys(cases))

@@ -1,6 +1,7 @@
 """A labelled graph in a folder, and the changes that test what a method leans on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,14 @@ class Dataset:
     split: NDArray[np.str_] | None
     """`train`, `valid` or `test`, where the set has a split of its own."""
 
+    @cached_property
+    def reduced(self) -> Graph:
+        """Features are reduced once, as text is encoded once, and not for every run."""
+        features = self.graph.features
+        return replace(
+            self.graph, features=None if features is None else reduce_features(features, 0)
+        )
+
 
 def find_file(folder: Path, stem: str) -> Path | None:
     return min(folder.glob(f"{stem}.*"), default=None)
@@ -45,8 +54,6 @@ def read_dataset(folder: Path) -> Dataset:
     nodes = find_file(folder, "nodes")
     assert nodes
     graph = read_graph(nodes, find_file(folder, "edges"), features=find_file(folder, "features"))
-    if graph.features is not None:  # Once, as text is encoded once, and not for every run.
-        graph = replace(graph, features=reduce_features(graph.features, 0))
     classes = merge_classes([], graph.labels)
     if len(classes) < 2:
         raise InputError(f"{nodes} needs a label column with two or more classes to measure on.")

@@ -49,9 +49,29 @@ def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> di
     asked = result.answers >= 0
     if asked.any() and not open_world:
         found["answers right"] = 100 * np.mean(meaning[result.answers[asked]] == truth[asked])
+    if len(result.model.get("annotations", ())):
+        found |= _annotation_figures(result, meaning, truth, split)
+    if result.settings[result.settings["method"]].get("validation_accuracy") is not None:
+        learned = result.settings[result.settings["method"]]
+        found["validation"] = 100 * (learned["validation_accuracy"] + learned["silhouette"]) / 2
     seconds = result.seconds["ask"] + result.seconds["fit"]
     spent = {"questions": result.usage.llm_calls, "seconds": seconds}
     return {"accuracy": 100 * scores.accuracy, **found, **spent}
+
+
+def _annotation_figures(
+    result: Result, meaning: Ints, truth: Ints, split: Split
+) -> dict[str, float]:
+    """LANO's Appendix C: a malformed reply is wrong, and [-1] is left out."""
+    nodes, said = result.model["annotations"].T
+    known = truth[nodes] != UNKNOWN
+    nodes, said = nodes[known], said[known]
+    named = np.r_[split.seen, meaning[len(split.seen) :], UNKNOWN]
+    right, seen = named[said] == truth[nodes], np.isin(truth[nodes], split.seen)
+    return {
+        "answers right": 100 * right.sum() / max(len(nodes) + result.usage.unusable_answers, 1),
+        "on seen": 100 * right[seen].sum() / max(seen.sum(), 1),
+    }
 
 
 def _matched(counts: Any, classes: Ints) -> Ints:

@@ -12,15 +12,17 @@ import numpy as np
 
 from graphlabel.api.labelling import label
 from graphlabel.api.llms import LLMSpec
+from graphlabel.api.methods import load_method
 from graphlabel.benchmark.annotators import open_llm
-from graphlabel.benchmark.cases import Case
-from graphlabel.benchmark.datasets import changed, read_dataset
+from graphlabel.benchmark.cases import Case, each_value
+from graphlabel.benchmark.datasets import Dataset, changed, read_dataset
 from graphlabel.benchmark.figures import figures
-from graphlabel.benchmark.splits import draw_split
+from graphlabel.benchmark.splits import Split, draw_split
 from graphlabel.cache import key
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
 from graphlabel.progress import Progress
+from graphlabel.result import Result
 from graphlabel.store.folder import check_writable, replacing
 
 FORMAT_VERSION = 1
@@ -53,13 +55,12 @@ class Runner:
 
     def _tuned(self, case: Case) -> Case:
         """With the settings that do best on the validation split, at the first seed."""
-        pairs = [setting.partition("=") for setting in case.settings]
-        grid = product(*([f"{name}={x}" for x in values.split(",")] for name, _, values in pairs))
+        grid = product(*map(each_value, case.settings))
         options = [replace(case, settings=settings) for settings in grid]
         if len(options) == 1:
             return case
         if "validation" not in self._figures(options[0], 0):
-            raise InputError("Choosing among settings needs few-labels and a set with a split.")
+            raise InputError("Choosing among settings needs validation labels: use --sweep.")
         return max(options, key=lambda option: self._figures(option, 0)["validation"])
 
     def _figures(self, case: Case, seed: int) -> dict[str, Any]:
@@ -77,13 +78,19 @@ class Runner:
         return open_llm(spec, folder, self._dataset(folder), self._base_url)
 
     def _run(self, case: Case, seed: int) -> dict[str, Any]:
+        return figures(*self.label(case, seed), case.protocol == "open-world")
+
+    def label(self, case: Case, seed: int) -> tuple[Result, Dataset, Split]:
         data, rng = self._dataset(Path(case.folder)), np.random.default_rng(seed)
         split, open_world = draw_split(data, case, rng), case.protocol == "open-world"
-        shown = [
-            name * given
-            for name, given in zip(data.graph.labels, split.given.tolist(), strict=True)
-        ]
-        graph = replace(changed(data.graph, case.change, rng), labels=shown)
+        graph, given = data.graph, split.given
+        settings = dict(setting.partition("=")[::2] for setting in case.settings)
+        if not load_method(case.method, settings, open_world).open_world:
+            graph = data.reduced
+        elif open_world:  # These methods hold out their validation labels themselves.
+            given, settings = given | split.valid, {"validation": "0.5"} | settings
+        shown = [name * known for name, known in zip(graph.labels, given.tolist(), strict=True)]
+        graph = replace(changed(graph, case.change, rng), labels=shown)
         result = label(
             graph,
             {data.classes[index].name: "" for index in split.seen},
@@ -92,9 +99,9 @@ class Runner:
             discover=open_world,
             num_classes=len(data.classes) if open_world and not case.unknown_count else None,
             method=case.method,
-            method_settings=dict(setting.partition("=")[::2] for setting in case.settings),
+            method_settings=settings,
             encoder=self._encoder() if graph.features is None else None,
             seed=seed,
             cache_dir=self._cache_dir,
         )
-        return figures(result, data, split, open_world)
+        return result, data, split

@@ -217,6 +217,10 @@ def benchmark(
         list[str] | None,
         _option(_RUN, "NAME=A,B", "A method's constant. Several values are tuned on validation."),
     ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        _option(_RUN, "NAME=A,B", "A row for each value of a constant, the others unchanged."),
+    ] = None,
     seeds: Annotated[int, _option(_RUN, "N", "Runs of each case.")] = 10,
     out: Annotated[Path, _option(_RUN, "DIR", "Where finished runs are kept.")] = Path("benchmark"),
     cache_dir: CacheDir = None,
@@ -232,7 +236,9 @@ def benchmark(
 
     with running.terminal(level=logging.ERROR), closing(running.Bars()) as bars:
         choices = {"method": method, "budget": budget, "labels": labels, "change": change}
-        cases = plan(protocol, data, llm, choices, hidden, unknown_count, setting or [])
+        cases = plan(
+            protocol, data, llm, choices, hidden, unknown_count, setting or [], sweep or []
+        )
         runs = Runner(out, cache_dir, base_url).measure(cases, seeds, bars)
     tables.print_benchmark(summarise(runs))
 

@@ -1,1 +1,1 @@
-"""Passing values along a graph's links."""
+"""Passing values along a graph's links: propagation, layers and their losses."""

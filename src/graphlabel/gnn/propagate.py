@@ -7,6 +7,8 @@ from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints
 
+_GROUP_STEPS = 5
+
 
 class Links:
     """The graph as one symmetric operator. A group of k nodes is a clique of weight 1 / (k - 1).
@@ -45,6 +47,19 @@ class Links:
     def among(self, nodes: Ints) -> sparse.csr_array:
         """The edges between these nodes. Groups are left out, as their pairs may be too many."""
         return sparse.csr_array(self._edges[nodes][:, nodes])
+
+    def listed(self) -> sparse.csr_array:
+        """Every link as an edge. A large group's members are each joined to a few of the others."""
+        members, sizes = self._members.tocoo(), np.diff(self._members.indptr)
+        group, nodes = members.coords
+        nodes = nodes[np.lexsort((np.random.default_rng(0).random(len(nodes)), group))]
+        start, size, edges = self._members.indptr[group], sizes[group], self._edges
+        for step in range(1, _GROUP_STEPS * self.has_groups + 1):
+            others = nodes[start + (np.arange(len(nodes)) - start + step) % size]
+            weights = (step < size) / np.clip(2 * size - 2, 1, 2 * _GROUP_STEPS)
+            ring = sparse.csr_array((weights.astype(np.float32), (nodes, others)), edges.shape)
+            edges = edges + ring + ring.T
+        return sparse.csr_array(edges)
 
     @property
     def has_groups(self) -> bool:

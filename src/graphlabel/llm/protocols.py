@@ -1,10 +1,18 @@
 """What a language model can do, and the one shape in which the cache and the budget see it."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from graphlabel.arrays import Floats
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+SOFT = "\ue000"
+"""Marks the place of a soft token in a prompt."""
 
 
 @runtime_checkable
@@ -20,12 +28,40 @@ class Generator(Protocol):
 
 
 @dataclass(frozen=True)
+class TokenSpace:
+    """Where a model's token embeddings lie."""
+
+    mean: Floats
+    axes: Floats
+    """The leading principal axes, as columns."""
+    length: float
+    """A token's usual distance from the mean."""
+
+
+@runtime_checkable
+class SoftReader(Protocol):
+    """A frozen model that reads vectors in the place of words."""
+
+    def token_space(self) -> TokenSpace: ...
+
+    def soft_loss(
+        self, prompt: str, shared: Tensor, own: Tensor, labels: Sequence[str], wanted: Sequence[int]
+    ) -> Tensor:
+        """The mean loss of the `wanted` labels as replies, with gradients for the tokens.
+
+        The marks take the `shared` tokens, then those of one row of `own`: rows x tokens x width.
+        """
+
+
+@dataclass(frozen=True, eq=False)
 class Question:
     """One prompt about one node or group, answered with one of `labels`, or freely if none."""
 
     node: str
     prompt: str
     labels: tuple[str, ...]
+    soft: Floats | None = None
+    """For a `SoftReader`: a vector for each mark in the prompt."""
 
     @property
     def most_input_tokens(self) -> int:

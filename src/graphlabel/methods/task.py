@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
+from graphlabel.encode.features import reduce_features
 from graphlabel.gnn.propagate import Links
+from graphlabel.progress import Progress, silent
 from graphlabel.result import Evidence
 
 
@@ -18,8 +22,8 @@ from graphlabel.result import Evidence
 class Task:
     links: Links
     texts: Sequence[str]
-    vectors: Floats
-    """A row for each node; zero where it has no text."""
+    features: Floats | sparse.csr_array
+    """As given, or from the encoder: a row for each node, which is zero where it has no text."""
     encode: Callable[[Sequence[str]], Floats] | None
     """Puts other texts in the same space. None where the vectors are given features."""
     classes: tuple[Class, ...]
@@ -28,6 +32,14 @@ class Task:
     seed: int
     discover: bool = False
     total_classes: int | None = None
+    progress: Progress = silent
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """The features, dense and of a workable width."""
+        if self.encode and isinstance(self.features, np.ndarray):
+            return self.features
+        return reduce_features(self.features, self.seed)
 
     @property
     def labelled(self) -> Ints:
@@ -52,3 +64,7 @@ class Method:
     """The defaults, as a frozen dataclass."""
     discovers: bool = False
     asks: bool = True
+    soft: Callable[[Any, int, int], bool] = lambda *_: False
+    """Whether it can use soft tokens, given its settings, and the classes labelled and listed."""
+    open_world: bool = False
+    """Whether it trains as LANO's paper does: on raw features, with labels held out to validate."""

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
-from graphlabel.llm.protocols import FREE, Question, Reply, Traits
+from graphlabel.llm.protocols import FREE, Question, Reply, TokenSpace, Traits
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from graphlabel.llm.local.model import Model
 
 DEFAULT_MODEL = "google/flan-t5-base"
@@ -49,8 +54,38 @@ class LocalLLM:
         """The greedy reply to each prompt."""
         return self.model.generate(prompts, max_tokens)
 
+    def token_space(self) -> TokenSpace:
+        return self.model.soft.space
+
+    def soft_loss(
+        self, prompt: str, shared: Tensor, own: Tensor, labels: Sequence[str], wanted: Sequence[int]
+    ) -> Tensor:
+        import torch
+
+        places = len(shared) + np.arange(own.shape[0] * own.shape[1]).reshape(own.shape[:2])
+        fillings = [[*range(len(shared)), *row] for row in places.tolist()]
+        rows, replies = self.model.soft_pairs(prompt, fillings, labels)
+        pairs = [(row, replies[index]) for row, index in zip(rows, wanted, strict=True)]
+        return -self.model.soft(pairs, torch.cat([shared, own.flatten(0, 1)])).mean()
+
+    def _answer_soft(self, questions: Sequence[Question]) -> list[Reply]:
+        """The questions differ only in their soft tokens. Equal ones get one id, and so one pass."""
+        import torch
+
+        vectors = np.array([question.soft for question in questions])
+        soft, ids = np.unique(vectors.reshape(-1, vectors.shape[2]), axis=0, return_inverse=True)
+        fillings, first = ids.reshape(len(questions), -1).tolist(), questions[0]
+        rows, replies = self.model.soft_pairs(first.prompt, fillings, first.labels)
+        scores = self.model.soft(list(product(rows, replies)), torch.from_numpy(soft))
+        return [
+            Reply(scores=chances, input_tokens=len(row))
+            for row, chances in zip(rows, scores.view(len(rows), -1).tolist(), strict=True)
+        ]
+
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
         prompts, labels = [question.prompt for question in questions], questions[0].labels
+        if questions[0].soft is not None:
+            return self._answer_soft(questions)
         if not labels:
             chat = self.model.chat
             texts, rows = self.generate(prompts, _REPLY_TOKENS), chat.prompts(prompts)

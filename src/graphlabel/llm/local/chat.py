@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from graphlabel.llm.protocols import SOFT
+
 Tokens = list[int]
 _SLOT = "GRAPHLABELSLOT"
 
@@ -36,6 +38,18 @@ class Chat:
             texts = [self._render(text) for text in texts]
         encoded = self._tokenizer(texts, add_special_tokens=not self._templated, verbose=False)
         return [ids or [self.terminator] for ids in encoded["input_ids"]]
+
+    def around_marks(self, prompt: str) -> list[Tokens]:
+        """The tokens before, between and after the places of soft tokens."""
+        text = self._defuse(prompt)
+        pieces = list(
+            map(self._encode, (self._render(text) if self._templated else text).split(SOFT))
+        )
+        if not self._templated:
+            special, start = self._tokenizer.encode(""), self._tokenizer.bos_token_id
+            pieces[0][:0] = [token for token in special[:1] if token == start]
+            pieces[-1] += special[bool(special and special[0] == start) :]
+        return pieces
 
     def labels(self, labels: Sequence[str]) -> list[Tokens]:
         return [[*self._encode(self._lead + self._defuse(x)), self.terminator] for x in labels]

@@ -1,6 +1,7 @@
 """A loaded transformers model that scores and generates text."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
 from graphlabel.llm.local.chat import Chat, Tokens
-from graphlabel.llm.local.packing import batches, padded
+from graphlabel.llm.local.packing import batches, padded, telling_openings
 from graphlabel.llm.local.scoring import LabelScorer
+from graphlabel.llm.local.soft import SoftScorer
 
 _GENERATION_TOKENS = 8192
 
@@ -28,9 +30,10 @@ class Model:
             )
             tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
         self.name = name
-        self.network = network.to(device).eval()
+        self.network = network.to(device).eval().requires_grad_(False)
         self.chat = Chat(tokenizer, config.is_encoder_decoder)
         self.scorer = LabelScorer(self.network)
+        self.soft = SoftScorer(self.network)
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> tuple[Floats, list[int]]:
         """Log-probabilities, and the number of tokens in each prompt."""
@@ -39,6 +42,19 @@ class Model:
         endings = self.chat.labels(labels)
         rows = self._tokens(prompts, room=max(map(len, endings)))
         return self.scorer(rows, endings).numpy(), [len(row) for row in rows]
+
+    def soft_pairs(
+        self, prompt: str, fillings: Sequence[Sequence[int]], labels: Sequence[str]
+    ) -> tuple[list[Tokens], list[Tokens]]:
+        """The prompt with each filling's soft tokens in it, and the labels up to where they part."""
+        *pieces, last = self.chat.around_marks(prompt)
+        rows = [
+            [*chain(*([*piece, -1 - k] for piece, k in zip(pieces, filling, strict=True))), *last]
+            for filling in fillings
+        ]
+        openings = telling_openings(self.chat.labels(labels))
+        self._check_room(rows, max(map(len, openings)))
+        return rows, openings
 
     @torch.inference_mode()
     def generate(self, prompts: Sequence[str], max_tokens: int) -> list[str]:
@@ -63,6 +79,10 @@ class Model:
 
     def _tokens(self, prompts: Sequence[str], room: int) -> list[Tokens]:
         rows = self.chat.prompts(prompts)
+        self._check_room(rows, room)
+        return rows
+
+    def _check_room(self, rows: Sequence[Tokens], room: int) -> None:
         limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", None)
         needed = max(map(len, rows)) + room
         if limit and needed > limit:
@@ -70,4 +90,3 @@ class Model:
                 f"A prompt needs {needed:,} tokens and {self.name} reads at most {limit:,}: "
                 "shorten the instructions or class descriptions, or name another model with --llm."
             )
-        return rows

@@ -1,7 +1,9 @@
 """All the labels laid out in one row of tokens, so that one forward pass scores them all."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import torch
 from torch import Tensor
@@ -80,3 +82,16 @@ def batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
         size = max(1, most_tokens // lengths[order[0]])
         yield order[:size]
         order = order[size:]
+
+
+def common_opening(rows: Sequence[Tokens]) -> Tokens:
+    columns = zip(*rows, strict=False)
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+
+
+def telling_openings(rows: Sequence[Tokens]) -> list[Tokens]:
+    """Each row up to the first token that no other row has there. The rest could only follow."""
+    seen = Counter(tuple(row[:end]) for row in rows for end in range(1, len(row)))
+    return [
+        row[: 1 + sum(seen[tuple(row[:end])] > 1 for end in range(1, len(row)))] for row in rows
+    ]

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from graphlabel.llm.local.chat import Tokens
-from graphlabel.llm.local.packing import PackedLabels, additive, batches, padded
+from graphlabel.llm.local.packing import PackedLabels, additive, batches, common_opening, padded
 
 _RELATIVE_DECODERS = ("t5", "mt5", "umt5")
 _SHORTEST_PREFIX = 8
@@ -33,7 +32,7 @@ class LabelScorer:
         if config.model_type in _RELATIVE_DECODERS:
             packed = PackedLabels.of(labels, config.decoder_start_token_id, merge=False)
             run = self._encoder_decoder
-        elif self._honours_mask(longest):
+        elif honours_mask(self._model, longest):
             packed, run = PackedLabels.of(labels, 0, merge=True), self._causal
             skip = self._share_prefix(prompts)
         else:
@@ -57,29 +56,11 @@ class LabelScorer:
                 logits = model(input_ids=inputs, labels=targets).logits
             else:
                 inputs = torch.cat([inputs, targets[:, :-1]], dim=1)
-                keep = {"logits_to_keep": width} if self._takes("logits_to_keep") else {}
+                keep = {"logits_to_keep": width} if _takes(model, "logits_to_keep") else {}
                 logits = model(input_ids=inputs, use_cache=False, **keep).logits[:, -width:]
             picked = logits.float().log_softmax(-1).gather(2, targets[..., None])[..., 0]
             scores[batch] = (picked.cpu() * real).sum(1)
         return scores
-
-    def _takes(self, argument: str) -> bool:
-        return argument in inspect.signature(self._model.forward).parameters
-
-    def _honours_mask(self, length: int) -> bool:
-        """Recurrent layers, ALiBi and a window shorter than the input all ignore a trie's mask."""
-        model, config = self._model, self._model.config.get_text_config()
-        window = getattr(config, "sliding_window", None) or length
-        kinds = set(getattr(config, "layer_types", None) or [])
-        return (
-            not model.config.is_encoder_decoder
-            and model.is_backend_compatible()
-            and not getattr(model, "_is_stateful", False)
-            and self._takes("position_ids")
-            and self._takes("logits_to_keep")
-            and kinds <= {"full_attention", "sliding_attention"}
-            and length <= window
-        )
 
     def _share_prefix(self, prompts: Sequence[Tokens]) -> int:
         """Cache the opening that the prompts share, and return how many tokens it covers.
@@ -87,8 +68,8 @@ class LabelScorer:
         A lone prompt is compared with the one before it.
         """
         alike = prompts if len(prompts) > 1 else [*prompts, self._previous]
-        shared, self._previous = _common_opening([prompt[:-1] for prompt in alike]), prompts[-1]
-        known = len(_common_opening([shared, self._prefix]))
+        shared, self._previous = common_opening([prompt[:-1] for prompt in alike]), prompts[-1]
+        known = len(common_opening([shared, self._prefix]))
         if len(shared) - known < _SHORTEST_PREFIX:
             return known
         cache = DynamicCache()
@@ -146,6 +127,21 @@ class LabelScorer:
         return logits
 
 
-def _common_opening(rows: Sequence[Tokens]) -> Tokens:
-    columns = zip(*rows, strict=False)
-    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+def _takes(model: Any, argument: str) -> bool:
+    return argument in inspect.signature(model.forward).parameters
+
+
+def honours_mask(model: Any, length: int) -> bool:
+    """Recurrent layers, ALiBi and a window shorter than the input all ignore a trie's mask."""
+    config = model.config.get_text_config()
+    window = getattr(config, "sliding_window", None) or length
+    kinds = set(getattr(config, "layer_types", None) or [])
+    return (
+        not model.config.is_encoder_decoder
+        and model.is_backend_compatible()
+        and not getattr(model, "_is_stateful", False)
+        and _takes(model, "position_ids")
+        and _takes(model, "logits_to_keep")
+        and kinds <= {"full_attention", "sliding_attention"}
+        and length <= window
+    )

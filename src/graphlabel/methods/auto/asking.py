@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
+from graphlabel.annotate.forms import ClassForm
 from graphlabel.annotate.prompts import Hints
 from graphlabel.annotate.selection import covering_order
 from graphlabel.arrays import unit
@@ -40,7 +41,7 @@ def ask_in_rounds(
     while True:
         known = np.concatenate([task.labelled, annotator.answers.nodes])
         order = covering_order(offers, needs, doubt, annotator.askable, known, rng)
-        annotator.ask(order, count, hints)
+        annotator.ask(order, count, ClassForm(annotator.sheet, hints))
         if annotator.spent:
             return
         learned = learn()

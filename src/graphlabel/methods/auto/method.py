@@ -1,8 +1,6 @@
 """Ask in rounds, look for missing classes, fit, and say why each node has its label."""
 
 import logging
-import math
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -17,14 +15,11 @@ from graphlabel.methods.auto.fit import Fitter
 from graphlabel.methods.auto.learner import Learner, Lessons
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.support import supporters
 from graphlabel.methods.auto.views import Views, build_views, smoothed_further
 from graphlabel.methods.auto.votes import less_bias
+from graphlabel.methods.naming import saving_for_names
+from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Outcome, Task
-
-_NAMING_SHARE = 0.25
-"""Of a cost cap."""
-_NAMING_QUESTIONS = 20
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +36,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
         return Learner(task, fitter, _lessons(views, answers(), found, settings))
 
     if annotator and not annotator.spent:
-        missing = min(_NAMING_QUESTIONS, annotator.budget.questions / 4)
-        if task.total_classes:
-            missing = task.total_classes - listed
-        naming = annotator.budget.keeping_back(math.ceil(missing), _NAMING_SHARE)
-        with naming if task.discover and annotator.can_name else nullcontext():
+        with saving_for_names(task, annotator, task.total_classes and task.total_classes - listed):
             ask_in_rounds(task, annotator, views, settings, lambda: learner().quickly(), choosing)
         said = less_bias(answers(), settings)
         asked = Examples(answers().nodes, said, np.full(len(said), settings.answer_weight))

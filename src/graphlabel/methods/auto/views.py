@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Bools, Floats, unit
+from graphlabel.arrays import Floats, centred, principal_axes, unit
 from graphlabel.encode.words import word_vectors
 from graphlabel.gnn.propagate import Links
 from graphlabel.methods.auto.ridge import Examples, left_out
 from graphlabel.methods.auto.settings import Settings
+from graphlabel.methods.space import Space
 from graphlabel.methods.task import Task
 
 LEAST_FOLLOW, MOST_FOLLOW = 0.1, 0.9
@@ -22,11 +23,7 @@ _SIZES_FOR_TEXT_LINKS = range(500, 10_000)
 
 
 @dataclass(frozen=True)
-class Views:
-    own: Floats
-    """Each node's own vector, centred, of unit length; zero where it has none."""
-    smooth: Floats
-    """Likewise, after smoothing; zero where neither the node nor any near it has a vector."""
+class Views(Space):
     basis: Floats
     """The principal axes of `smooth`, as columns."""
     reduced: Floats
@@ -36,33 +33,25 @@ class Views:
     name_strength: float
     """Near 0 where the nodes spread along the names no more than along any direction; up to 1."""
     follow: float
-    centre: Floats
-    """Of the encoder's vectors, which are the first columns of `own` and `smooth`."""
-
-    def closeness(self, rows: Floats, encoded: Floats) -> Floats:
-        """The cosines of rows like `smooth` with encoded texts, less what all the nodes share."""
-        shared = unit(self.centre[None])
-        directions = unit(encoded - (encoded @ shared.T) * shared)
-        return unit(rows[:, : len(self.centre)]) @ directions.T
 
 
 def build_views(task: Task, settings: Settings) -> Views:
-    own, centre = _centred(task.vectors)
+    own, centre = centred(task.vectors)
     width, texts = len(centre), [item.text for item in task.classes]
     names = np.zeros((len(texts), width), np.float32)
     if task.encode and texts:
-        names = _centred(task.encode(texts))[0]
+        names = centred(task.encode(texts))[0]
     words = word_vectors(task.texts, texts, task.seed) if task.encode else None
     if words is not None:
         weight = settings.word_weight
-        own = unit(np.hstack([own, weight * _centred(words[: len(own)])[0]]))
-        names = unit(np.hstack([names, weight / 2 * _centred(words[len(own) :])[0]]))
+        own = unit(np.hstack([own, weight * centred(words[: len(own)])[0]]))
+        names = unit(np.hstack([names, weight / 2 * centred(words[len(own) :])[0]]))
     follow, links = _follow(task.links, own), task.links
     few_links = 0 < links.degrees.mean() < _SPARSE_DEGREE
     if follow == MOST_FOLLOW and few_links and len(own) in _SIZES_FOR_TEXT_LINKS:
         # A sparse graph falls into pieces, which weak links between like texts join.
         links = links.plus(settings.text_link_weight * _nearest(own))
-    smooth = _centred(links.smooth(own, follow, settings.steps))[0]
+    smooth = centred(links.smooth(own, follow, settings.steps))[0]
     views = _assembled(own, smooth, names.T, follow, centre, settings)
     labels = Examples.of(task.given, len(texts), settings.label_weight)
     return smoothed_further(views, task, labels, settings)
@@ -73,7 +62,7 @@ def smoothed_further(views: Views, task: Task, examples: Examples, settings: Set
     picked = np.random.default_rng(task.seed).permutation(len(examples.nodes))[:_LABELS_TO_COMPARE]
     if views.follow == MOST_FOLLOW or len(picked) < 2 * max(examples.targets.shape[1], 1):
         return views
-    furthest = _centred(task.links.smooth(views.own, MOST_FOLLOW, settings.steps))[0]
+    furthest = centred(task.links.smooth(views.own, MOST_FOLLOW, settings.steps))[0]
     nodes, targets = examples.nodes[picked], examples.targets[picked] - examples.targets.mean(0)
     near, far = (
         ((left_out(smooth[nodes], targets, examples.weights[picked]) - targets) ** 2).sum(1)
@@ -92,24 +81,13 @@ def _assembled(
     if names.any():
         spread = (unit(smooth[:, :width]) @ unit(names[:width].T).T).std() * width**0.5
         strength = float(np.clip(spread - 1, 0.05, 1))
-    basis, names = _axes(smooth, settings.components), strength * unit(names.T).T
-    return Views(own, smooth, basis, smooth @ basis, names, strength, follow, centre)
-
-
-def _centred(rows: Floats) -> tuple[Floats, Floats]:
-    """Unit rows about their mean, and that mean. Zero rows stay zero."""
-    rows = unit(rows)
-    present: Bools = np.asarray(rows.any(1))
-    centre = (rows.sum(0, dtype=np.float64) / max(present.sum(), 1)).astype(np.float32)
-    if np.linalg.norm(centre) > 1 - 1e-4:  # All alike: centring would leave only rounding error.
-        centre[:] = 0
-    np.subtract(rows, centre, out=rows, where=present[:, None])
-    return unit(rows), centre
+    basis, names = principal_axes(smooth, settings.components), strength * unit(names.T).T
+    return Views(own, smooth, centre, basis, smooth @ basis, names, strength, follow)
 
 
 def _nearest(own: Floats) -> sparse.csr_array:
     """Each node joined to those whose vectors are most like its own, as a symmetric matrix."""
-    places = unit(own @ _axes(own, 128))
+    places = unit(own @ principal_axes(own, 128))
     blocks = []
     for start in range(0, len(own), 1000):
         near = places[start : start + 1000] @ places.T
@@ -118,12 +96,6 @@ def _nearest(own: Floats) -> sparse.csr_array:
         blocks.append(sparse.csr_array((near > np.maximum(least, 0)).astype(np.float32)))
     links = sparse.vstack(blocks)
     return sparse.csr_array(links + links.T)
-
-
-def _axes(rows: Floats, count: int) -> Floats:
-    """The principal axes, as columns, the greatest first."""
-    axes = np.linalg.eigh((rows.T @ rows).astype(np.float64)).eigenvectors
-    return np.ascontiguousarray(axes[:, : -count - 1 : -1], np.float32)
 
 
 def _follow(links: Links, own: Floats) -> float:

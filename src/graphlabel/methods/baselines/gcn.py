@@ -28,11 +28,9 @@ def gcn(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
 
 def convolution(task: Task) -> sparse.csr_array:
     """Â = D^-½ (A + I) D^-½."""
-    if task.links.has_groups:
-        raise InputError("The baselines need listed edges: leave out --link-by, or use auto.")
     count = len(task.given)
     scale = sparse.diags_array((task.links.degrees + 1) ** -0.5)
-    loops = task.links.among(np.arange(count)) + sparse.eye_array(count, dtype=np.float32)
+    loops = task.links.listed() + sparse.eye_array(count, dtype=np.float32)
     return sparse.csr_array(scale @ loops @ scale)
 
 

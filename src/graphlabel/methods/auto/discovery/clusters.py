@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Floats, Ints, indicator
 from graphlabel.classes import UNKNOWN
 
 STRAY = 0.15
@@ -39,13 +39,6 @@ class Sample:
     @cached_property
     def distinct_places(self) -> Floats:
         return np.unique(self.places.round(4), axis=0)
-
-
-def indicator(groups: Ints, count: int) -> sparse.csr_array:
-    """Groups x nodes. A node of group -1 is in none."""
-    nodes = np.flatnonzero(groups != UNKNOWN)
-    ones = np.ones(len(nodes), np.float32)
-    return sparse.csr_array((ones, (groups[nodes], nodes)), shape=(count, len(groups)))
 
 
 class Clusters:

@@ -5,9 +5,9 @@ import logging
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.arrays import Floats, Ints, indicator, unit
 from graphlabel.classes import UNKNOWN
-from graphlabel.methods.auto.discovery.clusters import STRAY, Clusters, Sample, indicator
+from graphlabel.methods.auto.discovery.clusters import STRAY, Clusters, Sample
 from graphlabel.methods.auto.fit import discriminants
 from graphlabel.methods.auto.ridge import predict
 from graphlabel.methods.auto.settings import Settings

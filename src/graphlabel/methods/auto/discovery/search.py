@@ -9,11 +9,11 @@ from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.methods.auto.discovery import novelty
 from graphlabel.methods.auto.discovery.clusters import Sample
-from graphlabel.methods.auto.discovery.naming import name_groups
 from graphlabel.methods.auto.discovery.partition import count_classes, partition
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.views import Views
+from graphlabel.methods.naming import name_groups
 from graphlabel.methods.task import Task
 
 _SAMPLE = 40_000

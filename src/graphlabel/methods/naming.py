@@ -1,6 +1,8 @@
 """A distinct name and a description for each new class: the LLM's if it fits, else keywords."""
 
+import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import chain, count
 
@@ -10,25 +12,39 @@ from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import Class, name_key
 from graphlabel.encode.words import keywords
-from graphlabel.methods.auto.views import Views
+from graphlabel.methods.space import Space
 from graphlabel.methods.task import Task
 
 _SHOWN = 6
 _SAME_NAME = 0.85
 _LEAST_FIT = 0.4
 """Of the LLM's name to the class's nodes, as a share of the best keyword's."""
+_NAMING_SHARE = 0.25
+"""Of a cost cap."""
+_NAMING_QUESTIONS = 20
+
+
+def saving_for_names(
+    task: Task, annotator: Annotator, new: int | None
+) -> AbstractContextManager[None]:
+    """Keep enough of the budget to name `new` classes, or a fair number if that is unknown."""
+    if not (task.discover and annotator.can_name):
+        return nullcontext()
+    if new is None:
+        new = math.ceil(min(_NAMING_QUESTIONS, annotator.budget.questions / 4))
+    return annotator.budget.keeping_back(new, _NAMING_SHARE)
 
 
 def name_groups(
-    task: Task, views: Views, groups: Ints, wanted: Sequence[int], annotator: Annotator | None
+    task: Task, space: Space, groups: Ints, wanted: Sequence[int], annotator: Annotator | None
 ) -> list[Class | int]:
     """For each wanted group a new class, or the index of the listed class that it really is."""
     words = keywords(task.texts, groups, wanted)
     members = [np.flatnonzero(groups == group) for group in wanted]
-    centres = [views.smooth[nodes].mean(0, keepdims=True) for nodes in members]
+    centres = [space.smooth[nodes].mean(0, keepdims=True) for nodes in members]
     proposals: list[Class | None] = [None] * len(wanted)
     if annotator and annotator.can_name:
-        typical = (_typical(task, views, *pair) for pair in zip(members, centres, strict=True))
+        typical = (_typical(task, space, *pair) for pair in zip(members, centres, strict=True))
         proposals = annotator.name(list(zip(typical, words, strict=True)))
     named: list[Class | int] = []
     for centre, terms, proposal in zip(centres, words, proposals, strict=True):
@@ -36,7 +52,7 @@ def name_groups(
         options = [Class(term.capitalize(), about) for term in terms]
         if task.encode and options:
             texts = [*terms, *([proposal.name] if proposal else [])]
-            fits = views.closeness(centre, task.encode(texts))[0]
+            fits = space.closeness(centre, task.encode(texts))[0]
             options = [options[index] for index in np.argsort(-fits[: len(terms)], kind="stable")]
             proposal = proposal if fits[-1] >= _LEAST_FIT * fits.max() else None
         if proposal:
@@ -54,10 +70,10 @@ def name_groups(
     return named
 
 
-def _typical(task: Task, views: Views, members: Ints, centre: Floats) -> Ints:
+def _typical(task: Task, space: Space, members: Ints, centre: Floats) -> Ints:
     """Spread over the more central half, so that the name covers the class and not one corner."""
     members = np.array([node for node in members if task.texts[node]], np.int64)
-    central = members[np.argsort(-(views.own[members] @ centre[0]), kind="stable")]
+    central = members[np.argsort(-(space.own[members] @ centre[0]), kind="stable")]
     return central[:: max(len(central) // (2 * _SHOWN), 1)][:_SHOWN]
 
 

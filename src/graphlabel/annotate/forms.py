@@ -1,0 +1,95 @@
+"""How a question about one node is put, and how its reply is read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.special import log_softmax
+
+from graphlabel.annotate.parsing import ReplyParser
+from graphlabel.annotate.prompts import Hints, class_prompt
+from graphlabel.arrays import Floats
+from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
+from graphlabel.llm.protocols import Question, Reply, Traits
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What any form draws on."""
+
+    ids: Sequence[str]
+    texts: Sequence[str]
+    classes: Sequence[Class]
+    open_ended: bool
+    instructions: str | None
+    traits: Traits
+
+    @property
+    def recorded(self) -> bool:
+        return self.traits.nodes is not None
+
+    @cached_property
+    def choices(self) -> list[Class]:
+        return [*self.classes, *[Class(NONE_OF_THESE)] * self.open_ended]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(item.name for item in self.choices)
+
+    def named(self, text: str) -> int:
+        """The choice that a reply names, or -1."""
+        named = self._parse(text)
+        if named == UNKNOWN and self.open_ended and self._parse.is_another_name(text):
+            return len(self.classes)
+        return named
+
+    def only(self, choice: int, chance: float = 1.0) -> Floats:
+        """An answer that names one choice, or abstains if that is -1."""
+        return np.where(np.arange(len(self.choices)) == choice, np.log(chance), -np.inf)
+
+    @cached_property
+    def _parse(self) -> ReplyParser:
+        return ReplyParser(self.names, bare_is_exact=self.recorded)
+
+
+class Form(Protocol):
+    @property
+    def by_text(self) -> bool:
+        """Whether nodes with the same text would get the same answer."""
+
+    def question(self, node: int) -> Question: ...
+
+    def read(self, reply: Reply) -> Floats | None:
+        """A log-probability for each choice; all -inf to abstain; None if it is unusable."""
+
+
+@dataclass(frozen=True)
+class ClassForm:
+    """The node's text and the classes, answered with a class's name."""
+
+    sheet: Sheet
+    hints: Callable[[int], Hints] | None = None
+
+    @property
+    def by_text(self) -> bool:
+        return not self.sheet.recorded
+
+    def question(self, node: int) -> Question:
+        sheet = self.sheet
+        prompt = class_prompt(
+            sheet.texts[node],
+            sheet.choices,
+            sheet.instructions,
+            self.hints(node) if self.hints and not sheet.recorded else Hints(),
+            most_chars=sheet.traits.text_chars,
+            text_first=sheet.traits.text_first,
+        )
+        return Question(sheet.ids[node], prompt, sheet.names)
+
+    def read(self, reply: Reply) -> Floats | None:
+        if reply.scores is not None and np.isfinite(np.max(reply.scores)):
+            return log_softmax(np.array(reply.scores, np.float64))
+        named = self.sheet.named(reply.text or "")
+        return None if named == UNKNOWN else self.sheet.only(named)

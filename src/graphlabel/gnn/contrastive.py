@@ -1,0 +1,45 @@
+"""Contrastive losses over two views of the same nodes: 2 x nodes x width."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from graphlabel.gnn.pattern import pick
+
+
+class Contrast:
+    """InfoNCE and supervised contrast (Khosla et al., 2020), which share their denominator.
+
+    Each view of a node is compared with every other view in its block of at most `negatives`
+    nodes, the positive included. So no matrix grows with the square of the batch. Positives come
+    from the whole batch, since their mean similarity is a product with the class's sum.
+    """
+
+    def __init__(self, views: Tensor, temperature: float, negatives: int) -> None:
+        self._views, self._temperature = functional.normalize(views, dim=2), temperature
+        blocks = self._views.tensor_split(-(-views.shape[1] // negatives), dim=1)
+        self._denominator = torch.cat([self._log_sums(b.flatten(0, 1)) for b in blocks]).mean()
+
+    def _log_sums(self, rows: Tensor) -> Tensor:
+        logits = rows @ (rows.T / self._temperature)
+        return logits.fill_diagonal_(-torch.inf).logsumexp(1)
+
+    def instances(self) -> Tensor:
+        """A node's other view is its only positive."""
+        return self._denominator - torch.linalg.vecdot(*self._views).mean() / self._temperature
+
+    def supervised(self, labels: Tensor) -> Tensor:
+        """Every other view with the same label is a positive. A node labelled -1 is on its own."""
+        pairs, classes = self._views.sum(0), labels.clamp(min=0)
+        members = functional.one_hot(classes).float() * (labels >= 0)[:, None]
+        sums = torch.where((labels >= 0)[:, None], pick(members.T @ pairs, classes), pairs)
+        others = 2 * (members @ members.sum(0)).clamp(min=1) - 1
+        likeness = ((pairs * sums).sum(1) - self._views.square().sum((0, 2))) / (2 * others)
+        return self._denominator - likeness.mean() / self._temperature
+
+
+def column_contrast(views: Tensor, temperature: float) -> Tensor:
+    """InfoNCE between columns: each should be most like the same column of the other view."""
+    first, second = functional.normalize(views, dim=1)
+    same = torch.arange(views.shape[2], device=views.device)
+    return functional.cross_entropy(first.T @ second / temperature, same)

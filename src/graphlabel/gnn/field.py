@@ -1,0 +1,84 @@
+"""The part of a graph that a batch of nodes depends on, hop by hop."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from graphlabel import pretrained
+from graphlabel.arrays import Floats
+from graphlabel.gnn.pattern import Pattern
+
+Inputs = Tensor | Pattern
+_DENSE_SHARE = 0.1
+_MOST_EDGES = 700_000
+"""In one hop. Beyond it, neighbours are sampled, so a step's memory doesn't grow with the graph."""
+
+
+@dataclass(frozen=True)
+class Hop:
+    edges: Pattern
+    """Targets x sources."""
+    own: Tensor
+    """Each target's place among the sources."""
+    inputs: Inputs
+    """The sources' features."""
+
+
+@dataclass(frozen=True)
+class Field:
+    hops: list[Hop]
+    """Outwards from the batch."""
+    places: Tensor
+    """Each of the batch's nodes among the first hop's targets."""
+
+
+class TensorGraph:
+    """Features and edges on the training device. Mostly zero features stay sparse."""
+
+    def __init__(self, features: Floats | sparse.csr_array, edges: sparse.csr_array) -> None:
+        device = pretrained.best_device()
+        self.device = device if device.type == "cuda" else torch.device("cpu")
+        self.count, self.width = features.shape
+        self._inputs: Inputs
+        if sparse.issparse(features) and features.size < _DENSE_SHARE * self.count * self.width:
+            self._inputs = Pattern.of(sparse.csr_array(features), self.device)
+        else:
+            dense = features.toarray() if isinstance(features, sparse.csr_array) else features
+            self._inputs = torch.tensor(np.asarray(dense, np.float32), device=self.device)
+        self._edges = Pattern.of(edges, self.device)
+        self._everyone = torch.arange(self.count, device=self.device)
+        self._whole = Hop(self._edges, self._everyone, self._inputs)
+        self.small = len(self._edges.columns) <= _MOST_EDGES
+
+    def field(self, nodes: Tensor, depth: int, random: torch.Generator) -> Field:
+        targets, places = self._covering(nodes)
+        hops = []
+        for _ in range(depth):
+            if targets is self._everyone and self.small:
+                hops.append(self._whole)
+                continue
+            edges = self._thinned(self._edges[targets], targets, random)
+            sources, found = self._covering(torch.cat([targets, edges.columns]))
+            edges = Pattern(edges.offsets, found[len(targets) :], edges.weights, len(sources))
+            inputs = self._inputs if sources is self._everyone else self._inputs[sources]
+            hops.append(Hop(edges, found[: len(targets)], inputs))
+            targets = sources
+        return Field(hops, places)
+
+    def _covering(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
+        """The distinct nodes and each one's place. For most of a graph, all of it is quicker."""
+        wanted = torch.zeros(self.count, dtype=torch.bool, device=self.device)
+        wanted[nodes] = True
+        if self.small and wanted.sum() > 0.8 * self.count:
+            return self._everyone, nodes
+        return self._everyone[wanted], (wanted.cumsum(0) - 1)[nodes]
+
+    def _thinned(self, edges: Pattern, targets: Tensor, random: torch.Generator) -> Pattern:
+        if len(edges.columns) <= _MOST_EDGES:
+            return edges
+        chance = max(_MOST_EDGES / len(edges), 2) / edges.offsets.diff()
+        draws = torch.rand(len(edges.columns), generator=random, device=self.device)
+        return edges.only((draws < chance[edges.rows]) | (edges.columns == targets[edges.rows]))

@@ -1,0 +1,48 @@
+"""What graph layers share: seeded weights, dropout, and a linear map of dense or sparse rows."""
+
+import torch
+from torch import Tensor, nn
+
+from graphlabel.gnn.field import Inputs
+from graphlabel.gnn.pattern import Pattern
+
+
+def glorot(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:
+    weights = torch.empty(rows, columns, device=random.device)
+    return nn.Parameter(nn.init.xavier_uniform_(weights, generator=random))
+
+
+class Linear(nn.Module):
+    def __init__(self, inputs: int, outputs: int, random: torch.Generator) -> None:
+        super().__init__()
+        self.weight = glorot(inputs, outputs, random)
+        self.bias = nn.Parameter(torch.zeros(outputs, device=random.device))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return rows @ self.weight + self.bias
+
+
+def transform(inputs: Inputs, weight: Tensor) -> Tensor:
+    if isinstance(inputs, Pattern):
+        return inputs.times(inputs.weights[:, None], weight[:, None])[:, 0]
+    return inputs @ weight
+
+
+def dropout(values: Tensor, rate: float, random: torch.Generator) -> Tensor:
+    """A random byte decides each value, which is many times quicker on a CPU than a float.
+
+    The rate is rounded to a multiple of 1/256.
+    """
+    level = min(round(256 * rate), 255)
+    if not level:
+        return values
+    words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device)
+    draws = words.random_(-(2**63), None, generator=random).view(torch.uint8)
+    kept = draws[: values.numel()].ge_(level).view(values.shape)
+    return values * kept.to(values.dtype).mul_(256 / (256 - level))
+
+
+def dropped(inputs: Inputs, rate: float, random: torch.Generator) -> Inputs:
+    if isinstance(inputs, Pattern):
+        return inputs.reweighted(dropout(inputs.weights, rate, random))
+    return dropout(inputs, rate, random)

@@ -1,0 +1,109 @@
+"""A sparse matrix whose values are learned, multiplied without a message for each edge."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """Compressed rows: row r has the entries `offsets[r]` to `offsets[r + 1]`."""
+
+    offsets: Tensor
+    columns: Tensor
+    weights: Tensor
+    width: int
+    _like: Pattern | None = None
+    """One with the same entries, which keeps their sorted order for both."""
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, device: torch.device) -> Pattern:
+        offsets, columns = (torch.tensor(x).long() for x in (matrix.indptr, matrix.indices))
+        weights = torch.tensor(matrix.data).float()
+        return cls(offsets.to(device), columns.to(device), weights.to(device), matrix.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def rows(self) -> Tensor:
+        """Each entry's row."""
+        return torch.repeat_interleave(self.offsets.diff())
+
+    def __getitem__(self, rows: Tensor) -> Pattern:
+        sizes = self.offsets[rows + 1] - self.offsets[rows]
+        offsets = _offsets(sizes)
+        entries = torch.repeat_interleave(self.offsets[rows] - offsets[:-1], sizes)
+        entries += torch.arange(len(entries), device=entries.device)
+        return Pattern(offsets, self.columns[entries], self.weights[entries], self.width)
+
+    def reweighted(self, weights: Tensor) -> Pattern:
+        return Pattern(self.offsets, self.columns, weights, self.width, self._like or self)
+
+    def only(self, kept: Tensor) -> Pattern:
+        sizes = torch.bincount(self.rows[kept], minlength=len(self))
+        return Pattern(_offsets(sizes), self.columns[kept], self.weights[kept], self.width)
+
+    def reduce(self, entries: Tensor, how: str) -> Tensor:
+        """The `sum` or `max` of each row's entries."""
+        return torch.segment_reduce(entries, how, offsets=self.offsets, unsafe=True)
+
+    def times(self, weights: Tensor, values: Tensor) -> Tensor:
+        """With weights of entries x heads, from columns x heads x width to rows x heads x width."""
+        product: Tensor = _ValuesGradient.apply(  # type: ignore[no-untyped-call]
+            self._product(weights, values.detach()), values, weights.detach(), self._like or self
+        )
+        return product
+
+    def _product(self, weights: Tensor, values: Tensor) -> Tensor:
+        """The heads are laid end to end, as bags of one embedding table."""
+        heads, width = values.shape[1:]
+        head = torch.arange(heads, device=values.device)[:, None]
+        bags = functional.embedding_bag(
+            (self.columns * heads + head).flatten(),
+            values.reshape(-1, width),
+            (self.offsets[:-1] + head * len(self.columns)).flatten(),
+            mode="sum",
+            per_sample_weights=weights.T.flatten(),
+        )
+        return bags.view(heads, len(self), width).transpose(0, 1)
+
+    @cached_property
+    def _transposed(self) -> tuple[Pattern, Tensor]:
+        order = self.columns.argsort(stable=True)
+        offsets = _offsets(torch.bincount(self.columns, minlength=self.width))
+        return Pattern(offsets, self.rows[order], self.weights[order], len(self)), order
+
+
+class _ValuesGradient(torch.autograd.Function):
+    """Gives a product its gradient for the values, by the transposed pattern, sorted only once."""
+
+    @staticmethod
+    def forward(ctx: Any, product: Tensor, _: Tensor, weights: Tensor, pattern: Pattern) -> Tensor:
+        ctx.save_for_backward(weights)
+        ctx.pattern = pattern
+        return product.contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        for_values = None
+        if ctx.needs_input_grad[1]:
+            transposed, order = ctx.pattern._transposed
+            for_values = transposed._product(pick(ctx.saved_tensors[0], order), gradients[0])
+        return gradients[0], for_values, None, None
+
+
+def pick(values: Tensor, rows: Tensor) -> Tensor:
+    """`values[rows]`, in the form whose gradient adds up in a fixed order on this device."""
+    return values.index_select(0, rows) if values.is_cpu else values[rows]
+
+
+def _offsets(sizes: Tensor) -> Tensor:
+    return functional.pad(sizes.cumsum(0), (1, 0))

@@ -1,0 +1,1 @@
+"""The baselines of LANO's Table 1: each is an objective for the shared trainer."""

@@ -1,0 +1,44 @@
+"""An open-world baseline from its name. All use OpenIMA's encoder, as in Table 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.errors import InputError
+from graphlabel.methods.openworld.problem import pose
+from graphlabel.methods.openworld.settings import Training
+from graphlabel.methods.settings import between
+from graphlabel.methods.task import Outcome, Task
+
+NAMES = (
+    *("oodgat", "openwgl", "orca", "orca-zm", "simgcd", "openldn", "opencon", "opencon-kmeans"),
+    *("infonce", "infonce-supcon", "infonce-supcon-ce", "openima"),
+)
+
+
+@dataclass(frozen=True)
+class Settings(Training):
+    width: int = between(1, default=128)
+    heads: int = between(1, default=8)
+    dropout: float = between(0, 0.95, default=0.5)
+
+
+def open_world(name: str, task: Task, _: Annotator | None, settings: Settings) -> Outcome:
+    if not len(task.labelled):
+        raise InputError("This baseline has no labels to learn from: give it some.")
+    import torch
+
+    from graphlabel.gnn.field import TensorGraph
+    from graphlabel.gnn.gat import Attention, Experts, Shape
+    from graphlabel.methods.baselines.openworld.objectives import LAYERS, OBJECTIVES
+    from graphlabel.methods.openworld.outcome import conclude
+    from graphlabel.methods.openworld.trainer import Trainer
+
+    problem = pose(task, settings, np.random.default_rng(task.seed))
+    graph = TensorGraph(problem.features, problem.edges)
+    random = torch.Generator(graph.device).manual_seed(int(task.seed))
+    shape = Shape(2, settings.width, settings.heads, settings.dropout, False, settings.width, True)
+    encoder = Experts(graph.width, [shape], random, LAYERS.get(name, Attention))
+    objective = OBJECTIVES[name](problem, settings, encoder, random)
+    return conclude(task, problem, Trainer(graph, objective).fit(task.progress), None)

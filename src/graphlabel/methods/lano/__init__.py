@@ -1,0 +1,1 @@
+"""LANO: large language models as active annotators for open-world node classification."""

@@ -1,0 +1,21 @@
+"""The GAT experts, which differ in depth, width, heads, dropout and residuals (Appendix F)."""
+
+from itertools import cycle, islice
+
+from graphlabel.gnn.gat import Shape
+
+OUTPUT = 256
+_SHAPES = (
+    Shape(depth=2, width=64, heads=4, dropout=0.5, residual=False, output=OUTPUT),
+    Shape(depth=3, width=64, heads=2, dropout=0.4, residual=False, output=OUTPUT),
+    Shape(depth=2, width=128, heads=1, dropout=0.6, residual=True, output=OUTPUT),
+    Shape(depth=1, width=32, heads=8, dropout=0.7, residual=False, output=OUTPUT),
+    Shape(depth=3, width=32, heads=4, dropout=0.5, residual=True, output=OUTPUT),
+    Shape(depth=2, width=16, heads=8, dropout=0.3, residual=False, output=OUTPUT),
+    Shape(depth=4, width=64, heads=2, dropout=0.3, residual=True, output=OUTPUT),
+    Shape(depth=2, width=96, heads=2, dropout=0.5, residual=True, output=OUTPUT),
+)
+
+
+def shapes(count: int) -> list[Shape]:
+    return list(islice(cycle(_SHAPES), count))

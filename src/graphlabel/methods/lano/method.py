@@ -1,0 +1,59 @@
+"""LANO from a task to its outcome."""
+
+import logging
+from contextlib import nullcontext
+
+import numpy as np
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.errors import InputError
+from graphlabel.methods.lano.settings import Settings
+from graphlabel.methods.naming import saving_for_names
+from graphlabel.methods.openworld.problem import pose
+from graphlabel.methods.task import Outcome, Task
+
+log = logging.getLogger(__name__)
+
+
+def soft(settings: Settings, labelled: int, listed: int) -> bool:
+    """A class's tokens come from its labelled nodes, so every class needs some."""
+    return settings.soft_tokens and labelled == listed
+
+
+def lano(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
+    asker = annotator if annotator and not annotator.spent else None
+    if annotator and not annotator.soft and not annotator.sheet.recorded and not any(task.texts):
+        raise InputError(
+            "The nodes have no text, so LANO can ask only by soft tokens. Those need a local "
+            "model and a label for every class: use --llm local:MODEL, or --llm none."
+        )
+    shown = asker and ("soft tokens" if asker.soft else "text")
+    if shown == "text":
+        log.warning(
+            "Soft tokens need a local model and a label for every class, so LANO's prompts hold "
+            "text in their place."
+        )
+    import torch
+
+    from graphlabel.gnn.field import TensorGraph
+    from graphlabel.gnn.gat import Experts
+    from graphlabel.methods.lano.experts import shapes
+    from graphlabel.methods.lano.objective import Lano
+    from graphlabel.methods.openworld.outcome import conclude
+    from graphlabel.methods.openworld.trainer import Trainer
+
+    problem = pose(task, settings, np.random.default_rng(task.seed))
+    graph = TensorGraph(problem.features, problem.edges)
+    random = torch.Generator(graph.device).manual_seed(int(task.seed))
+    encoder = Experts(graph.width, shapes(1 if settings.one_expert else settings.tokens), random)
+    objective = Lano(problem, settings, encoder, random, asker)
+    with saving_for_names(task, asker, problem.total - problem.listed) if asker else nullcontext():
+        best = Trainer(graph, objective).fit(task.progress)
+    outcome = conclude(task, problem, best, annotator)
+    pairs = np.array(objective.rounds.annotations if objective.rounds else [], int).reshape(-1, 2)
+    pairs[:, 1] = outcome.model["columns"][pairs[:, 1]]
+    outcome.model["annotations"] = pairs
+    for name, part in objective.projector.state_dict().items():
+        outcome.model[f"projector.{name}"] = part.cpu().numpy()
+    outcome.learned["prompts_hold"] = shown
+    return outcome

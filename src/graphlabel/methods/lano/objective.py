@@ -1,0 +1,102 @@
+"""LANO's loss (Eq. 4 to 6 and 14), and the round of annotation between epochs."""
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor
+from torch.nn import functional
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import Floats, Ints
+from graphlabel.gnn.contrastive import column_contrast
+from graphlabel.gnn.gat import Experts
+from graphlabel.methods.lano.projector import Projector
+from graphlabel.methods.lano.rounds import Rounds
+from graphlabel.methods.lano.settings import Settings
+from graphlabel.methods.openworld.objective import Batch, cross_entropy
+from graphlabel.methods.openworld.openima import OpenIMA
+from graphlabel.methods.openworld.problem import Problem
+from graphlabel.methods.openworld.readout import Readout
+
+_FAINTEST_LABEL = 0.25
+"""A label that has faded below confidence D no longer overrides the clustering."""
+_MOST_TOKEN_ROWS = 1024
+
+
+class Lano(OpenIMA):
+    settings: Settings
+
+    def __init__(
+        self,
+        problem: Problem,
+        settings: Settings,
+        encoder: Experts,
+        random: torch.Generator,
+        annotator: Annotator | None,
+    ) -> None:
+        super().__init__(problem, settings, encoder, random)
+        space = annotator.soft.token_space() if annotator and annotator.soft else None
+        self.projector = Projector(settings.tokens, space, random)
+        self.projector.requires_grad_(settings.learn_projector)
+        self.rounds = annotator and Rounds(annotator, problem, self.projector, settings)
+        self._answered: Ints = np.zeros(0, np.int64)
+        self._answers: Floats = np.zeros((0, problem.total), np.float32)
+
+    def loss(self, batch: Batch) -> Tensor:
+        settings, size, few = self.settings, batch.size, min(batch.size, _MOST_TOKEN_ROWS)
+        contrast = self.contrast(batch.embeddings[:, :size])
+        tokens = self.projector(batch.outputs[:, :few]).mean(2)
+        loss = settings.instance_weight * contrast.instances()
+        loss = loss + settings.column_weight * column_contrast(tokens, settings.tau)
+        if self.clusters is None:
+            return loss
+        labels = self.tensor(self.pseudo_labels())[batch.nodes[:size]]
+        logits = self.head(batch.embeddings)
+        labelled = cross_entropy(logits, batch.taught) + self._answers_loss(logits, batch)
+        return (
+            loss
+            + contrast.supervised(labels)
+            + self.contrast(logits[:, :size]).supervised(labels)
+            + settings.token_weight
+            * self.contrast(tokens, settings.tau_llm).supervised(labels[:few])
+            + 2 * settings.eta * labelled
+            # Ties the head's new columns to the new clusters, so that [N] can be read from them.
+            + cross_entropy(self.head(batch.embeddings[:, :size].detach()), labels)
+        )
+
+    def _answers_loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        nodes = batch.nodes[batch.size :].numpy(force=True)
+        rows = np.flatnonzero(np.isin(nodes, self._answered))
+        targets = self.tensor(self._answers[np.searchsorted(self._answered, nodes[rows])])
+        chances = functional.log_softmax(logits[:, batch.size + rows], dim=2).mean(0)
+        return -self.settings.answer_weight * (targets * chances).sum() / max(len(rows), 1)
+
+    def taught(self) -> Ints:
+        return np.union1d(super().taught(), self._answered)
+
+    def pseudo_labels(self) -> Ints:
+        labels, clear = super().pseudo_labels(), self._answers.sum(1) >= _FAINTEST_LABEL
+        labels[self._answered[clear]] = self._answers[clear].argmax(1)
+        return labels
+
+    def votes(self, places: Floats) -> Floats:
+        """Labels outvote answers, and the head only breaks ties, which keeps new classes in place."""
+        votes = super().votes(places) + self._head(places) / len(places)
+        for node, choice in self.rounds.annotations if self.rounds else []:
+            votes[node, choice] += self.settings.answer_weight
+        return votes
+
+    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
+        readout = super().end_epoch(epoch, outputs, places)
+        if self.rounds and self.clusters and self.rounds.is_due(epoch):
+            self.rounds.run(epoch, outputs, places, self.clusters, self._head(places), self.rng)
+            self._answered, self._answers = self.rounds.memory.labels()
+        return readout
+
+    def settled(self, epoch: int) -> bool:
+        """Without labels, only answers say which cluster is which, so all of them must be in."""
+        return bool(np.any(self.problem.labels >= 0)) or epoch + 1 == self.settings.epochs
+
+    @torch.no_grad()
+    def _head(self, places: Floats) -> Floats:
+        return softmax(self.head(self.tensor(places)).cpu().numpy(), axis=1)

@@ -1,0 +1,100 @@
+"""Appendix D's prompt, with soft tokens or text in it, and its replies: [X][A], [N][A] or [-1]."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logsumexp
+
+from graphlabel.annotate.forms import Sheet
+from graphlabel.annotate.parsing import without_thinking
+from graphlabel.annotate.prompts import guidelines, joined, quoted
+from graphlabel.arrays import Floats, Ints
+from graphlabel.classes import UNKNOWN
+from graphlabel.llm.protocols import SOFT, Question, Reply
+
+CONFIDENCE = {"A": 0.99, "B": 0.75, "C": 0.5, "D": 0.25}
+_UNSURE = "[-1]"
+_REPLY = re.compile(r"\[\s*(\d{1,6}|N)\s*\]\s*\[\s*([A-D])\s*\]|\[\s*-1\s*\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LanoForm:
+    sheet: Sheet
+    rules_last: bool
+    width: int = 0
+    """Soft tokens for each category and node. With 0, names and text stand in their place."""
+    categories: Floats | None = None
+    nodes: Mapping[int, Floats] | None = None
+
+    @property
+    def by_text(self) -> bool:
+        return not (self.width or self.sheet.recorded)
+
+    @cached_property
+    def replies(self) -> tuple[str, ...]:
+        heads = [*map(str, range(len(self.sheet.classes))), *"N" * self.sheet.open_ended]
+        return (*(f"[{head}][{letter}]" for head in heads for letter in CONFIDENCE), _UNSURE)
+
+    def reply_for(self, classes: Ints, chances: Floats) -> Ints:
+        """The places in `replies` of these classes, each with the letter that its chance earns."""
+        letters = (chances[:, None] < list(CONFIDENCE.values())[:-1]).sum(1)
+        places: Ints = len(CONFIDENCE) * np.minimum(classes, len(self.sheet.classes)) + letters
+        return places
+
+    def prompt(self, text: str = "") -> str:
+        sheet, marks = self.sheet, SOFT * self.width
+        task = "Put the target node in the category that is closest to it in meaning"
+        task += ", or find that it is of a new one." if sheet.open_ended else "."
+        rules = (
+            "If it clearly fits category X, where X is a number, reply [X][L]. "
+            + "If it fits none but seems to be of a coherent new class, reply [N][L]. "
+            * sheet.open_ended
+            + "L is your confidence: A for over 99%, B for at least 75%, C for at least 50% and "
+            f"D for at least 25%. If you cannot tell, reply {_UNSURE}. Give no explanation."
+        )
+        categories = "\n".join(
+            f"category {index}: {marks or item.text};" for index, item in enumerate(sheet.classes)
+        )
+        shown = [
+            f"The known categories:\n{categories}",
+            f"The target node: {marks or quoted(text, sheet.traits.text_chars)};",
+        ]
+        advice = guidelines(sheet.instructions).replace(SOFT, "")
+        return joined(task, advice, *([*shown, rules] if self.rules_last else [rules, *shown]))
+
+    def question(self, node: int) -> Question:
+        soft = None
+        if self.categories is not None and self.nodes is not None:
+            soft = np.vstack([self.categories, self.nodes[node]])
+        return Question(
+            self.sheet.ids[node], self.prompt(self.sheet.texts[node]), self.replies, soft
+        )
+
+    def read(self, reply: Reply) -> Floats | None:
+        """A bare class name, as a recording has, counts as confidence B."""
+        sheet, text = self.sheet, without_thinking(reply.text or "")
+        if not text and reply.scores is not None and np.isfinite(np.max(reply.scores)):
+            text = self._likeliest(np.array(reply.scores))
+        found = {(head.upper(), letter.upper()) for head, letter in _REPLY.findall(text)}
+        if not found:
+            named = sheet.named(text)
+            return None if named == UNKNOWN else sheet.only(named, CONFIDENCE["B"])
+        head, letter = found.pop()
+        if not head:
+            return None if found else sheet.only(UNKNOWN)
+        choice = len(sheet.classes) if head == "N" else int(head)
+        if found or choice >= (len(sheet.choices) if head == "N" else len(sheet.classes)):
+            return None
+        return sheet.only(choice, CONFIDENCE[letter])
+
+    def _likeliest(self, scores: Floats) -> str:
+        """The category first and then its letter, as in writing the reply token by token."""
+        grid = scores[:-1].reshape(-1, len(CONFIDENCE))
+        totals = logsumexp(grid, axis=1)
+        best = int(totals.argmax())
+        if scores[-1] > totals[best]:
+            return _UNSURE
+        return self.replies[len(CONFIDENCE) * best + int(grid[best].argmax())]

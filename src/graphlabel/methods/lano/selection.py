@@ -1,0 +1,70 @@
+"""Whom to ask: uncertainty times influence (Eq. 7 to 10)."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.special import entr
+
+from graphlabel.arrays import Floats, Ints, shares
+
+NEIGHBOURS = 25
+_QUALITY = 0.7
+"""RIM's starting quality r: how far an answer is expected to be right."""
+_ACTIVATION = 0.05
+
+
+def student_t(distances: Floats) -> Floats:
+    """Each node's distribution over the clusters, from its squared distances to them."""
+    return shares(1 / (1 + distances))
+
+
+def uncertainty(distances: Floats, places: Floats, neighbours: Ints) -> Floats:
+    """Eq. 7, with sim = exp(-0.1 d²). `neighbours` is padded with -1."""
+    own, found = entr(student_t(distances)).sum(1), neighbours >= 0
+    total = np.zeros(len(own))
+    for others, real in zip(neighbours.T, found.T, strict=True):
+        total += real * np.exp(-0.1 * ((places - places[others]) ** 2).sum(1)) * own[others]
+    refined: Floats = own + total / np.maximum(found.sum(1), 1)
+    return refined
+
+
+class Influence:
+    """Eq. 8: node i gives node j the share r · P²[j, i], where P averages over neighbours."""
+
+    def __init__(self, edges: sparse.csr_array) -> None:
+        """P² is never formed: its sums take two products, and a column is made when needed."""
+        self._gives = sparse.csr_array((sparse.diags_array(1 / edges.sum(1)) @ edges).T)
+        self._waiting = np.ones(edges.shape[0])
+
+    def gains(self) -> Floats:
+        """What each node would give to those that no answer has reached yet."""
+        gains: Floats = _QUALITY * (self._gives @ (self._gives @ self._waiting))
+        return gains
+
+    def gain(self, node: int) -> float:
+        nodes, given = self._column(node)
+        return float(given @ self._waiting[nodes])
+
+    def activate(self, node: int) -> None:
+        nodes, given = self._column(node)
+        self._waiting[nodes[given > _ACTIVATION]] = 0
+
+    def _column(self, node: int) -> tuple[Ints, Floats]:
+        column = self._gives[[node]] @ self._gives
+        return column.indices, _QUALITY * column.data
+
+
+def most_valuable(doubt: Floats, influence: Influence, candidates: Ints) -> Iterator[int]:
+    """Eq. 9 and 10, greedily as in RIM: what one pick reaches no longer counts for the next."""
+    scores = (doubt * influence.gains())[candidates]
+    queue = sorted(zip((-scores).tolist(), candidates.tolist(), strict=True))
+    while queue:
+        node = queue[0][1]
+        fresh = (-float(doubt[node]) * influence.gain(node), node)
+        heapq.heapreplace(queue, fresh)
+        if queue[0] == fresh:  # Gains only fall, so it is the best.
+            heapq.heappop(queue)
+            influence.activate(node)
+            yield node

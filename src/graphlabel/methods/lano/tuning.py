@@ -1,0 +1,73 @@
+"""Training the projector through the frozen LLM, so that the LLM can read its tokens (§3.1)."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphlabel.arrays import Floats, Ints
+from graphlabel.classes import UNKNOWN
+from graphlabel.llm.protocols import SoftReader
+from graphlabel.methods.lano.projector import Projector
+from graphlabel.methods.lano.prompt import LanoForm
+from graphlabel.methods.lano.settings import Settings
+
+_MOST_MEMBERS = 200
+"""Of a class, in the mean that gives its tokens."""
+
+
+class Tuner:
+    def __init__(
+        self,
+        llm: SoftReader,
+        projector: Projector,
+        form: LanoForm,
+        labels: Ints,
+        settings: Settings,
+    ) -> None:
+        self._llm, self._projector, self._settings, self._labels = llm, projector, settings, labels
+        self._form = replace(form, width=settings.tokens)
+        listed = range(len(form.sheet.classes))
+        self._members = [np.flatnonzero(labels == index)[:_MOST_MEMBERS] for index in listed]
+        self._optimiser = torch.optim.Adam(projector.parameters(), settings.tuning_rate)
+        self._steps = settings.tuning_steps * settings.learn_projector
+
+    def tune(
+        self, outputs: Tensor, pseudo_labels: Ints, beliefs: Floats, rng: np.random.Generator
+    ) -> None:
+        """Labelled nodes teach [X]. No label can teach [N], so the new clusters' cores do. Each
+        reply's letter is what the clustering believes of that class."""
+        form, settings = self._form, self._settings
+        classes = np.where(pseudo_labels >= len(self._members), pseudo_labels, self._labels)
+        nodes = np.flatnonzero(classes != UNKNOWN)
+        kinds = np.minimum(classes[nodes], len(self._members))
+        shares = np.where(kinds < len(self._members), 1, 2) / np.bincount(kinds)[kinds]
+        for _ in range(self._steps):
+            batch = rng.choice(nodes, settings.tuning_batch, p=shares / shares.sum())
+            wanted = form.reply_for(classes[batch], beliefs[batch, classes[batch]]).tolist()
+            own = self._projector.tokens(outputs[batch])
+            loss = self._llm.soft_loss(
+                form.prompt(), self._categories(outputs), own, form.replies, wanted
+            )
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(self._projector.parameters(), 1.0)
+            self._optimiser.step()
+        self._steps = min(self._steps, -(-settings.tuning_steps // 6))
+
+    @torch.no_grad()
+    def form(self, outputs: Tensor, nodes: Ints, rng: np.random.Generator) -> LanoForm:
+        shown = rng.permutation(nodes) if self._settings.shuffle_tokens else nodes
+        tokens = self._projector.tokens(outputs[shown]).cpu().numpy()
+        return replace(
+            self._form,
+            categories=self._categories(outputs).cpu().numpy(),
+            nodes=dict(zip(nodes.tolist(), tokens, strict=True)),
+        )
+
+    def _categories(self, outputs: Tensor) -> Tensor:
+        """A class's tokens are the mean of its nodes' tokens."""
+        return torch.cat(
+            [self._projector.tokens(outputs[nodes]).mean(0) for nodes in self._members]
+        )

@@ -1,0 +1,1 @@
+"""What LANO and its baselines share: the problem, the trainer, and classes from embeddings."""

@@ -1,0 +1,92 @@
+"""K-means on embeddings, with each cluster matched to a class."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from graphlabel.arrays import Floats, Ints, indicator, principal_axes
+from graphlabel.classes import UNKNOWN
+
+_SAMPLE = 6000
+_SILHOUETTE_SAMPLE = 1000
+_COMPONENTS = 32
+_RESTARTS = 6
+_MOST_NEW_CLASSES = 20
+_FAR = 1e4
+
+
+@dataclass(frozen=True)
+class Clusters:
+    centres: Floats
+    """Classes x width; NaN for a class that has no cluster."""
+    distances: Floats
+    """Nodes x classes, squared."""
+
+    @classmethod
+    def around(cls, centres: Floats, places: Floats) -> "Clusters":
+        squares = np.einsum("ij,ij->i", places, places)[:, None] + (centres**2).sum(1)
+        return cls(centres, np.nan_to_num(squares - 2 * places @ centres.T, nan=_FAR).clip(0))
+
+    def pseudo_labels(self, share: float) -> Ints:
+        """The class of the nodes that are nearest their centre, and -1 for the rest."""
+        nearest = self.distances.min(1)
+        sure = (nearest <= np.quantile(nearest, share)) & (share > 0)
+        return np.where(sure, self.distances.argmin(1), UNKNOWN)
+
+    def linear(self) -> Floats:
+        """Weights, then a row of biases, whose scores differ as minus the squared distances do."""
+        bias = -np.nan_to_num((self.centres**2).sum(1), nan=_FAR)
+        return np.vstack([2 * np.nan_to_num(self.centres.T), bias])
+
+
+def cluster(places: Floats, votes: Floats, rng: np.random.Generator) -> Clusters:
+    """`votes` is nodes x classes. The Hungarian method gives each cluster a class of its own."""
+    found = Clusters.around(k_means(places, votes.shape[1], rng), places)
+    members = indicator(found.distances.argmin(1), len(found.centres))
+    clusters, classes = linear_sum_assignment(members @ votes, maximize=True)
+    centres = np.full((votes.shape[1], places.shape[1]), np.nan, np.float32)
+    centres[classes] = found.centres[clusters]
+    return Clusters.around(centres, places)
+
+
+def k_means(places: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """At most `count` centres, sought on a sample's leading principal components."""
+    from sklearn.cluster import KMeans
+
+    sample = places[rng.permutation(len(places))[:_SAMPLE]]
+    reduced = sample @ principal_axes(sample - sample.mean(0), max(_COMPONENTS, 2 * count))
+    means = KMeans(min(count, len(sample)), n_init=_RESTARTS, random_state=rng.integers(2**31))
+    with warnings.catch_warnings(action="ignore"):  # There may be fewer distinct nodes.
+        groups = np.unique(means.fit_predict(reduced), return_inverse=True)[1]
+    members: sparse.csr_array = indicator(groups, groups.max() + 1)
+    centres: Floats = members @ sample / members.sum(1)[:, None]
+    return centres
+
+
+def silhouette(places: Floats, groups: Ints) -> float:
+    """On the same sample at every call, so that epochs compare."""
+    from sklearn.metrics import silhouette_score
+
+    sample = np.random.default_rng(0).permutation(len(places))[:_SILHOUETTE_SAMPLE]
+    if not 1 < len(np.unique(groups[sample])) < len(sample):
+        return -1.0
+    return float(silhouette_score(places[sample], groups[sample]))
+
+
+def label_votes(labels: Ints, count: int) -> Floats:
+    return indicator(labels, count).T.toarray()
+
+
+def count_clusters(places: Floats, given: Ints, listed: int, rng: np.random.Generator) -> int:
+    """The number of clusters with the best sum of silhouette and agreement with the labels."""
+    places = places @ principal_axes(places, _COMPONENTS)
+
+    def merit(count: int) -> float:
+        groups = cluster(places, label_votes(given, count), rng).distances.argmin(1)
+        agreement = np.sum(groups == given) / max(np.sum(given != UNKNOWN), 1)
+        return silhouette(places, groups) + float(agreement)
+
+    return max(range(max(listed, 2), max(listed, 2) + _MOST_NEW_CLASSES + 1), key=merit)

@@ -1,0 +1,27 @@
+"""OpenIMA (Wang et al., 2024), which LANO extends: contrast under pseudo-labels from k-means."""
+
+import numpy as np
+from torch import Tensor
+
+from graphlabel.arrays import Ints
+from graphlabel.classes import UNKNOWN
+from graphlabel.methods.openworld.objective import Batch, Objective, cross_entropy
+
+
+class OpenIMA(Objective):
+    def loss(self, batch: Batch) -> Tensor:
+        contrast = self.contrast(batch.embeddings[:, : batch.size])
+        if self.clusters is None:
+            return contrast.instances()
+        labels = self.tensor(self.pseudo_labels())[batch.nodes[: batch.size]]
+        logits = self.head(batch.embeddings)
+        return (
+            contrast.supervised(labels)
+            + self.contrast(logits[:, : batch.size]).supervised(labels)
+            + 2 * self.settings.eta * cross_entropy(logits, batch.taught)  # Once for each view.
+        )
+
+    def pseudo_labels(self) -> Ints:
+        assert self.clusters
+        labels = self.problem.labels
+        return np.where(labels == UNKNOWN, self.clusters.pseudo_labels(self.settings.rho), labels)

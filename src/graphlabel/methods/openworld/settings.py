@@ -1,0 +1,26 @@
+"""The constants of the shared trainer. The defaults are OpenIMA's."""
+
+from dataclasses import dataclass
+
+from graphlabel.methods.settings import Checked, between
+
+
+@dataclass(frozen=True)
+class Training(Checked):
+    epochs: int = between(1, default=20)
+    batch_size: int = between(2, default=2048)
+    batches: int = between(1, default=20)
+    """The most in an epoch. On a larger graph, an epoch visits a sample of the nodes."""
+    negatives: int = between(2, default=256)
+    """The nodes in a contrastive loss's denominator."""
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-4
+    validation: float = between(0, 0.9, default=0.2)
+    """The share of each class's labels that chooses the epoch and scales the confidence."""
+    tau: float = between(0.01, default=0.7)
+    """The contrastive temperature."""
+    rho: float = between(0, 1, default=0.75)
+    """The share of nodes, nearest their cluster's centre, that take its class as a pseudo-label."""
+    eta: float = 1.0
+    """The weight of the cross-entropy."""
+    scale: float = 5.0

@@ -1,0 +1,89 @@
+"""The one training loop: batches in two views, classes after each epoch, and the best epoch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from graphlabel.arrays import Floats
+from graphlabel.classes import UNKNOWN
+from graphlabel.gnn.field import TensorGraph
+from graphlabel.gnn.gat import Experts
+from graphlabel.methods.openworld.clustering import silhouette
+from graphlabel.methods.openworld.objective import Batch, Objective, embedded
+from graphlabel.methods.openworld.readout import Readout
+from graphlabel.progress import Progress
+
+_EMBEDDED_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    epoch: int
+    silhouette: float
+    accuracy: float
+    """On the held-out labels; 0 if there are none."""
+    encoder: dict[str, NDArray[Any]]
+    readout: Readout
+    places: Floats
+
+
+class Trainer:
+    def __init__(self, graph: TensorGraph, objective: Objective) -> None:
+        self._graph, self._objective, self._settings = graph, objective, objective.settings
+        self._labels = objective.tensor(objective.problem.labels)
+        self._optimiser = torch.optim.Adam(
+            objective.parameters(),
+            self._settings.learning_rate,
+            weight_decay=self._settings.weight_decay,
+            fused=True,
+        )
+
+    def fit(self, progress: Progress) -> Checkpoint:
+        """The epoch with the best sum of silhouette and validation accuracy, as in OpenIMA."""
+        objective, best, truth = self._objective, None, self._objective.problem.held_out
+        for epoch in range(self._settings.epochs):
+            self.train_epoch(epoch)
+            outputs = encode_all(self._graph, objective.encoder)
+            places = embedded(outputs).cpu().numpy()
+            readout = objective.end_epoch(epoch, outputs, places)
+            groups = readout.scores(places).argmax(1)
+            accuracy = float(np.sum(groups == truth) / max(np.sum(truth != UNKNOWN), 1))
+            shape = silhouette(places, groups)
+            better = best is None or shape + accuracy >= best.silhouette + best.accuracy
+            if better and objective.settled(epoch):
+                state = objective.encoder.state_dict()
+                weights = {name: part.cpu().numpy().copy() for name, part in state.items()}
+                best = Checkpoint(epoch, shape, accuracy, weights, readout, places)
+            progress("Training", epoch + 1, self._settings.epochs)
+        assert best
+        return best
+
+    def train_epoch(self, epoch: int) -> float:
+        """The mean loss."""
+        objective, settings, losses = self._objective.train(), self._settings, []
+        order = objective.rng.permutation(self._graph.count)
+        batches = np.array_split(order, -(-len(order) // settings.batch_size))
+        for chosen in batches[: settings.batches]:
+            taught = objective.rng.permutation(objective.taught())[: settings.batch_size]
+            nodes = objective.tensor(np.concatenate([chosen, taught]))
+            field = self._graph.field(nodes, objective.encoder.depth, objective.random)
+            outputs = torch.stack([objective.encoder(field) for _ in range(2)])
+            batch = Batch(nodes, len(chosen), outputs, self._labels[nodes], epoch, field.places)
+            loss = objective.loss(batch)
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            self._optimiser.step()
+            losses.append(loss.detach())
+        return float(torch.stack(losses).mean())
+
+
+@torch.no_grad()
+def encode_all(graph: TensorGraph, encoder: Experts) -> Tensor:
+    """Nodes x experts x width, without dropout."""
+    random, everyone = torch.Generator(graph.device), torch.arange(graph.count, device=graph.device)
+    parts = [everyone] if graph.small else everyone.split(_EMBEDDED_AT_ONCE)
+    return torch.cat([encoder.eval()(graph.field(part, encoder.depth, random)) for part in parts])
