@@ -1,10 +1,12 @@
 """Contrastive losses over two views of the same nodes: 2 x nodes x width."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from graphlabel.gnn.pattern import pick
+from graphlabel.gnn.layers import unit_length
 
 
 class Contrast:
@@ -16,8 +18,9 @@ class Contrast:
     """
 
     def __init__(self, views: Tensor, temperature: float, negatives: int) -> None:
-        self._views, self._temperature = functional.normalize(views, dim=2), temperature
-        blocks = self._views.tensor_split(-(-views.shape[1] // negatives), dim=1)
+        self._views, self._temperature = unit_length(views), temperature
+        count = views.shape[1]
+        blocks = self._views.split(math.ceil(count / math.ceil(count / negatives)), dim=1)
         self._denominator = torch.cat([self._log_sums(b.flatten(0, 1)) for b in blocks]).mean()
 
     def _log_sums(self, rows: Tensor) -> Tensor:
@@ -30,16 +33,16 @@ class Contrast:
 
     def supervised(self, labels: Tensor) -> Tensor:
         """Every other view with the same label is a positive. A node labelled -1 is on its own."""
-        pairs, classes = self._views.sum(0), labels.clamp(min=0)
+        pairs, classes = torch.add(*self._views), labels.clamp(min=0)
         members = functional.one_hot(classes).float() * (labels >= 0)[:, None]
-        sums = torch.where((labels >= 0)[:, None], pick(members.T @ pairs, classes), pairs)
+        sums = torch.where((labels >= 0)[:, None], members @ (members.T @ pairs), pairs)
         others = 2 * (members @ members.sum(0)).clamp(min=1) - 1
-        likeness = ((pairs * sums).sum(1) - self._views.square().sum((0, 2))) / (2 * others)
+        likeness = ((pairs * sums).sum(1) - 2) / (2 * others)
         return self._denominator - likeness.mean() / self._temperature
 
 
 def column_contrast(views: Tensor, temperature: float) -> Tensor:
     """InfoNCE between columns: each should be most like the same column of the other view."""
-    first, second = functional.normalize(views, dim=1)
+    first, second = unit_length(views, dim=1)
     same = torch.arange(views.shape[2], device=views.device)
     return functional.cross_entropy(first.T @ second / temperature, same)

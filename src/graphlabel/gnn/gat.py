@@ -44,10 +44,7 @@ class Attention(nn.Module):
         rate, edges = self._rate * self.training, hop.edges
         inputs = dropped(inputs, rate, self._random)
         values = transform(inputs, self.weight).unflatten(1, self.source.shape)
-        logits = self.logits(values, hop)
-        tops = pick(edges.reduce(logits.detach(), "max"), edges.rows)
-        attention = (logits - tops).exp() * edges.weights[:, None]
-        attention = attention / pick(edges.reduce(attention, "sum"), edges.rows)
+        attention = edges.softmax(self.logits(values, hop))
         heads = edges.times(dropout(attention, rate, self._random), values)
         outputs = (heads.mean(1) if self._averaged else heads.flatten(1)) + self.bias
         if self.skip is not None:
@@ -58,7 +55,7 @@ class Attention(nn.Module):
         """Edges x heads."""
         sides = torch.cat([torch.block_diag(*side) for side in (self.source, self.target)])
         sources, targets = (values.flatten(1) @ sides.T).chunk(2, dim=1)
-        sums = pick(sources, hop.edges.columns) + pick(pick(targets, hop.own), hop.edges.rows)
+        sums = hop.edges.spread(sources, by_column=True) + hop.edges.spread(pick(targets, hop.own))
         return functional.leaky_relu(sums, 0.2)
 
 

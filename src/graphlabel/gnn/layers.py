@@ -1,10 +1,30 @@
 """What graph layers share: seeded weights, dropout, and a linear map of dense or sparse rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from graphlabel.gnn.field import Inputs
 from graphlabel.gnn.pattern import Pattern
+
+
+@contextmanager
+def quick_products() -> Iterator[None]:
+    """Let oneDNN do float32 products on a CPU, which trains up to three times as fast."""
+    matmul: Any = torch.backends.mkldnn.matmul
+    before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
+    try:
+        yield
+    finally:
+        matmul.fp32_precision = before
+
+
+def unit_length(rows: Tensor, dim: int = -1) -> Tensor:
+    """As `normalize`, with a gradient that takes half the passes over the rows."""
+    return rows * (torch.linalg.vecdot(rows, rows, dim=dim).unsqueeze(dim) + 1e-12).rsqrt()
 
 
 def glorot(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:

@@ -51,9 +51,18 @@ class Pattern:
         sizes = torch.bincount(self.rows[kept], minlength=len(self))
         return Pattern(_offsets(sizes), self.columns[kept], self.weights[kept], self.width)
 
-    def reduce(self, entries: Tensor, how: str) -> Tensor:
-        """The `sum` or `max` of each row's entries."""
-        return torch.segment_reduce(entries, how, offsets=self.offsets, unsafe=True)
+    def spread(self, values: Tensor, *, by_column: bool = False) -> Tensor:
+        entries: Tensor = _Spread.apply(values, self, by_column)  # type: ignore[no-untyped-call]
+        return entries
+
+    def sums(self, entries: Tensor) -> Tensor:
+        return torch.segment_reduce(entries, "sum", offsets=self.offsets, unsafe=True)
+
+    def softmax(self, logits: Tensor) -> Tensor:
+        """Over each row's entries, times their weights: entries x heads."""
+        tops = torch.segment_reduce(logits.detach(), "max", offsets=self.offsets, unsafe=True)
+        chances = (logits - pick(tops, self.rows)).exp() * self.weights[:, None]
+        return chances * self.spread(1 / self.sums(chances))
 
     def times(self, weights: Tensor, values: Tensor) -> Tensor:
         """With weights of entries x heads, from columns x heads x width to rows x heads x width."""
@@ -100,9 +109,27 @@ class _ValuesGradient(torch.autograd.Function):
         return gradients[0], for_values, None, None
 
 
+class _Spread(torch.autograd.Function):
+    """A value for each entry, from its row's or its column's. The gradient adds in a fixed order,
+    which indexing on a GPU does only slowly."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, pattern: Pattern, by_column: bool) -> Tensor:
+        ctx.pattern, ctx.by_column = pattern, by_column
+        return pick(values, pattern.columns if by_column else pattern.rows)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        pattern, (gradient,) = ctx.pattern, gradients
+        if ctx.by_column:
+            pattern, order = pattern._transposed
+            gradient = pick(gradient, order)
+        return pattern.sums(gradient), None, None
+
+
 def pick(values: Tensor, rows: Tensor) -> Tensor:
-    """`values[rows]`, in the form whose gradient adds up in a fixed order on this device."""
-    return values.index_select(0, rows) if values.is_cpu else values[rows]
+    """`values[rows]`, with a quicker gradient."""
+    return values.index_select(0, rows)
 
 
 def _offsets(sizes: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ class Lano(OpenIMA):
         tokens = self.projector(batch.outputs[:, :few]).mean(2)
         loss = settings.instance_weight * contrast.instances()
         loss = loss + settings.column_weight * column_contrast(tokens, settings.tau)
-        if self.clusters is None:
+        if batch.epoch < self.settings.warm_up:
             return loss
         labels = self.tensor(self.pseudo_labels())[batch.nodes[:size]]
         logits = self.head(batch.embeddings)

@@ -31,7 +31,7 @@ class Settings(Training):
     tuning_steps: int = 24
     """Of the projector through the LLM, before the first round; a sixth of this before the rest."""
     tuning_batch: int = between(1, default=16)
-    tuning_rate: float = 0.02
+    tuning_rate: float = 0.01
     rounds: int = between(1, default=4)
     """Of questions, evenly spaced. They share the budget, which sets K and L."""
     selection: str = one_of("both", "uncertainty", "influence", "random")

@@ -12,7 +12,7 @@ from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.gnn.contrastive import Contrast
 from graphlabel.gnn.gat import Experts
-from graphlabel.gnn.layers import Linear
+from graphlabel.gnn.layers import Linear, unit_length
 from graphlabel.methods.openworld.clustering import Clusters, cluster, label_votes
 from graphlabel.methods.openworld.problem import Problem
 from graphlabel.methods.openworld.readout import Readout
@@ -21,7 +21,7 @@ from graphlabel.methods.openworld.settings import Training
 
 def embedded(outputs: Tensor) -> Tensor:
     """One unit vector from the experts' outputs, which are the last two axes."""
-    return functional.normalize(functional.normalize(outputs, dim=-1).sum(-2), dim=-1)
+    return unit_length(outputs.sum(-2))
 
 
 @dataclass(frozen=True)

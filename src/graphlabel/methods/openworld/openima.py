@@ -11,7 +11,7 @@ from graphlabel.methods.openworld.objective import Batch, Objective, cross_entro
 class OpenIMA(Objective):
     def loss(self, batch: Batch) -> Tensor:
         contrast = self.contrast(batch.embeddings[:, : batch.size])
-        if self.clusters is None:
+        if batch.epoch < self.settings.warm_up:
             return contrast.instances()
         labels = self.tensor(self.pseudo_labels())[batch.nodes[: batch.size]]
         logits = self.head(batch.embeddings)

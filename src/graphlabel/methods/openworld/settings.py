@@ -23,4 +23,6 @@ class Training(Checked):
     """The share of nodes, nearest their cluster's centre, that take its class as a pseudo-label."""
     eta: float = 1.0
     """The weight of the cross-entropy."""
+    warm_up: int = between(1, default=1)
+    """Epochs without labels, before the first pseudo-labels."""
     scale: float = 5.0

@@ -12,6 +12,7 @@ from graphlabel.arrays import Floats
 from graphlabel.classes import UNKNOWN
 from graphlabel.gnn.field import TensorGraph
 from graphlabel.gnn.gat import Experts
+from graphlabel.gnn.layers import quick_products
 from graphlabel.methods.openworld.clustering import silhouette
 from graphlabel.methods.openworld.objective import Batch, Objective, embedded
 from graphlabel.methods.openworld.readout import Readout
@@ -42,6 +43,7 @@ class Trainer:
             fused=True,
         )
 
+    @quick_products()
     def fit(self, progress: Progress) -> Checkpoint:
         """The epoch with the best sum of silhouette and validation accuracy, as in OpenIMA."""
         objective, best, truth = self._objective, None, self._objective.problem.held_out

@@ -31,7 +31,7 @@ class OODAttention(Attention):
         chances = torch.sigmoid(values.flatten(1) @ torch.block_diag(*self.source).T)
         own = pick(chances, hop.own)
         self.latest.append((own.mean(1), hop))
-        return 1 - (pick(chances, hop.edges.columns) - pick(own, hop.edges.rows)).abs()
+        return 1 - (hop.edges.spread(chances, by_column=True) - hop.edges.spread(own)).abs()
 
 
 class OODGAT(Rejecting):
