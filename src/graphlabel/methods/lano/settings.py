@@ -12,6 +12,7 @@ class Settings(Training):
     batch_size: int = between(2, default=4096)
     batches: int = between(1, default=2)
     learning_rate: float = 0.004
+    warm_up: int = between(1, default=8)
     tokens: int = between(1, 64, default=3)
     """n_token: the number of experts."""
     one_expert: bool = False

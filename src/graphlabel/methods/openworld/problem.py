@@ -12,6 +12,9 @@ from graphlabel.methods.openworld.clustering import count_clusters
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.task import Task
 
+_ROW_LENGTH = np.float32(5)
+"""About that of the word vectors on which the published learning rates were chosen."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -36,7 +39,7 @@ def pose(task: Task, settings: Training, rng: np.random.Generator) -> Problem:
     for index in range(listed):
         members = rng.permutation(np.flatnonzero(task.given == index))
         held_out[members[: int(settings.validation * len(members))]] = index
-    features = _scaled(task.features) * np.float32(settings.scale)
+    features = _scaled(task.features) * _ROW_LENGTH
     present = np.asarray(abs(features).sum(1) > 0, np.float32)[:, None]
     if not present.any():
         raise InputError("The nodes have no text or features to learn from: add some.")

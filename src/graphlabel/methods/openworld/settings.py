@@ -25,4 +25,3 @@ class Training(Checked):
     """The weight of the cross-entropy."""
     warm_up: int = between(1, default=1)
     """Epochs without labels, before the first pseudo-labels."""
-    scale: float = 5.0
