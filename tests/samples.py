@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import graphlabel as gl
+from graphlabel.api.methods import METHODS
 
 WORDS = {
     "Astronomy": ["astronomy", "star", "galaxy", "telescope", "planet", "orbit", "comet"],
@@ -14,6 +15,11 @@ WORDS = {
     "Football": ["football", "goal", "striker", "referee", "league", "penalty", "stadium"],
 }
 CLASSES = list(WORDS)
+
+_SMALL = {"width": 16, "heads": 2, "epochs": 12, "learning_rate": 0.02}
+QUICK = {name: _SMALL if method.open_world else {} for name, method in METHODS.items()}
+QUICK["lano"] = {"epochs": 10, "warm_up": 2, "tokens": 2}
+"""Each method's settings for graphs of a hundred nodes."""
 
 
 def tables(count=90, seed=0, noise=0.2, homophily=0.9):

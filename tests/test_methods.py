@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import CLASSES, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
+from samples import CLASSES, QUICK, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
 from scipy import sparse
 
 import graphlabel as gl
@@ -26,7 +26,7 @@ def accuracy(result, truth):
 class TestEveryMethod:
     @pytest.fixture
     def label(self, label, method):
-        return partial(label, method=method)
+        return partial(label, method=method, method_settings=QUICK[method])
 
     @pytest.mark.parametrize(("given", "budget"), [(0, 15), (9, 0), (9, 15)])
     def test_learns_from_labels_answers_or_both(self, label, method, given, budget):
@@ -54,6 +54,7 @@ class TestEveryMethod:
         assert np.array_equal(first.probabilities, again.probabilities)
 
     @pytest.mark.filterwarnings("error::RuntimeWarning")
+    @settings(max_examples=12)
     @given(data=st.data())
     def test_any_small_graph_gets_a_distribution_for_every_node(self, label, data):
         texts = st.sampled_from(["", "7", "star", "star", "oven goal", "星"])

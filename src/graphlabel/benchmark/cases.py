@@ -24,13 +24,13 @@ class Case:
     folder: str
     method: str
     llm: str
-    budget: str
+    budget: str = ""
     """Blank for the default."""
-    labels: str
-    change: str
-    hidden: int | None
-    unknown_count: bool
-    settings: tuple[str, ...]
+    labels: str = "0"
+    change: str = "none"
+    hidden: int | None = None
+    unknown_count: bool = False
+    settings: tuple[str, ...] = ()
     """Each as NAME=VALUE, or with several values between commas to choose among."""
 
 
@@ -62,8 +62,8 @@ def plan(
                 f"--{name} cannot be {texts[name]!r}: see graphlabel benchmark --help."
             )
     folders = [str(folder) for path in data for folder in find_sets(path)]
-    swept = [(choice,) for sweep in sweeps for choice in each_value(sweep)] or [()]
-    axes = product(folders, lists["method"], llms or [llm], *(lists[x] for x in _FORMS), swept)
+    swept = [[choice] for sweep in sweeps for choice in each_value(sweep)] or [[]]
+    axes = product(folders, lists["method"], llms or [llm], *(lists[x] for x in _FORMS))
     cases = (
         Case(
             protocol,
@@ -77,6 +77,7 @@ def plan(
             unknown_count,
             (*settings, *varied),
         )
-        for folder, method, spec, budget, given, change, varied in axes
+        for folder, method, spec, budget, given, change in axes
+        for varied in swept
     )
     return list(dict.fromkeys(cases))

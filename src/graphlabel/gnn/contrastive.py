@@ -29,7 +29,8 @@ class Contrast:
 
     def instances(self) -> Tensor:
         """A node's other view is its only positive."""
-        return self._denominator - torch.linalg.vecdot(*self._views).mean() / self._temperature
+        likeness: Tensor = torch.linalg.vecdot(*self._views)
+        return self._denominator - likeness.mean() / self._temperature
 
     def supervised(self, labels: Tensor) -> Tensor:
         """Every other view with the same label is a positive. A node labelled -1 is on its own."""

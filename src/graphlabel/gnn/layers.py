@@ -14,7 +14,8 @@ from graphlabel.gnn.pattern import Pattern
 @contextmanager
 def quick_products() -> Iterator[None]:
     """Let oneDNN do float32 products on a CPU, which trains up to three times as fast."""
-    matmul: Any = torch.backends.mkldnn.matmul
+    one_dnn: Any = torch.backends.mkldnn
+    matmul = one_dnn.matmul
     before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
     try:
         yield
@@ -24,7 +25,8 @@ def quick_products() -> Iterator[None]:
 
 def unit_length(rows: Tensor, dim: int = -1) -> Tensor:
     """As `normalize`, with a gradient that takes half the passes over the rows."""
-    return rows * (torch.linalg.vecdot(rows, rows, dim=dim).unsqueeze(dim) + 1e-12).rsqrt()
+    squares: Tensor = torch.linalg.vecdot(rows, rows, dim=dim)
+    return rows * (squares.unsqueeze(dim) + 1e-12).rsqrt()
 
 
 def glorot(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:

@@ -18,7 +18,7 @@ def nearest(rows: Floats, points: Floats, count: int, own: Ints | None = None) -
     index.train(np.asarray(points, np.float32))
     index.add(np.asarray(points, np.float32))
     if kind != "Flat":
-        index.nprobe = _PROBES
+        faiss.extract_index_ivf(index).nprobe = _PROBES
     found: Ints = index.search(np.asarray(rows, np.float32), count + 1)[1]
     if own is not None:
         found[found == own[:, None]] = -1

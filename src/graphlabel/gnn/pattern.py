@@ -52,7 +52,7 @@ class Pattern:
         return Pattern(_offsets(sizes), self.columns[kept], self.weights[kept], self.width)
 
     def spread(self, values: Tensor, *, by_column: bool = False) -> Tensor:
-        entries: Tensor = _Spread.apply(values, self, by_column)  # type: ignore[no-untyped-call]
+        entries: Tensor = _Spread.apply(values, self, by_column)
         return entries
 
     def sums(self, entries: Tensor) -> Tensor:
@@ -66,7 +66,7 @@ class Pattern:
 
     def times(self, weights: Tensor, values: Tensor) -> Tensor:
         """With weights of entries x heads, from columns x heads x width to rows x heads x width."""
-        product: Tensor = _ValuesGradient.apply(  # type: ignore[no-untyped-call]
+        product: Tensor = _ValuesGradient.apply(
             self._product(weights, values.detach()), values, weights.detach(), self._like or self
         )
         return product

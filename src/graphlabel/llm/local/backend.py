@@ -69,7 +69,7 @@ class LocalLLM:
         return -self.model.soft(pairs, torch.cat([shared, own.flatten(0, 1)])).mean()
 
     def _answer_soft(self, questions: Sequence[Question]) -> list[Reply]:
-        """The questions differ only in their soft tokens. Equal ones get one id, and so one pass."""
+        """The questions differ only in their soft tokens. Equal ones share an id and a pass."""
         import torch
 
         vectors = np.array([question.soft for question in questions])

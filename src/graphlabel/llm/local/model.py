@@ -46,7 +46,7 @@ class Model:
     def soft_pairs(
         self, prompt: str, fillings: Sequence[Sequence[int]], labels: Sequence[str]
     ) -> tuple[list[Tokens], list[Tokens]]:
-        """The prompt with each filling's soft tokens in it, and the labels up to where they part."""
+        """The prompt with each filling's soft tokens, and the labels up to where they part."""
         *pieces, last = self.chat.around_marks(prompt)
         rows = [
             [*chain(*([*piece, -1 - k] for piece, k in zip(pieces, filling, strict=True))), *last]

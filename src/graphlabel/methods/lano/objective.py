@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor
 from torch.nn import functional
 
@@ -80,7 +79,7 @@ class Lano(OpenIMA):
         return labels
 
     def votes(self, places: Floats) -> Floats:
-        """Labels outvote answers, and the head only breaks ties, which keeps new classes in place."""
+        """Labels outvote answers. The head only breaks ties, which keeps new classes in place."""
         votes = super().votes(places) + self._head(places) / len(places)
         for node, choice in self.rounds.annotations if self.rounds else []:
             votes[node, choice] += self.settings.answer_weight
@@ -99,4 +98,5 @@ class Lano(OpenIMA):
 
     @torch.no_grad()
     def _head(self, places: Floats) -> Floats:
-        return softmax(self.head(self.tensor(places)).cpu().numpy(), axis=1)
+        chances: Floats = self.head(self.tensor(places)).softmax(1).cpu().numpy()
+        return chances

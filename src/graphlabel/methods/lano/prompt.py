@@ -80,7 +80,7 @@ class LanoForm:
             text = self._likeliest(np.array(reply.scores))
         found = {(head.upper(), letter.upper()) for head, letter in _REPLY.findall(text)}
         if not found:
-            named = sheet.named(text)
+            named = UNKNOWN if "[" in text else sheet.named(text)
             return None if named == UNKNOWN else sheet.only(named, CONFIDENCE["B"])
         head, letter = found.pop()
         if not head:

@@ -88,8 +88,8 @@ class Rounds:
     def _order(self, doubt: Floats, rng: np.random.Generator) -> Iterator[int]:
         nodes, way = rng.permutation(self._annotator.askable), self._settings.selection
         if way == "random":
-            return iter(nodes.tolist())
+            return map(int, nodes)
         if way == "uncertainty":
-            return iter(nodes[np.argsort(-doubt[nodes], kind="stable")].tolist())
+            return map(int, nodes[np.argsort(-doubt[nodes], kind="stable")])
         doubt = doubt if way == "both" else np.ones_like(doubt)
         return selection.most_valuable(doubt, self._influence, nodes)

@@ -42,4 +42,5 @@ def calibration(scores: Floats, truth: Ints) -> tuple[float, float]:
 
 def probabilities(scores: Floats, sharpness: float, floor: float) -> Floats:
     """Training on pseudo-labels pulls wrong nodes to the centres too, hence the even floor."""
-    return (1 - floor) * softmax(sharpness * scores, axis=1) + floor / scores.shape[1]
+    sharp: Floats = softmax(sharpness * scores, axis=1)
+    return (1 - floor) * sharp + floor / len(sharp.T)

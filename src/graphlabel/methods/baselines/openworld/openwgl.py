@@ -39,7 +39,7 @@ class OpenWGL(Rejecting):
         low, high = sure.quantile(sure.new_tensor([_LEFT_OUT, 1 - _LEFT_OUT]))
         middling = (batch.labels == UNKNOWN) & (low <= sure) & (sure <= high)
         uncertainty = (entropy(chances) * middling).sum() / middling.sum().clamp(min=1)
-        divergence = (mean**2 + (2 * log_deviation).exp() - 1) / 2 - log_deviation
+        divergence: Tensor = (mean**2 + (2 * log_deviation).exp() - 1) / 2 - log_deviation
         return (
             cross_entropy(logits, batch.taught)
             - _UNCERTAINTY_WEIGHT * uncertainty / self.problem.listed

@@ -27,7 +27,7 @@ class ORCA(CosineClassifier):
 
     @torch.no_grad()
     def _partners(self, batch: Batch) -> Tensor:
-        """A random node of its class for a labelled node, and the nearest in the batch for others."""
+        """For a labelled node, a random one of its class; for others, the batch's nearest."""
         places, labels = batch.embeddings[0], batch.labels
         likeness = (places @ places.T).fill_diagonal_(-2)
         draws = torch.rand(likeness.shape, generator=self.random, device=places.device)
