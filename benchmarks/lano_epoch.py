@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch.nn import functional
 from torch_geometric.nn import GATConv
 
@@ -34,7 +35,7 @@ class Plain(torch.nn.Module):
     def __init__(self, ours, problem, graph):
         super().__init__()
         self.shapes, self.depth, self.graph = ours.shapes, ours.depth, graph
-        self.rows = torch.tensor(problem.features.toarray(), device=graph.device)
+        self.rows = torch.tensor(sparse.csr_array(problem.features).toarray(), device=graph.device)
         self.index = torch.tensor(np.array(problem.edges.nonzero()), device=graph.device).long()
         self.stacks = torch.nn.ModuleList(
             torch.nn.ModuleList(self.stock(layer, shape) for layer in stack)

@@ -19,6 +19,8 @@ CLASSES = list(WORDS)
 _SMALL = {"width": 16, "heads": 2, "epochs": 12, "learning_rate": 0.02}
 QUICK = {name: _SMALL if method.open_world else {} for name, method in METHODS.items()}
 QUICK["lano"] = {"epochs": 10, "warm_up": 2, "tokens": 2}
+QUICK |= {name: {"width": 32, "epochs": 30} for name in ("askgnn", "graphsage")}
+QUICK["graphsaint"] = {"width": 32, "epochs": 40, "learning_rate": 0.01}
 """Each method's settings for graphs of a hundred nodes."""
 
 
@@ -65,7 +67,7 @@ def _vector(word):
 
 
 def topic_of(prompt):
-    text = prompt.split('"""')[-2].split()
+    text = prompt.split('"""')[-2].split() if '"""' in prompt else []
     return max(CLASSES, key=lambda name: sum(word in WORDS[name] for word in text))
 
 

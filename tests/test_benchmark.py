@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from chat_server import completion
 from samples import WordEncoder, tables
@@ -86,3 +87,52 @@ def test_bad_input(cli, arguments, cause):
     ran = cli("benchmark", *arguments)
     assert ran.status == 2
     assert cause in ran.err
+
+
+def test_in_context_asks_only_about_the_same_test_nodes(cli, server):
+    llm = ["--llm", "openai:m", "--base-url", server.url, "--labels", "10%", "--test", 20]
+    methods = ["--method", "zero-shot,few-shot-knn", "--seeds", 1]
+    assert [
+        r["questions"] for r in rows(cli("benchmark", "in-context", "data", *llm, *methods))
+    ] == ["20"] * 2
+    subjects = {prompt.split('"""')[-2] for prompt in server.prompts}
+    assert len(subjects) == 20
+    assert min(int(text.split()[-1]) for text in subjects) >= 225
+
+
+def test_links_and_complete(cli, server):
+    Path("data/toy/features.npy").unlink()
+    llm = ["--llm", "openai:m", "--base-url", server.url, "--test", 100, "--seeds", 1]
+    (row,) = rows(cli("benchmark", "links", "data", *llm, "--method", "cosine"))
+    assert 60 < float(row["AUC"]) < 95
+    (row,) = rows(cli("benchmark", "complete", "data", *llm, "--method", "zero-shot"))
+    assert 5 < float(row["ROUGE-L"]) < 30
+
+
+@pytest.mark.parametrize("text", ["titleabs.tsv.gz", "Amazon-3M.raw/trn.json.gz", None])
+def test_ogb_folders_load_as_they_are_downloaded(cli, text):
+    def write(name, frame, header=False):
+        Path("ogb", name).parent.mkdir(parents=True, exist_ok=True)
+        pd.DataFrame(frame).to_csv(f"ogb/{name}.csv.gz", header=header, index=False)
+
+    nodes, edges = tables()
+    keys = [f"{900 - index:04}" if text and "json" in text else 900 - index for index in range(90)]
+    write("mapping/nodeidx2asin", {"node idx": range(90), "asin": keys}, True)
+    write("mapping/labelidx2category", {"label idx": range(3), "category": ["a", "NA", ""]}, True)
+    write("raw/node-label", nodes.index % 3)
+    write("raw/node-feat", WordEncoder().encode(nodes["text"].tolist()))
+    write("raw/edge", edges.map(lambda node: node[1:])[:3])
+    for name, members in {
+        "train": range(45),
+        "valid": range(45, 60),
+        "test": range(60, 90),
+    }.items():
+        write(f"split/time/{name}", members)
+    raw = pd.DataFrame({"uid": keys, "title": '"Untitled', "content": nodes["text"]})[::-1]
+    if text and "json" in text:
+        Path("ogb", text).parent.mkdir()
+        raw.to_json(Path("ogb", text), orient="records", lines=True)
+    elif text:
+        raw.to_csv(Path("ogb", text), sep="\t", header=False, index=False, quoting=3)
+    (row,) = rows(cli("benchmark", "few-labels", "ogb", "--labels", 10, "--seeds", 1))
+    assert mean(row) > 85

@@ -22,7 +22,8 @@ def accuracy(result, truth):
     return gl.evaluate(result, truth).accuracy
 
 
-@pytest.mark.parametrize("method", METHODS)
+# The tuned methods need a live model: see test_in_context.py.
+@pytest.mark.parametrize("method", [name for name in METHODS if "instruct" not in name])
 class TestEveryMethod:
     @pytest.fixture
     def label(self, label, method):
@@ -30,14 +31,14 @@ class TestEveryMethod:
 
     @pytest.mark.parametrize(("given", "budget"), [(0, 15), (9, 0), (9, 15)])
     def test_learns_from_labels_answers_or_both(self, label, method, given, budget):
-        if not METHODS[method].asks:
-            given, budget = 9, 0
+        if METHODS[method].needs_labels or METHODS[method].in_context:
+            given, budget = 9, budget * METHODS[method].asks
         nodes, edges = tables()
         truth = nodes.assign(label=nodes["label"].map(CODES))
         known = truth.assign(label=truth["label"].where(truth.index < given))
         llm = WordLLM(lambda prompt: CODES[topic_of(prompt)])
         result = label(gl.Graph.from_pandas(known, edges), CODES.values(), llm=llm, budget=budget)
-        assert accuracy(result, truth) > 0.9
+        assert accuracy(result, truth) > 0.9 - 0.1 * METHODS[method].in_context
         assert result.usage.llm_calls == len(llm.prompts) == budget
 
     def test_a_given_label_is_kept_even_if_wrong_and_never_asked_about(self, label):
@@ -46,7 +47,11 @@ class TestEveryMethod:
         llm = WordLLM()
         frame = label(gl.Graph.from_pandas(nodes, edges), CLASSES, llm=llm, budget=999).to_frame()
         assert frame.loc[0, ["label", "confidence", "source"]].tolist() == ["Football", 1, "given"]
-        assert not any(f'Text: """{nodes["text"][0]}"' in prompt for prompt in llm.prompts)
+        assert not any(
+            prompt.split('"""')[-2] == nodes["text"][0]
+            for prompt in llm.prompts
+            if "Text" in prompt
+        )
 
     def test_a_seed_fixes_the_result(self, label):
         graph = graph_and_truth(given=9, noise=0.8)[0]

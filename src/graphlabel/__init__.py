@@ -6,23 +6,33 @@ from typing import TYPE_CHECKING, Any
 from graphlabel.errors import GraphlabelError, InputError, RunError
 
 if TYPE_CHECKING:
+    from graphlabel.api.completing import complete
     from graphlabel.api.evaluation import evaluate
     from graphlabel.api.labelling import label
+    from graphlabel.api.linking import links
     from graphlabel.api.llms import load_llm
+    from graphlabel.api.output import Output
+    from graphlabel.api.rehearsal import Estimate
+    from graphlabel.api.retriever import Retriever
     from graphlabel.evaluation.metrics import Evaluation
     from graphlabel.graph.core import Graph
     from graphlabel.io.graphs import read_graph
     from graphlabel.result import Result, load
 
 __all__ = [
+    "Estimate",
     "Evaluation",
     "Graph",
     "GraphlabelError",
     "InputError",
+    "Output",
     "Result",
+    "Retriever",
     "RunError",
+    "complete",
     "evaluate",
     "label",
+    "links",
     "load",
     "load_llm",
     "read_graph",
@@ -30,11 +40,16 @@ __all__ = [
 
 # Each name is imported on first use, so that `graphlabel --help` loads no numerical library.
 _HOMES = {
+    "Estimate": "api.rehearsal",
     "Evaluation": "evaluation.metrics",
     "Graph": "graph.core",
+    "Output": "api.output",
     "Result": "result",
+    "Retriever": "api.retriever",
+    "complete": "api.completing",
     "evaluate": "api.evaluation",
     "label": "api.labelling",
+    "links": "api.linking",
     "load": "result",
     "load_llm": "api.llms",
     "read_graph": "io.graphs",

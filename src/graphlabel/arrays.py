@@ -23,11 +23,12 @@ def shares(rows: Floats) -> Floats:
     return scaled
 
 
-def centred(rows: Floats) -> tuple[Floats, Floats]:
-    """Unit rows about their mean, and that mean. Zero rows stay zero."""
+def centred(rows: Floats, centre: Floats | None = None) -> tuple[Floats, Floats]:
+    """Unit rows about their mean, or a centre found earlier, and that. Zero rows stay zero."""
     rows = unit(rows)
     present: Bools = np.asarray(rows.any(1))
-    centre = (rows.sum(0, dtype=np.float64) / max(present.sum(), 1)).astype(np.float32)
+    if centre is None:
+        centre = (rows.sum(0, dtype=np.float64) / max(present.sum(), 1)).astype(np.float32)
     if np.linalg.norm(centre) > 1 - 1e-4:  # All alike: centring would leave only rounding error.
         centre[:] = 0
     np.subtract(rows, centre, out=rows, where=present[:, None])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from dataclasses import asdict, dataclass, fields
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,8 @@ from numpy.typing import NDArray
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
+from graphlabel.graph.core import Graph
+from graphlabel.graph.parts import from_arrays, to_arrays
 from graphlabel.store import run
 
 FIRST_COLUMNS = ["id", "label", "confidence", "source", "new_class"]
@@ -48,6 +49,9 @@ class Evidence:
     held_out: Floats | None = None
     """For each node with a given label, its class probabilities when that label is withheld."""
     held_out_without_llm: Floats | None = None
+    asked: Ints | None = None
+    said: Floats | None = None
+    """The nodes that the LLM answered, and each answer as log-probabilities of its choices."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +70,8 @@ class Result:
     seconds: dict[str, float]
     model: dict[str, NDArray[Any]]
     """What the method learned, as named arrays."""
+    graph: Graph | None = None
+    """With the vectors that were used as its features. None in a run that was saved without it."""
 
     def __repr__(self) -> str:
         return (
@@ -148,7 +154,6 @@ class Result:
         """Write the run, replacing an earlier one whole and leaving other files alone."""
         frame = self.to_frame()
         record = {
-            "graphlabel": version("graphlabel"),
             "nodes": len(self.ids),
             **asdict(self.usage),
             **self.cross_validation(),
@@ -164,13 +169,17 @@ class Result:
             **{name: array for name, array in vars(self.evidence).items() if array is not None},
             **{f"model.{name}": array for name, array in self.model.items()},
         }
-        run.write_run(Path(folder).expanduser(), frame, record, arrays)
+        files: dict[str, Any] = {run.MODEL: arrays}
+        if self.graph:
+            files[run.GRAPH] = to_arrays(self.graph)
+        run.write_run(Path(folder).expanduser(), run.LABELS, frame, record, files)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open a saved run."""
     path = Path(folder).expanduser()
-    record, arrays = run.read_record(path), run.read_arrays(path)
+    record, arrays = run.read_record(path), run.read_arrays(path / run.MODEL)
+    stored = run.GRAPH in record["files"]
     return Result(
         ids=json.loads(arrays.pop("ids").tobytes()),
         classes=tuple(Class(c["name"], c["description"], c["new"]) for c in record["classes"]),
@@ -182,4 +191,5 @@ def load(folder: str | os.PathLike[str]) -> Result:
         settings=record["settings"],
         seconds=record["seconds"],
         model={name.removeprefix("model."): array for name, array in arrays.items()},
+        graph=from_arrays(run.read_arrays(path / run.GRAPH)) if stored else None,
     )

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from graphlabel.llm.protocols import Reply
 from graphlabel.result import Usage
 
@@ -19,12 +21,10 @@ class Budget:
     _held: list[float] = field(default_factory=list)
 
     @contextmanager
-    def keeping_back(self, questions: int, share: float) -> Iterator[None]:
-        """For a while, lower the caps by these questions (up to half) and this share of cost."""
+    def lowered(self, questions: float, share: float) -> Iterator[None]:
+        """For a while, allow only these questions in all, and this share of the cost."""
         caps = self.questions, self.dollars
-        if self.questions < math.inf:
-            self.questions -= min(questions, self.questions // 2)
-        self.dollars *= 1 - share
+        self.questions, self.dollars = float(np.floor(questions)), share * self.dollars
         try:
             yield
         finally:

@@ -24,13 +24,13 @@ class Dispatcher:
 
     def __init__(self, backend: Backend, cache: Cache, budget: Budget) -> None:
         self.traits, self.budget = backend.traits, budget
-        self.backend, self._cache = backend, cache
+        self.backend, self.cache = backend, cache
         self._proven = False
 
     def ask(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Reply]:
         """Replies to as many of the first questions as the budget allows."""
         keys = [self._key(question) for question in questions]
-        stored = self._cache.get(keys) if self.traits.identity else {}
+        stored = self.cache.get(keys) if self.traits.identity else {}
         tickets: list[_Ticket] = []
         batch: list[_Ticket] = []
         flying: set[Future[list[_Ticket]]] = set()
@@ -72,6 +72,8 @@ class Dispatcher:
                     self._fill(ticket, Reply(**record["reply"]), record["cost"])
                     settle([ticket], cached=True)
                 else:
+                    if batch and batch[0].question.labels != question.labels:
+                        send()
                     batch.append(ticket)
                     if len(batch) == self.traits.batch_size:
                         send()
@@ -84,7 +86,7 @@ class Dispatcher:
         for ticket, reply in zip(tickets, replies, strict=True):
             self._fill(ticket, reply, None)
         if self.traits.identity:
-            self._cache.put(
+            self.cache.put(
                 (t.key, json.dumps({"reply": asdict(t.reply), "cost": t.cost}).encode())
                 for t in tickets
             )
@@ -102,4 +104,5 @@ class Dispatcher:
     def _key(self, question: Question) -> bytes:
         asked = question.prompt if self.traits.nodes is None else question.node
         soft = [] if question.soft is None else [question.soft.tobytes().hex()]
-        return key(self.traits.identity, asked, question.labels, *soft)
+        length = [question.length] if question.length else []
+        return key(self.traits.identity, asked, question.labels, *soft, *length)

@@ -36,10 +36,7 @@ def class_prompt(
     text_first: bool,
 ) -> str:
     """The text goes last unless `text_first`, so that prompts share a prefix."""
-    lines = "\n".join(
-        f"- {item.name}: {item.description}" if item.description else f"- {item.name}"
-        for item in classes
-    )
+    lines = class_lines(classes)
     known = [f"Example of {name}: {quoted(t, most_chars // 4)}" for t, name in hints.examples]
     if hints.neighbours:
         counts = ", ".join(f"{name} ({count})" for name, count in hints.neighbours.items())
@@ -64,6 +61,13 @@ def naming_prompt(
         f"Their keywords are: {', '.join(keywords)}." if keywords else "",
         "What is the subject of this class? Answer on one line with a name of one to four words, "
         "then a colon and a short description.",
+    )
+
+
+def class_lines(classes: Sequence[Class]) -> str:
+    return "\n".join(
+        f"- {item.name}: {item.description}" if item.description else f"- {item.name}"
+        for item in classes
     )
 
 

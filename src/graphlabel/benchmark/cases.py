@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from graphlabel.benchmark.datasets import CHANGES, find_sets
 from graphlabel.errors import InputError
@@ -14,6 +15,9 @@ PROTOCOLS = {
     "label-free": ("local", "0"),
     "few-labels": ("none", "3,20"),
     "open-world": ("none", "50"),
+    "in-context": ("local", "1%"),
+    "links": ("local", "0"),
+    "complete": ("local", "0"),
 }
 _FORMS = {"budget": r"\d*", "labels": r"\d+|\d+(\.\d+)?%", "change": "|".join(CHANGES)}
 
@@ -32,6 +36,9 @@ class Case:
     unknown_count: bool = False
     settings: tuple[str, ...] = ()
     """Each as NAME=VALUE, or with several values between commas to choose among."""
+    test: int = 1000
+    """The nodes or pairs tested, where each takes a question."""
+    scorer: str | None = None
 
 
 def each_value(setting: str) -> list[str]:
@@ -45,16 +52,16 @@ def plan(
     data: Sequence[Path],
     llms: Sequence[str] | None,
     choices: Mapping[str, str | None],
-    hidden: int | None,
-    unknown_count: bool,
     settings: Sequence[str],
     sweeps: Sequence[str],
+    **fixed: Any,
 ) -> list[Case]:
     """`choices` holds the methods, budgets, labels and changes, each list between commas."""
     if protocol not in PROTOCOLS:
         raise InputError(f"The protocol must be one of {', '.join(PROTOCOLS)}; got {protocol!r}.")
     llm, labels = PROTOCOLS[protocol]
-    texts = {**choices, "labels": choices["labels"] or labels}
+    method = choices["method"] or ("askgnn" if protocol in ("in-context", "complete") else "auto")
+    texts = {**choices, "labels": choices["labels"] or labels, "method": method}
     lists = {name: (text or "").replace(" ", "").split(",") for name, text in texts.items()}
     for name, form in _FORMS.items():
         if not all(re.fullmatch(form, value) for value in lists[name]):
@@ -73,9 +80,8 @@ def plan(
             budget * (spec != "none"),
             given,
             change,
-            hidden,
-            unknown_count,
-            (*settings, *varied),
+            settings=(*settings, *varied),
+            **fixed,
         )
         for folder, method, spec, budget, given, change in axes
         for varied in swept

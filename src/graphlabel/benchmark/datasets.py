@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphlabel.arrays import Ints
+from graphlabel.benchmark.ogb import is_ogb, read_ogb
 from graphlabel.classes import Class, class_indices, merge_classes
 from graphlabel.encode.features import reduce_features
 from graphlabel.errors import InputError
@@ -44,23 +45,26 @@ def find_file(folder: Path, stem: str) -> Path | None:
 
 
 def find_sets(path: Path) -> list[Path]:
-    folders = [folder for folder in (path, *sorted(path.glob("*/"))) if find_file(folder, "nodes")]
+    near = (path, *sorted(path.glob("*/")))
+    folders = [folder for folder in near if find_file(folder, "nodes") or is_ogb(folder)]
     if not folders:
         raise InputError(f"Neither {path} nor a folder inside it has a file such as nodes.csv.")
     return [folder.resolve() for folder in folders]
 
 
 def read_dataset(folder: Path) -> Dataset:
+    graph, split = read_ogb(folder) if is_ogb(folder) else _read_tables(folder)
+    classes = merge_classes([], graph.labels)
+    return Dataset(graph, classes, class_indices(classes, graph.labels), split)
+
+
+def _read_tables(folder: Path) -> tuple[Graph, NDArray[np.str_] | None]:
     nodes = find_file(folder, "nodes")
     assert nodes
     graph = read_graph(nodes, find_file(folder, "edges"), features=find_file(folder, "features"))
-    classes = merge_classes([], graph.labels)
-    if len(classes) < 2:
-        raise InputError(f"{nodes} needs a label column with two or more classes to measure on.")
     table = read_table(nodes, ID_NAMES)
     column = table.find(["split"])
-    split = table.text(column).str.lower().to_numpy(str) if column else None
-    return Dataset(graph, classes, class_indices(classes, graph.labels), split)
+    return graph, table.text(column).str.lower().to_numpy(str) if column else None
 
 
 def changed(graph: Graph, change: str, rng: np.random.Generator) -> Graph:

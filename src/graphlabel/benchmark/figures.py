@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from graphlabel.api.output import Output
 from graphlabel.arrays import Ints
 from graphlabel.benchmark.datasets import Dataset
 from graphlabel.benchmark.splits import Split
@@ -54,9 +55,11 @@ def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> di
     if result.settings[result.settings["method"]].get("validation_accuracy") is not None:
         learned = result.settings[result.settings["method"]]
         found["validation"] = 100 * (learned["validation_accuracy"] + learned["silhouette"]) / 2
-    seconds = result.seconds["ask"] + result.seconds["fit"]
-    spent = {"questions": result.usage.llm_calls, "seconds": seconds}
-    return {"accuracy": 100 * scores.accuracy, **found, **spent}
+    return {"accuracy": 100 * scores.accuracy, **found, **spent(result)}
+
+
+def spent(run: Result | Output) -> dict[str, float]:
+    return {"questions": run.usage.llm_calls, "seconds": run.seconds["ask"] + run.seconds["fit"]}
 
 
 def _annotation_figures(

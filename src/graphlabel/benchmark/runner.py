@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cache, lru_cache
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ import numpy as np
 
 from graphlabel.api.labelling import label
 from graphlabel.api.llms import LLMSpec
-from graphlabel.api.methods import load_method
+from graphlabel.api.methods import METHODS, load_method
 from graphlabel.benchmark.annotators import open_llm
 from graphlabel.benchmark.cases import Case, each_value
 from graphlabel.benchmark.datasets import Dataset, changed, read_dataset
 from graphlabel.benchmark.figures import figures
 from graphlabel.benchmark.splits import Split, draw_split
+from graphlabel.benchmark.tasks import OTHER_TASKS
 from graphlabel.cache import key
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
@@ -26,6 +27,10 @@ from graphlabel.result import Result
 from graphlabel.store.folder import check_writable, replacing
 
 FORMAT_VERSION = 1
+
+_QUIZZES = ("in-context", *OTHER_TASKS)
+_QUESTIONS_A_TEST = 8
+"""The default budget there: enough for any of the methods to reach every test item."""
 Run = tuple[Case, dict[str, Any]]
 
 
@@ -40,7 +45,7 @@ class Runner:
     def __init__(self, out: Path, cache_dir: Path | None, base_url: str | None) -> None:
         self._out, self._cache_dir, self._base_url = out, cache_dir, base_url
         self._dataset, self._encoder = lru_cache(1)(read_dataset), lru_cache(1)(SentenceEncoder)
-        self._llm = lru_cache(1)(self._open_llm)
+        self._llm = lru_cache(2)(self._open_llm)
 
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
         if seeds < 1:
@@ -78,30 +83,46 @@ class Runner:
         return open_llm(spec, folder, self._dataset(folder), self._base_url)
 
     def _run(self, case: Case, seed: int) -> dict[str, Any]:
-        return figures(*self.label(case, seed), case.protocol == "open-world")
+        if case.protocol not in OTHER_TASKS:
+            return figures(*self.label(case, seed), case.protocol == "open-world")
+        graph, rng = self._dataset(Path(case.folder)).graph, np.random.default_rng(seed)
+        graph = replace(changed(graph, case.change, rng), labels=[""] * len(graph))
+        return OTHER_TASKS[case.protocol](graph, case.test, rng, **self._options(case, seed))
 
     def label(self, case: Case, seed: int) -> tuple[Result, Dataset, Split]:
         data, rng = self._dataset(Path(case.folder)), np.random.default_rng(seed)
         split, open_world = draw_split(data, case, rng), case.protocol == "open-world"
-        graph, given = data.graph, split.given
-        settings = dict(setting.partition("=")[::2] for setting in case.settings)
-        if not load_method(case.method, settings, open_world).open_world:
+        graph, given, options = data.graph, split.given, self._options(case, seed)
+        method = load_method(METHODS, case.method, {})
+        if not method.open_world:
             graph = data.reduced
         elif open_world:  # These methods hold out their validation labels themselves.
-            given, settings = given | split.valid, {"validation": "0.5"} | settings
+            given = given | split.valid
+            options["method_settings"].setdefault("validation", 0.5)
         shown = [name * known for name, known in zip(graph.labels, given.tolist(), strict=True)]
-        graph = replace(changed(graph, case.change, rng), labels=shown)
         result = label(
-            graph,
+            replace(changed(graph, case.change, rng), labels=shown),
             {data.classes[index].name: "" for index in split.seen},
-            llm=self._llm(case.llm, Path(case.folder)),
-            budget=int(case.budget) if case.budget else None,
             discover=open_world,
             num_classes=len(data.classes) if open_world and not case.unknown_count else None,
-            method=case.method,
-            method_settings=settings,
-            encoder=self._encoder() if graph.features is None else None,
-            seed=seed,
-            cache_dir=self._cache_dir,
+            ask_about=compress(graph.ids, split.test) if method.in_context else None,
+            **options,
         )
         return result, data, split
+
+    def _options(self, case: Case, seed: int) -> dict[str, Any]:
+        folder, method = Path(case.folder), METHODS.get(case.method)
+        budget = int(case.budget) if case.budget else None
+        if budget is None and method and method.in_context and case.protocol in _QUIZZES:
+            budget = _QUESTIONS_A_TEST * case.test
+        scoring = case.scorer and method and method.takes_feedback
+        return {
+            "method": case.method,
+            "method_settings": dict(setting.partition("=")[::2] for setting in case.settings),
+            "llm": self._llm(case.llm, folder),
+            "scorer_llm": self._llm(case.scorer, folder) if scoring else None,
+            "budget": budget,
+            "encoder": self._encoder() if self._dataset(folder).graph.features is None else None,
+            "seed": seed,
+            "cache_dir": self._cache_dir,
+        }

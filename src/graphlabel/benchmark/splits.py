@@ -20,9 +20,11 @@ class Split:
 
 
 def draw_split(data: Dataset, case: Case, rng: np.random.Generator) -> Split:
-    """Labels come from the set's training split, if it has one. Only `few-labels` then tests on
-    its test split; otherwise the test is every node that is not given or set aside."""
+    """Labels come from the set's training split, if it has one. `few-labels` and `in-context`
+    then test on its test split; otherwise the test is every node not given or set aside."""
     truth, count = data.truth, len(data.classes)
+    if count < 2:
+        raise InputError(f"{case.folder} needs a label column with two or more classes.")
     seen, open_world = np.arange(count), case.protocol == "open-world"
     if open_world:
         hidden = count - round(count / 2) if case.hidden is None else case.hidden
@@ -40,8 +42,10 @@ def draw_split(data: Dataset, case: Case, rng: np.random.Generator) -> Split:
             given[members[:each]] = True
             valid[members[each : 2 * each]] = open_world  # As published; `auto` uses none of them.
     test = (truth != UNKNOWN) & ~given & ~valid
-    if data.split is not None and case.protocol == "few-labels":
+    if data.split is not None and case.protocol in ("few-labels", "in-context"):
         valid, test = (truth != UNKNOWN) & (data.split == "valid"), test & (data.split == "test")
+    if case.protocol == "in-context":
+        test[rng.permutation(np.flatnonzero(test))[case.test :]] = False
     if not test.any():
         raise InputError(f"{case.folder} has no nodes left to test on: lower --labels.")
     return Split(seen, given, valid, test)

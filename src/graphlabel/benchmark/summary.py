@@ -1,4 +1,4 @@
-"""The runs of each case as one row of text: means, with the deviation of the accuracy."""
+"""The runs of each case as one row of text: means, with the deviation of the first figure."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from graphlabel.benchmark.runner import Run
+from graphlabel.benchmark.tasks import OTHER_TASKS
 
 
 def summarise(runs: Sequence[Run]) -> pd.DataFrame:
@@ -15,14 +16,14 @@ def summarise(runs: Sequence[Run]) -> pd.DataFrame:
         figures = pd.DataFrame([run[1] for run in group]).select_dtypes("number")
         means = {str(name): f"{mean:.1f}" for name, mean in figures.mean().items()}
         if len(figures) > 1:
-            means["accuracy"] += f" ± {figures['accuracy'].std():.1f}"
+            means[figures.columns[0]] += f" ± {figures.iloc[:, 0].std():.1f}"
         means["questions"] = means["questions"].removesuffix(".0")
         what = {
             "set": Path(case.folder).name,
             "method": case.method,
             "LLM": case.llm,
             "budget": case.budget,
-            "labels": case.labels,
+            "labels": case.labels * (case.protocol not in OTHER_TASKS),
             "change": case.change.removeprefix("none"),
             "settings": " ".join(case.settings),
         }

@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,11 @@ from rich import progress
 from rich.console import Console
 
 import graphlabel as gl
-from graphlabel.cli.tables import print_summary
+from graphlabel.api.output import LINKS, TEXTS
+from graphlabel.cli import tables
 from graphlabel.cli.text import printable
-from graphlabel.store.run import check_target
+from graphlabel.progress import silent
+from graphlabel.store.run import LABEL_FILES, check_target
 
 
 class _Notes(logging.Handler):
@@ -27,14 +29,12 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def terminal(out: Path | None = None, level: int = logging.INFO) -> Iterator[None]:
-    """Show the library's notes, and check before any work that `out` can take a run."""
+def terminal(level: int = logging.INFO) -> Iterator[None]:
+    """Show the library's notes."""
     log, notes = logging.getLogger("graphlabel"), _Notes()
     log.setLevel(level)
     log.addHandler(notes)
     try:
-        if out is not None:
-            check_target(out.expanduser())
         yield
     finally:
         log.removeHandler(notes)
@@ -72,12 +72,21 @@ class Bars:
         self._bar = None
 
 
-def label_and_save(graph: gl.Graph, out: Path, started: float, **options: Any) -> None:
-    read, bars = round(time.perf_counter() - started, 3), Bars()
-    try:
-        result = gl.label(graph, progress=bars, **options)
-    finally:
-        bars.close()
-    result = replace(result, seconds={"read": read, **result.seconds})
-    result.save(out)
-    print_summary(graph, result, out, time.perf_counter() - started)
+def check_out(call: str, out: Path) -> None:
+    """Before any work."""
+    check_target(out.expanduser(), {"links": [LINKS], "complete": [TEXTS]}.get(call, LABEL_FILES))
+
+
+def call_and_save(
+    call: Callable[..., Any], graph: gl.Graph, out: Path, started: float, keywords: dict[str, Any]
+) -> None:
+    read = round(time.perf_counter() - started, 3)
+    with closing(Bars()) as bars:
+        made = call(graph, progress=silent if keywords.get("dry_run") else bars, **keywords)
+    if isinstance(made, gl.Estimate):
+        tables.print_estimate(made)
+        return
+    made = replace(made, seconds={"read": read, **made.seconds})
+    made.save(out)
+    show = tables.print_output if isinstance(made, gl.Output) else tables.print_summary
+    show(made, out, time.perf_counter() - started)

@@ -13,13 +13,14 @@ from rich.table import Column, Table
 
 import graphlabel as gl
 from graphlabel.cli.text import printable
-from graphlabel.store.run import LABELS, MODEL, RECORD
+from graphlabel.store.run import LABELS, RECORD, REPORT
 
 _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
 
 
-def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float) -> None:
-    frame, usage = result.to_frame(), result.usage
+def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
+    frame, graph = result.to_frame(), result.graph
+    assert graph
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
     classes, checked = result.class_table(), result.cross_validation()
@@ -39,10 +40,6 @@ def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float)
     counts = [f"{sources.get(source, 0):,} {source}" for source in ("given", "llm", "inferred")]
     if blank := frame["label"].isna().sum():
         counts.append(f"{blank:,} left blank")
-    stages = ", ".join(f"{stage} {spent:.1f}" for stage, spent in result.seconds.items())
-    cost = _dollars(usage.cost)
-    if usage.cost and usage.cached_calls:
-        cost += f" ({_dollars(usage.new_cost)} of it new)"
     accuracy = (f"{share:.1%} {_CHECKS[name]}" for name, share in checked.items())
     notes = (f"{note} ({count:,})" for note, count in frame["note"].value_counts().items())
     lines = {
@@ -50,15 +47,55 @@ def print_summary(graph: gl.Graph, result: gl.Result, out: Path, seconds: float)
         "Classes": f"{classes['new'].sum()} new" if result.settings["discover"] else "",
         "Accuracy": ", ".join(accuracy),
         "Notes": ", ".join(notes),
-        "LLM": result.settings["llm"],
+    }
+    _print(table, *_lines(lines | _spending(result, seconds, out, [LABELS, REPORT])))
+
+
+def print_output(output: gl.Output, out: Path, seconds: float) -> None:
+    frame = output.frame
+    if "linked" in frame:
+        lines = {"Pairs": f"{len(frame):,}, of which {frame['linked'].sum():,} look linked"}
+    else:
+        lines = {"Texts": f"{frame['completion'].notna().sum():,} of {len(frame):,} written"}
+    _print(*_lines(lines | _spending(output, seconds, out, [output.file_name])))
+
+
+def print_estimate(estimate: gl.Estimate) -> None:
+    lines = {
+        "Questions": f"{estimate.questions:,}",
+        "Tokens": f"{estimate.input_tokens:,} in, {estimate.output_tokens:,} out",
+        "Cost": _dollars(estimate.cost),
+        "Time": _time(sum(estimate.seconds.values()), estimate.seconds),
+    }
+    sample = ["A sample prompt:", *estimate.prompt.split("\n"), ""] if estimate.prompt else []
+    heading = "Dry run: nothing was sent. With the whole budget used and nothing cached, about:"
+    _print(*map(printable, sample), heading, *_lines(lines))
+
+
+def _spending(
+    run: gl.Result | gl.Output, seconds: float, out: Path, files: list[str]
+) -> dict[str, str]:
+    usage = run.usage
+    cost = _dollars(usage.cost)
+    if usage.cost and usage.cached_calls:
+        cost += f" ({_dollars(usage.new_cost)} of it new)"
+    return {
+        "LLM": run.settings["llm"],
         "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
         f"{usage.unusable_answers:,} unusable)",
         "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
         "Cost": cost,
-        "Time": f"{seconds:.1f} s ({stages})",
-        "Files": ", ".join(str(out / name) for name in (LABELS, RECORD, MODEL)),
+        "Time": _time(seconds, run.seconds),
+        "Files": ", ".join(str(out / name) for name in (*files, RECORD)),
     }
-    _print(table, *(f"{name:<10} {printable(value)}" for name, value in lines.items() if value))
+
+
+def _time(seconds: float, stages: dict[str, float]) -> str:
+    return f"{seconds:.1f} s ({', '.join(f'{name} {spent:.1f}' for name, spent in stages.items())})"
+
+
+def _lines(lines: dict[str, str]) -> list[str]:
+    return [f"{name:<10} {printable(value)}" for name, value in lines.items() if value]
 
 
 def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:

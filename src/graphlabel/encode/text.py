@@ -11,6 +11,7 @@ from graphlabel.errors import InputError
 from graphlabel.progress import Progress, silent
 
 _TEXTS_PER_SAVE = 512
+_TOO_FEW_TO_REPORT = 64
 
 
 @runtime_checkable
@@ -41,7 +42,8 @@ def encode_texts(
         if identity:
             cache.put(fresh.items())
         found.update(fresh)
-        progress("Encoding text", start + len(batch), len(missing))
+        if len(missing) > _TOO_FEW_TO_REPORT:
+            progress("Encoding text", start + len(batch), len(missing))
     blank = bytes(len(next(iter(found.values()))))
     rows = bytearray().join(found[keys[text]] if text else blank for text in texts)
     return np.frombuffer(rows, dtype="<f4").reshape(len(texts), -1)

@@ -43,11 +43,14 @@ class TensorGraph:
         self.device = device if device.type == "cuda" else torch.device("cpu")
         self.count, self.width = features.shape
         self._inputs: Inputs
-        if sparse.issparse(features) and features.size < _DENSE_SHARE * self.count * self.width:
+        if (
+            isinstance(features, sparse.csr_array)
+            and features.size < _DENSE_SHARE * self.count * self.width
+        ):
             self._inputs = Pattern.of(sparse.csr_array(features), self.device)
         else:
             dense = features.toarray() if isinstance(features, sparse.csr_array) else features
-            self._inputs = torch.tensor(np.asarray(dense, np.float32), device=self.device)
+            self._inputs = torch.as_tensor(np.require(dense, np.float32, "W"), device=self.device)
         self._edges = Pattern.of(edges, self.device)
         self._everyone = torch.arange(self.count, device=self.device)
         self._whole = Hop(self._edges, self._everyone, self._inputs)

@@ -24,3 +24,10 @@ def nearest(rows: Floats, points: Floats, count: int, own: Ints | None = None) -
         found[found == own[:, None]] = -1
         found = np.take_along_axis(found, np.argsort(found < 0, axis=1, kind="stable"), axis=1)
     return found[:, :count]
+
+
+def nearest_among(places: Floats, items: Ints, pool: Ints, count: int) -> Ints:
+    """Likewise for some rows of `places` among a sorted pool of them, as rows of `places`."""
+    own = np.where(np.isin(items, pool), np.searchsorted(pool, items), -1)
+    found = nearest(places[items], places[pool], count, own)
+    return np.where(found >= 0, pool[found], -1)

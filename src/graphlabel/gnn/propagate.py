@@ -16,7 +16,9 @@ class Links:
     Edge weights are scaled to a mean of 1, so that their unit doesn't matter.
     """
 
-    def __init__(self, adjacency: sparse.csr_array, groups: sparse.csr_array) -> None:
+    def __init__(self, adjacency: sparse.csr_array, groups: sparse.csr_array | None = None) -> None:
+        if groups is None:
+            groups = sparse.csr_array(adjacency[:, :0])
         mean = adjacency.data.mean(dtype=np.float64) if adjacency.nnz else 1.0
         self._edges = adjacency * np.float32(1 / mean)
         self._groups, self._members = groups, sparse.csr_array(groups.T)
@@ -80,3 +82,10 @@ class Links:
             state += restart
         smoothed: Floats = state * root
         return smoothed
+
+
+def convolution(edges: sparse.csr_array) -> sparse.csr_array:
+    """Â = D^-½ (A + I) D^-½."""
+    loops = edges + sparse.eye_array(edges.shape[0], dtype=np.float32)
+    scale = sparse.diags_array(loops.sum(1) ** -0.5)
+    return sparse.csr_array(scale @ loops @ scale)

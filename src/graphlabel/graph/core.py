@@ -44,6 +44,8 @@ class Graph:
     features: Floats | sparse.csr_array | None = None
     columns: dict[str, Any] = field(default_factory=dict)
     """The columns that were read."""
+    shared: dict[str, list[str]] = field(default_factory=dict)
+    """The cells of the columns that `groups` came from."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -146,13 +148,14 @@ def build_graph(
         adjacency = read_adjacency(edges, ids, weight)
     elif weight:
         raise InputError("--weight names a column of the edges, but there are no edges.")
-    groups = [no_links(len(ids), 0), *(read_groups(nodes, column) for column in link_by)]
+    shared = {column: nodes.text(column).tolist() for column in link_by}
     return Graph(
         ids=ids.tolist(),
         texts=texts,
         labels=labels.tolist(),
         adjacency=adjacency,
-        groups=sparse.csr_array(sparse.hstack(groups)),
+        groups=read_groups(shared, len(ids)),
+        shared=shared,
         features=None if features is None else foreign.feature_matrix(features, len(ids)),
         columns=dict(Columns(id=id_column, text=text, label=label, link_by=link_by, weight=weight)),
     )

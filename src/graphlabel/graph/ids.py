@@ -1,7 +1,7 @@
 """Node ids: which column holds them, and how other tables' ids are matched to them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from graphlabel.arrays import Bools, Ints
 from graphlabel.errors import InputError
-from graphlabel.graph.table import Table, examples
+from graphlabel.graph.table import Table, cell_text, examples
 
 ID_NAMES = (
     *("id", "node_id", "node", "paper_id", "doc_id", "document_id", "product_id", "item_id"),
@@ -48,6 +48,18 @@ def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[str]") -> I
             for values in (known, asked.take(lost))
         )
         places[lost] = pc.index_in(asked, known).fill_null(-1)
+    return places
+
+
+def require_nodes(ids: Sequence[str], wanted: Iterable[object], source: str) -> Ints:
+    """The place of each wanted id, all of which must be nodes."""
+    asked = pd.Series(map(cell_text, [wanted] if isinstance(wanted, str) else wanted), dtype="str")
+    places = locate(ids, asked)
+    if (places < 0).any():
+        raise InputError(
+            f"{source} names ids that are not among the nodes "
+            f"({examples(asked[places < 0][:100])}): correct them, or leave them out."
+        )
     return places
 
 

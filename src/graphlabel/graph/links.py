@@ -1,6 +1,7 @@
 """Links between nodes: an edge table as an adjacency matrix, and shared values as groups."""
 
 import logging
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ def no_links(rows: int, columns: int) -> sparse.csr_array:
 
 def read_adjacency(table: Table, ids: "pd.Series[str]", weight: str | None) -> sparse.csr_array:
     """Symmetric, with no self-loops. A repeated edge counts once, at its greatest weight."""
-    table, source, target = _ends(table, ids)
+    table, source, target = edge_ends(table, ids)
     starts, ends = table.text(source), table.text(target)
     rows, columns = locate(ids, starts), locate(ids, ends)
     lost = (rows < 0) | (columns < 0)
@@ -39,9 +40,14 @@ def read_adjacency(table: Table, ids: "pd.Series[str]", weight: str | None) -> s
     return sparse.csr_array(upper + upper.T)
 
 
-def read_groups(table: Table, column: str) -> sparse.csr_array:
+def read_groups(shared: Mapping[str, list[str]], count: int) -> sparse.csr_array:
     """Nodes x shared values. A cell may list several values, between `;` or `|`."""
-    values = table.text(column).str.casefold().str.split("[;|]").explode().str.strip()
+    parts = (_groups(column, cells) for column, cells in shared.items())
+    return sparse.csr_array(sparse.hstack([no_links(count, 0), *parts]))
+
+
+def _groups(column: str, cells: list[str]) -> sparse.csr_array:
+    values = pd.Series(cells, dtype="str").str.casefold().str.split("[;|]").explode().str.strip()
     members = values[values != ""].rename("value").reset_index().drop_duplicates()
     members = members[members["value"].duplicated(keep=False)]
     if members.empty:
@@ -49,11 +55,11 @@ def read_groups(table: Table, column: str) -> sparse.csr_array:
     groups, names = pd.factorize(members["value"], sort=True)
     return sparse.csr_array(
         (np.ones(len(groups), np.float32), (members["index"].to_numpy(), groups)),
-        shape=(len(table.frame), len(names)),
+        shape=(len(cells), len(names)),
     )
 
 
-def _ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
+def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
     """The columns for an edge's two ends. A header that names nodes is really the first edge."""
     source, target = table.find(SOURCE_NAMES), table.find(TARGET_NAMES)
     if source and target:

@@ -20,6 +20,7 @@ class CustomLLM:
             price=None,
             batch_size=10,
             writes=isinstance(llm, Generator),
+            scores=isinstance(llm, Scorer),
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:

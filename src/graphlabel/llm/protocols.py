@@ -53,6 +53,24 @@ class SoftReader(Protocol):
         """
 
 
+@runtime_checkable
+class Tunable(Protocol):
+    def tuned(self, course: Course) -> Backend:
+        """A copy of the model that has taken the course. This one is unchanged."""
+
+
+@dataclass(frozen=True)
+class Course:
+    """Prompts with their right replies, and how to train a low-rank adapter on them."""
+
+    lessons: tuple[tuple[str, str], ...]
+    steps: int
+    batch_size: int
+    learning_rate: float
+    rank: int
+    seed: int
+
+
 @dataclass(frozen=True, eq=False)
 class Question:
     """One prompt about one node or group, answered with one of `labels`, or freely if none."""
@@ -62,6 +80,8 @@ class Question:
     labels: tuple[str, ...]
     soft: Floats | None = None
     """For a `SoftReader`: a vector for each mark in the prompt."""
+    length: int = 0
+    """The most tokens of a free reply, if it may be longer than a line."""
 
     @property
     def most_input_tokens(self) -> int:
@@ -70,7 +90,8 @@ class Question:
 
     @property
     def most_output_tokens(self) -> int:
-        return max((len(label.encode()) for label in self.labels), default=0) + 100
+        longest = max((len(label.encode()) for label in self.labels), default=0)
+        return self.length or longest + 100
 
 
 @dataclass(frozen=True)
@@ -81,6 +102,8 @@ class Reply:
     scores: list[float] | None = None
     input_tokens: int = 0
     output_tokens: int = 0
+    label_tokens: list[int] | None = None
+    """How many tokens each score is the sum of, where that is known."""
 
 
 @dataclass(frozen=True)
@@ -115,8 +138,13 @@ class Traits:
     """Whether the text goes before the classes, which suits a model that caches no prefix."""
     writes: bool = True
     """Whether it can answer a question that has no labels."""
+    scores: bool = False
+    """Whether it gives the log-probability of any reply, and not only of the likeliest."""
     nodes: Collection[str] | None = None
     """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
+
+
+NO_LLM = Traits("none", None, FREE)
 
 
 @runtime_checkable
@@ -125,4 +153,4 @@ class Backend(Protocol):
     def traits(self) -> Traits: ...
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        """Answer at most `traits.batch_size` questions, which share their labels."""
+        """Answer at most `traits.batch_size` questions, which share their labels and length."""

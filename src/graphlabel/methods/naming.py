@@ -27,12 +27,13 @@ _NAMING_QUESTIONS = 20
 def saving_for_names(
     task: Task, annotator: Annotator, new: int | None
 ) -> AbstractContextManager[None]:
-    """Keep enough of the budget to name `new` classes, or a fair number if that is unknown."""
+    """Keep up to half the budget to name `new` classes, or a fair number if that is unknown."""
     if not (task.discover and annotator.can_name):
         return nullcontext()
     if new is None:
         new = math.ceil(min(_NAMING_QUESTIONS, annotator.budget.questions / 4))
-    return annotator.budget.keeping_back(new, _NAMING_SHARE)
+    most = annotator.budget.questions
+    return annotator.budget.lowered(max(most - new, (most + 1) / 2), 1 - _NAMING_SHARE)
 
 
 def name_groups(

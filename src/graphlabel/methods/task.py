@@ -1,6 +1,6 @@
 """What every method is given, and what it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.encode.features import reduce_features
@@ -59,12 +58,19 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Method:
-    run: Callable[[Task, Annotator | None, Any], Outcome]
+    run: Callable[..., Any]
+    """To label: from a task, an annotator or None, and the settings, to an outcome."""
     settings: Any
     """The defaults, as a frozen dataclass."""
     discovers: bool = False
     asks: bool = True
+    needs_labels: bool = False
     soft: Callable[[Any, int, int], bool] = lambda *_: False
     """Whether it can use soft tokens, given its settings, and the classes labelled and listed."""
     open_world: bool = False
     """Whether it trains as LANO's paper does: on raw features, with labels held out to validate."""
+    in_context: bool = False
+    """Whether an answer changes only the label of the node that was asked about."""
+    takes_feedback: bool = False
+    rehearsal: Mapping[str, Any] = field(default_factory=dict)
+    """Settings for a dry run: as many questions as it could ever ask, and the least training."""

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import logging
+import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -19,35 +21,57 @@ from graphlabel.store.spreadsheet import write_csv
 
 FORMAT_VERSION = 1
 LABELS, RECORD, MODEL = "labels.csv", "run.json", "model.npz"
+GRAPH, REPORT = "graph.npz", "report.html"
+LABEL_FILES = (LABELS, MODEL, GRAPH, REPORT)
 
 log = logging.getLogger(__name__)
 
 
-def check_target(folder: Path) -> None:
-    """Refuse a place that can't be written, or where a run would overwrite the user's files."""
+def check_target(folder: Path, names: Sequence[str] = LABEL_FILES) -> None:
+    """Refuse a place that can't be written, or where these files, the table first, would
+    overwrite the user's own or a run of another kind."""
     check_writable(folder)
     recover(folder)
-    taken = [name for name in (LABELS, RECORD, MODEL) if (folder / name).exists()]
-    if taken and _record(folder) is None:
-        raise InputError(
-            f"{folder / taken[0]} is not from a graphlabel run and would be overwritten: "
-            "move it, or name another --out."
-        )
+    record = _record(folder)
+    ours = _files(record) if record else []
+    if ours and ours[0] != names[0]:
+        raise InputError(f"{folder} holds a run of another kind ({ours[0]}): name another --out.")
+    for name in (name for name in (*names, RECORD) if name not in ours):
+        if os.path.lexists(folder / name):
+            raise InputError(
+                f"{folder / name} is not from a graphlabel run and would be overwritten: "
+                "move it, or name another --out."
+            )
 
 
 def write_run(
-    folder: Path, frame: pd.DataFrame, record: Mapping[str, Any], arrays: Mapping[str, Any]
+    folder: Path,
+    table: str,
+    frame: pd.DataFrame,
+    record: Mapping[str, Any],
+    others: Mapping[str, str | Mapping[str, Any]],
 ) -> None:
-    check_target(folder)
+    """Each of the other files is given as text or as named arrays."""
+    check_target(folder, [table, *others])
     try:
         with replacing(folder) as draft:
-            write_csv(frame, draft / LABELS)
-            np.savez(draft / MODEL, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
-            whole = {"format_version": FORMAT_VERSION, **record}
-            whole["labels_sha256"] = _digest(draft / LABELS)
+            write_csv(frame, draft / table)
+            for name, content in others.items():
+                if isinstance(content, str):
+                    (draft / name).write_text(content, encoding="utf-8")
+                else:
+                    np.savez(
+                        draft / name, allow_pickle=False, format_version=FORMAT_VERSION, **content
+                    )
+            whole = {
+                "format_version": FORMAT_VERSION,
+                "graphlabel": version("graphlabel"),
+                **record,
+            }
+            whole |= {"files": [table, *others, RECORD], "labels_sha256": _digest(draft / table)}
             text = json.dumps(whole, indent=2, ensure_ascii=False)
             (draft / RECORD).write_text(text + "\n", encoding="utf-8")
-            _keep_edits(folder, draft)
+            _keep_edits(folder / table, draft)
     except OSError as error:
         raise RunError(
             f"The run could not be written to {folder} ({first_line(error)}); its answers are "
@@ -58,18 +82,18 @@ def write_run(
 def read_record(folder: Path) -> dict[str, Any]:
     recover(folder)
     record = _record(folder)
-    if record is None:
-        raise InputError(f"{folder} holds no graphlabel run: name a folder that --out wrote.")
-    return record
+    if record is None or LABELS not in _files(record):
+        raise InputError(f"{folder} holds no graphlabel run of labels: name one that --out wrote.")
+    return record | {"files": _files(record)}
 
 
-def read_arrays(folder: Path) -> dict[str, NDArray[Any]]:
+def read_arrays(file: Path) -> dict[str, NDArray[Any]]:
     try:
-        with np.load(folder / MODEL, allow_pickle=False) as arrays:
+        with np.load(file, allow_pickle=False) as arrays:
             return {name: arrays[name] for name in arrays.files if name != "format_version"}
     except (OSError, ValueError, EOFError, BadZipFile) as error:
         raise InputError(
-            f"{folder / MODEL} cannot be read ({first_line(error)}): run the labelling again."
+            f"{file} cannot be read ({first_line(error)}): run the labelling again."
         ) from error
 
 
@@ -85,15 +109,17 @@ def _record(folder: Path) -> dict[str, Any] | None:
     return record
 
 
-def _keep_edits(folder: Path, draft: Path) -> None:
-    """An earlier labels.csv that the user has changed is kept under a name of its own."""
-    record = _record(folder)
-    if record and (folder / LABELS).exists():
-        digest = _digest(folder / LABELS)
-        if digest != record["labels_sha256"]:
-            name = f"labels.edited-{digest[:8]}.csv"
-            shutil.copyfile(folder / LABELS, draft / name)
-            log.warning("%s had been edited, so it is kept as %s.", folder / LABELS, name)
+def _files(record: Mapping[str, Any]) -> list[str]:
+    return list(record.get("files", [LABELS, MODEL, RECORD]))
+
+
+def _keep_edits(table: Path, draft: Path) -> None:
+    """An earlier table that the user has changed is kept under a name of its own."""
+    record = _record(table.parent)
+    if record and table.exists() and (digest := _digest(table)) != record["labels_sha256"]:
+        name = f"{table.stem}.edited-{digest[:8]}.csv"
+        shutil.copyfile(table, draft / name)
+        log.warning("%s had been edited, so it is kept as %s.", table, name)
 
 
 def _digest(file: Path) -> str:

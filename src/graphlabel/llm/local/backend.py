@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
@@ -11,13 +12,15 @@ import numpy as np
 
 from graphlabel import pretrained
 from graphlabel.arrays import Floats
+from graphlabel.cache import key
 from graphlabel.errors import InputError
-from graphlabel.llm.protocols import FREE, Question, Reply, TokenSpace, Traits
+from graphlabel.llm.protocols import FREE, Course, Question, Reply, TokenSpace, Traits
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from graphlabel.llm.local.model import Model
+    from graphlabel.llm.local.size import Size
 
 DEFAULT_MODEL = "google/flan-t5-base"
 """Chosen by accuracy per second: see docs/results.md."""
@@ -25,18 +28,20 @@ _REPLY_TOKENS = 40
 
 
 class LocalLLM:
-    def __init__(self, model: str, dtype: str = "auto") -> None:
+    def __init__(self, model: str, dtype: str = "auto", course: Course | None = None) -> None:
         if dtype not in pretrained.DTYPES:
             raise InputError(f"dtype must be one of {', '.join(pretrained.DTYPES)}; got {dtype!r}.")
         model = model or DEFAULT_MODEL
-        self._name, self._dtype = model, dtype
+        self._name, self._dtype, self._course = model, dtype, course
         self._revision = pretrained.revision(model, "--llm")
+        adapter = f" {key(astuple(course)).hex()}" if course else ""
         self.traits = Traits(
             name=f"local:{model}",
-            identity=f"local {model} {self._revision} {dtype}",
+            identity=f"local {model} {self._revision} {dtype}{adapter}",
             price=FREE,
             batch_size=10,
             text_chars=600,
+            scores=True,
             text_first=pretrained.is_encoder_decoder(model, "--llm"),
         )
 
@@ -44,7 +49,21 @@ class LocalLLM:
     def model(self) -> Model:
         from graphlabel.llm.local.model import Model
 
-        return Model(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
+        model = Model(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
+        if self._course:
+            from graphlabel.llm.local.lora import teach
+
+            teach(model, self._course)
+        return model
+
+    @cached_property
+    def size(self) -> Size:
+        from graphlabel.llm.local.size import Size
+
+        return Size(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
+
+    def tuned(self, course: Course) -> LocalLLM:
+        return LocalLLM(self._name, self._dtype, course)
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
         """The log-probability of each label as the whole reply to each prompt: prompts x labels."""
@@ -87,14 +106,15 @@ class LocalLLM:
         if questions[0].soft is not None:
             return self._answer_soft(questions)
         if not labels:
-            chat = self.model.chat
-            texts, rows = self.generate(prompts, _REPLY_TOKENS), chat.prompts(prompts)
+            chat, limit = self.model.chat, questions[0].length or _REPLY_TOKENS
+            texts, rows = self.generate(prompts, limit), chat.prompts(prompts)
             return [
                 Reply(text, None, len(row), len(written))
                 for text, row, written in zip(texts, rows, chat.labels(texts), strict=True)
             ]
         scores, tokens = self.model.score(prompts, labels)
+        lengths = list(map(len, self.model.chat.labels(labels)))
         return [
-            Reply(scores=row.tolist(), input_tokens=count)
+            Reply(scores=row.tolist(), input_tokens=count, label_tokens=lengths)
             for row, count in zip(scores, tokens, strict=True)
         ]

@@ -40,7 +40,7 @@ class Model:
         if not len(prompts) or not len(labels):
             return np.zeros((len(prompts), len(labels)), np.float32), [0] * len(prompts)
         endings = self.chat.labels(labels)
-        rows = self._tokens(prompts, room=max(map(len, endings)))
+        rows = self.tokens(prompts, room=max(map(len, endings)))
         return self.scorer(rows, endings).numpy(), [len(row) for row in rows]
 
     def soft_pairs(
@@ -60,7 +60,7 @@ class Model:
     def generate(self, prompts: Sequence[str], max_tokens: int) -> list[str]:
         if not len(prompts):
             return []
-        network, rows = self.network, self._tokens(prompts, room=max_tokens)
+        network, rows = self.network, self.tokens(prompts, room=max_tokens)
         causal = not network.config.is_encoder_decoder
         replies = [""] * len(rows)
         for batch in batches([len(row) + max_tokens for row in rows], _GENERATION_TOKENS):
@@ -77,7 +77,7 @@ class Model:
                 replies[index] = self.chat.decode(row.tolist())
         return replies
 
-    def _tokens(self, prompts: Sequence[str], room: int) -> list[Tokens]:
+    def tokens(self, prompts: Sequence[str], room: int) -> list[Tokens]:
         rows = self.chat.prompts(prompts)
         self._check_room(rows, room)
         return rows

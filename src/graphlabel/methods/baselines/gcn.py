@@ -10,6 +10,7 @@ from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
+from graphlabel.gnn.propagate import convolution
 from graphlabel.methods.task import Outcome, Task
 
 
@@ -23,15 +24,7 @@ class Settings:
 
 
 def gcn(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
-    return train(task, convolution(task), task.given, settings)
-
-
-def convolution(task: Task) -> sparse.csr_array:
-    """Â = D^-½ (A + I) D^-½."""
-    count = len(task.given)
-    scale = sparse.diags_array((task.links.degrees + 1) ** -0.5)
-    loops = task.links.listed() + sparse.eye_array(count, dtype=np.float32)
-    return sparse.csr_array(scale @ loops @ scale)
+    return train(task, convolution(task.links.listed()), task.given, settings)
 
 
 def train(task: Task, mix: sparse.csr_array, labels: Ints, settings: Settings) -> Outcome:

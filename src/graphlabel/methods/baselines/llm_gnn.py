@@ -11,7 +11,8 @@ import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import unit
-from graphlabel.methods.baselines.gcn import Settings, convolution, train
+from graphlabel.gnn.propagate import convolution
+from graphlabel.methods.baselines.gcn import Settings, train
 from graphlabel.methods.task import Outcome, Task
 
 SETTINGS = Settings(hidden=64, epochs=30)
@@ -20,7 +21,7 @@ _MOST_CLUSTERS = 2000
 
 
 def llm_gnn(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
-    mix, labels = convolution(task), task.given.copy()
+    mix, labels = convolution(task.links.listed()), task.given.copy()
     if annotator and not annotator.spent:
         from sklearn.cluster import KMeans
 

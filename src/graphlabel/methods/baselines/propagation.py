@@ -6,7 +6,6 @@ import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import shares
-from graphlabel.errors import InputError
 from graphlabel.methods.task import Outcome, Task
 
 
@@ -17,8 +16,6 @@ class Settings:
 
 
 def propagation(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
-    if not len(task.labelled):
-        raise InputError("This baseline has no labels to spread: give it some.")
     seeds = np.zeros((len(task.given), len(task.classes)), np.float32)
     seeds[task.labelled, task.given[task.labelled]] = 1
     return Outcome(shares(task.links.smooth(seeds, settings.follow, settings.steps) + 1e-12), {})

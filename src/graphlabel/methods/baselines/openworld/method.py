@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.errors import InputError
 from graphlabel.methods.openworld.problem import pose
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.settings import between
@@ -25,8 +24,6 @@ class Settings(Training):
 
 
 def open_world(name: str, task: Task, _: Annotator | None, settings: Settings) -> Outcome:
-    if not len(task.labelled):
-        raise InputError("This baseline has no labels to learn from: give it some.")
     import torch
 
     from graphlabel.gnn.field import TensorGraph

@@ -38,7 +38,7 @@ class OpenWGL(Rejecting):
         sure = chances.detach().amax(2)
         low, high = sure.quantile(sure.new_tensor([_LEFT_OUT, 1 - _LEFT_OUT]))
         middling = (batch.labels == UNKNOWN) & (low <= sure) & (sure <= high)
-        uncertainty = (entropy(chances) * middling).sum() / middling.sum().clamp(min=1)
+        uncertainty: Tensor = (entropy(chances) * middling).sum() / middling.sum().clamp(min=1)
         divergence: Tensor = (mean**2 + (2 * log_deviation).exp() - 1) / 2 - log_deviation
         return (
             cross_entropy(logits, batch.taught)

@@ -1,4 +1,4 @@
-"""Checks on what label() is asked to do, all made before any work or spend."""
+"""Checks on what a call is asked to do, all made before any work or spend."""
 
 import logging
 import math
@@ -13,15 +13,22 @@ from graphlabel.graph.table import examples
 from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.llm.protocols import Backend
 
-QUESTIONS_PER_CLASS = 20
 MOST_DEFAULT_QUESTIONS = 400
 
 log = logging.getLogger(__name__)
 
 
-def check_count(option: str, value: object) -> None:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 0:
-        raise InputError(f"{option} must be a whole number of 0 or more; got {value!r}.")
+def check_graph(graph: object) -> None:
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"graph must be a Graph, from read_graph or Graph.from_pandas, from_networkx or "
+            f"from_pyg; got {type(graph).__name__}."
+        )
+
+
+def check_count(option: str, value: object, least: int = 0) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{option} must be a whole number of {least} or more; got {value!r}.")
 
 
 def check_amount(option: str, value: object, most: float = math.inf) -> None:
@@ -54,20 +61,20 @@ def run_classes(
 
 
 def run_budget(
-    questions: int | None, dollars: float | None, classes: int, backend: Backend | None
+    questions: int | None, dollars: float | None, default: int, backends: Sequence[Backend]
 ) -> Budget:
     """With neither cap, a small number of questions."""
     if questions is not None:
         check_count("--budget", questions)
     if dollars is not None:
         check_amount("--max-cost", dollars)
-        if backend and backend.traits.price is None:
+        for traits in (backend.traits for backend in backends if backend.traits.price is None):
             raise InputError(
-                f"The price of {backend.traits.name} is unknown, so --max-cost cannot hold: give "
+                f"The price of {traits.name} is unknown, so --max-cost cannot hold: give "
                 "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
             )
     elif questions is None:
-        questions = min(QUESTIONS_PER_CLASS * classes, MOST_DEFAULT_QUESTIONS)
+        questions = min(default, MOST_DEFAULT_QUESTIONS)
     return Budget(
         math.inf if questions is None else int(questions),
         math.inf if dollars is None else float(dollars),

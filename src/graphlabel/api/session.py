@@ -1,0 +1,171 @@
+"""What label(), links(), complete() and predict() share: the LLM, the encoder, caches and caps."""
+
+import math
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from platformdirs import user_cache_path
+from scipy import sparse
+
+from graphlabel.annotate.asker import Asker
+from graphlabel.annotate.dispatch import Dispatcher
+from graphlabel.annotate.forms import Sheet
+from graphlabel.api import checks
+from graphlabel.api.llms import LLMSpec, as_backend
+from graphlabel.api.methods import load_method
+from graphlabel.api.rehearsal import Rehearsal
+from graphlabel.arrays import Floats
+from graphlabel.cache import Cache
+from graphlabel.classes import Class
+from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
+from graphlabel.encode.text import Encoder, encode_texts
+from graphlabel.errors import InputError
+from graphlabel.graph.core import Graph
+from graphlabel.io.files import PathLike
+from graphlabel.llm.protocols import NO_LLM, Backend
+from graphlabel.methods.task import Method
+from graphlabel.progress import Progress, silent
+from graphlabel.result import Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each is the command-line option of the same name."""
+
+    method: str
+    method_settings: Mapping[str, Any] | None = None
+    llm: LLMSpec = "local"
+    scorer_llm: LLMSpec = None
+    base_url: str | None = None
+    budget: int | None = None
+    max_cost: float | None = None
+    instructions: str | None = None
+    encoder: PathLike | Encoder | None = None
+    seed: int = 0
+    cache_dir: PathLike | None = None
+    dry_run: bool = False
+    progress: Progress = silent
+
+
+class Session(ExitStack):
+    """Checks the options when it is made, before any work or spend."""
+
+    def __init__(
+        self, graph: Graph, options: Options, methods: Mapping[str, Method], questions: int
+    ) -> None:
+        """`questions` is the budget if neither cap is given."""
+        super().__init__()
+        checks.check_count("--seed", options.seed)
+        self.graph, self.options, settings = graph, options, dict(options.method_settings or {})
+        method = load_method(methods, options.method, settings)
+        self._backend = as_backend(options.llm, options.base_url) if method.asks else None
+        self._llm_name = self._backend.traits.name if self._backend else "none"
+        self._scorer = _open_scorer(options, method, self._backend)
+        if self._scorer and not self._backend:
+            self._backend, settings["answer"] = self._scorer, "none"
+        backends = [backend for backend in (self._backend, self._scorer) if backend]
+        self.budget = checks.run_budget(options.budget, options.max_cost, questions, backends)
+        self.encoder = _open_encoder(graph, options.encoder)
+        self.rehearsal = Rehearsal(self.encoder, method) if options.dry_run else None
+        if self.rehearsal:
+            settings |= method.rehearsal
+            self._backend, self._scorer = map(
+                self.rehearsal.stand_in, (self._backend, self._scorer)
+            )
+            self.encoder = self.encoder and self.rehearsal
+        self.method = load_method(methods, options.method, settings)
+        self.asker: Asker | None = None
+        self._encoding = 0.0
+
+    def __enter__(self) -> Self:
+        named = self.options.cache_dir
+        folder = Path(named).expanduser() if named else user_cache_path("graphlabel")
+
+        def opened(name: str, user: object) -> Cache:
+            path = folder / name if user and not self.rehearsal else None
+            return self.enter_context(closing(Cache(path)))
+
+        self._answers = opened("answers.sqlite", self._backend)
+        self._vectors = opened("vectors.sqlite", self.encoder)
+        self._started = time.perf_counter()
+        return self
+
+    def sheet(self, classes: Sequence[Class], open_ended: bool = False) -> Sheet:
+        traits = self._backend.traits if self._backend else NO_LLM
+        graph, instructions = self.graph, self.options.instructions
+        return Sheet(graph.ids, graph.texts, classes, open_ended, instructions, traits)
+
+    def open_asker(self, kind: type[Asker] = Asker, *more: Any) -> Any:
+        if self._backend:
+            answering = Dispatcher(self._backend, self._answers, self.budget)
+            scoring = Dispatcher(self._scorer, self._answers, self.budget) if self._scorer else None
+            self.asker = kind(answering, scoring, self.options.progress, *more)
+        return self.asker
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        assert self.encoder
+        started, progress = time.perf_counter(), self.options.progress
+        vectors = encode_texts(texts, self.encoder, self._vectors, progress)
+        self._encoding += time.perf_counter() - started
+        return vectors
+
+    def features(self) -> Floats | sparse.csr_array:
+        return self.encode(self.graph.texts) if self.graph.features is None else self.graph.features
+
+    @property
+    def usage(self) -> Usage:
+        return self.asker.usage if self.asker else Usage()
+
+    def seconds(self) -> dict[str, float]:
+        stages = {"encode": self._encoding, "ask": self.asker.seconds if self.asker else 0.0}
+        stages["fit"] = time.perf_counter() - self._started - sum(stages.values())
+        return {stage: round(spent, 3) for stage, spent in stages.items()}
+
+    def settings(self, learned: Mapping[str, Any], **more: Any) -> dict[str, Any]:
+        options, budget, encoder = self.options, self.budget, self.encoder
+        return {
+            "method": options.method,
+            "llm": self._llm_name,
+            **({"scorer_llm": self._scorer.traits.name} if self._scorer else {}),
+            "budget": None if budget.questions == math.inf else budget.questions,
+            "max_cost": None if budget.dollars == math.inf else budget.dollars,
+            **more,
+            "instructions": options.instructions,
+            "encoder": encoder and getattr(encoder, "name", type(encoder).__name__),
+            "seed": int(options.seed),
+            "columns": self.graph.columns,
+            options.method: asdict(self.method.settings) | dict(learned),
+        }
+
+
+def _open_scorer(options: Options, method: Method, backend: Backend | None) -> Backend | None:
+    if options.scorer_llm is None:
+        return backend if method.takes_feedback and backend and backend.traits.scores else None
+    if not method.takes_feedback:
+        raise InputError("--scorer-llm gives AskGNN its feedback: add --method askgnn.")
+    scorer = as_backend(options.scorer_llm, None)
+    if scorer and not scorer.traits.scores:
+        raise InputError(
+            f"{scorer.traits.name} cannot score given replies: --scorer-llm must be a local model."
+        )
+    return scorer
+
+
+def _open_encoder(graph: Graph, encoder: PathLike | Encoder | None) -> Encoder | None:
+    if graph.features is not None:
+        if encoder is not None:
+            raise InputError("--features are used instead of an encoder: leave out one of the two.")
+        return None
+    if encoder is None or isinstance(encoder, str | os.PathLike):
+        return SentenceEncoder(os.path.expanduser(encoder or DEFAULT_ENCODER))
+    if not isinstance(encoder, Encoder):
+        raise InputError(
+            "encoder must be a model's name, or an object with encode(texts); "
+            f"got {type(encoder).__name__}."
+        )
+    return encoder

@@ -1,0 +1,84 @@
+"""The options that several commands share, and how they become the Python calls' keywords."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graphlabel.errors import InputError
+
+INPUT, LLM, RUN = "Input", "LLM", "Run"
+
+
+def option(panel: str | None, metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel)
+
+
+def flag(panel: str | None, name: str, help: str) -> Any:
+    return typer.Option(name, help=help, rich_help_panel=panel)
+
+
+Nodes = Annotated[Path, typer.Argument(help="A table of nodes, or a GraphML or GEXF file.")]
+Edges = Annotated[Path | None, typer.Argument(help="A table of source and target.")]
+Run = Annotated[Path, typer.Argument(help="The folder of a run.")]
+Id = Annotated[str | None, option(INPUT, "COLUMN", "The id column.")]
+Text = Annotated[
+    list[str] | None, option(INPUT, "COLUMN", "Text columns: repeat it, or use commas.")
+]
+Label = Annotated[str | None, option(INPUT, "COLUMN", "The label column, or 'none' to ignore it.")]
+LinkBy = Annotated[
+    list[str] | None, option(INPUT, "COLUMN", "Link nodes that share a value of this column.")
+]
+Weight = Annotated[str | None, option(INPUT, "COLUMN", "The edges' weight column.")]
+Features = Annotated[
+    Path | None, option(INPUT, "FILE", ".npy or sparse .npz, used instead of encoding text.")
+]
+Spec = Annotated[
+    str, option(LLM, "SPEC", "local, local:MODEL, openai:MODEL, recorded:FILE#MODEL or none.")
+]
+Scorer = Annotated[
+    str | None, option(LLM, "SPEC", "askgnn: a local model to give the feedback, or none.")
+]
+Budget = Annotated[int | None, option(LLM, "N", "Hard cap on questions.")]
+MaxCost = Annotated[float | None, option(LLM, "USD", "Hard cap on spend.")]
+Instructions = Annotated[str | None, option(LLM, "TEXT", "Your guidelines, put in every prompt.")]
+BaseUrl = Annotated[str | None, option(LLM, "URL", "The server, for openai:MODEL.")]
+Price = Annotated[
+    str | None, option(LLM, "IN,OUT", "Dollars for a million input and output tokens.")
+]
+Concurrency = Annotated[int | None, option(LLM, "N", "Requests in flight at once; 8 by default.")]
+DryRun = Annotated[
+    bool, flag(LLM, "--dry-run", "Estimate questions, cost and time. Send and write nothing.")
+]
+Out = Annotated[Path, option(RUN, "DIR", "Where the run is written.")]
+Setting = Annotated[
+    list[str] | None, option(RUN, "NAME=VALUE", "Override one of the method's constants.")
+]
+Encoder = Annotated[str | None, option(RUN, "MODEL", "A sentence-transformers model or folder.")]
+Seed = Annotated[int, option(RUN, "N", "The seed for every random choice.")]
+CacheDir = Annotated[Path | None, option(RUN, "DIR", "Where answers and vectors are cached.")]
+
+_READING = ("nodes", "edges", "labels", "features", "id", "text", "label", "link_by", "weight")
+
+
+def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A command's arguments as the keywords of read_graph, and of the call that follows it."""
+    import graphlabel as gl
+
+    reading = {name: value for name, value in arguments.items() if name in _READING}
+    rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
+    server = {name: rest.pop(name, None) for name in ("base_url", "concurrency")}
+    rest["llm"] = gl.load_llm(rest["llm"], price=_price(rest.pop("price", None)), **server)
+    if settings := rest.pop("setting", None):
+        rest["method_settings"] = dict(setting.partition("=")[::2] for setting in settings)
+    return reading, rest
+
+
+def _price(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        input_price, output_price = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"--price must be two numbers, as in 0.15,0.60; got {text!r}.") from None
+    return input_price, output_price

@@ -1,0 +1,72 @@
+"""Pairs of nodes, as rows of two: what they share, and which are worth scoring as links."""
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.arrays import Bools, Floats, Ints, principal_axes, unit
+from graphlabel.gnn.nearest import nearest
+
+_CHUNK = 20_000
+_EACH = 10
+"""Candidates of each kind for a node."""
+_SEARCHED_COMPONENTS = 64
+
+
+def linked(edges: sparse.csr_array, pairs: Ints) -> Bools:
+    found: Bools = edges[pairs[:, 0], pairs[:, 1]] > 0 if len(pairs) else np.zeros(0, bool)
+    return found
+
+
+def without(edges: sparse.csr_array, pairs: Ints) -> sparse.csr_array:
+    ends = np.vstack([pairs, pairs[:, ::-1]]).T
+    marks = sparse.csr_array((np.ones(ends.shape[1], np.float32), (ends[0], ends[1])), edges.shape)
+    return sparse.csr_array(edges - edges.multiply(marks > 0))
+
+
+def edge_list(edges: sparse.csr_array) -> Ints:
+    return np.column_stack(sparse.triu(edges, 1).nonzero())
+
+
+def unlinked(edges: sparse.csr_array, pairs: Ints) -> Ints:
+    """The distinct pairs of two nodes that no edge joins."""
+    low, high = np.sort(pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int64), axis=1).T
+    pairs = np.column_stack(np.divmod(np.unique(low * edges.shape[0] + high), edges.shape[0]))
+    return pairs[~linked(edges, pairs)]
+
+
+def cosines(rows: Floats, pairs: Ints) -> Floats:
+    """Of rows of unit length."""
+    parts = np.array_split(pairs, len(pairs) // _CHUNK + 1)
+    return np.concatenate([np.einsum("ij,ij->i", rows[p[:, 0]], rows[p[:, 1]]) for p in parts])
+
+
+def adamic_adar(edges: sparse.csr_array, pairs: Ints) -> Floats:
+    """The sum of 1 / log(degree) over the common neighbours."""
+    rarity = 1 / np.log(np.maximum(np.diff(edges.indptr), 2))
+    parts = np.array_split(pairs, len(pairs) // _CHUNK + 1)
+    common = (edges[part[:, 0]].multiply(edges[part[:, 1]]) > 0 for part in parts)
+    return np.concatenate([rows @ rarity for rows in common])
+
+
+def step(edges: sparse.csr_array, nodes: Ints, rng: np.random.Generator) -> Ints:
+    """A random neighbour of each node, or the node itself if it has none."""
+    starts, degrees = edges.indptr[nodes], edges.indptr[nodes + 1] - edges.indptr[nodes]
+    moved = nodes.copy()
+    moved[degrees > 0] = edges.indices[(starts + rng.integers(degrees.clip(1)))[degrees > 0]]
+    return moved
+
+
+def candidates(edges: sparse.csr_array, places: Floats, rng: np.random.Generator) -> Ints:
+    """A few unlinked pairs for each node: the nodes most like it, and some two steps away."""
+    nodes, places = (
+        np.arange(len(places)),
+        unit(places @ principal_axes(places, _SEARCHED_COMPONENTS)),
+    )
+    alike, starts = nearest(places, places, _EACH, nodes), np.repeat(nodes, _EACH)
+    pairs = np.vstack(
+        [
+            np.column_stack([np.nonzero(alike >= 0)[0], alike[alike >= 0]]),
+            np.column_stack([starts, step(edges, step(edges, starts, rng), rng)]),
+        ]
+    )
+    return unlinked(edges, pairs)

@@ -1,0 +1,54 @@
+"""Lists of nodes and of pairs of nodes, from a file or from Python."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphlabel.arrays import Ints
+from graphlabel.errors import InputError
+from graphlabel.graph.ids import ID_NAMES, locate, require_nodes
+from graphlabel.graph.links import SOURCE_NAMES, TARGET_NAMES, edge_ends
+from graphlabel.graph.table import Table
+from graphlabel.io.files import read_text, reading
+from graphlabel.io.grid import known_names
+from graphlabel.io.tables import FORMATS, read_table
+
+
+def read_pairs(spec: Any, ids: Sequence[str]) -> Ints:
+    """Pairs x 2, in the order given. A table is laid out like the edges."""
+    if isinstance(spec, str | os.PathLike):
+        table = read_table(spec, [*SOURCE_NAMES, *TARGET_NAMES])
+    else:
+        frame = spec if isinstance(spec, pd.DataFrame) else pd.DataFrame(list(spec), dtype=object)
+        table = Table("the pairs", frame)
+    if table.columns:
+        table, *ends = edge_ends(table, pd.Series(ids, dtype="str"))
+    if table.frame.empty:
+        raise InputError(f"{table.name} has no pairs: give a source and a target in each row.")
+    return np.column_stack([require_nodes(ids, table.text(end), table.name) for end in ends])
+
+
+def read_nodes(spec: Any, ids: Sequence[str]) -> Ints:
+    """The distinct nodes, in the order given. A file has an id on each line, or an id column."""
+    named = isinstance(spec, str | os.PathLike)
+    name, wanted = (str(spec), _listed(spec, ids)) if named else ("ids", spec)
+    nodes = pd.unique(require_nodes(ids, wanted, name))
+    if not len(nodes):
+        raise InputError(f"{name} names no node: give one id on each line.")
+    return nodes
+
+
+def _listed(path: Any, ids: Sequence[str]) -> Iterable[str]:
+    if Path(path).suffix.lower() in FORMATS:
+        table = read_table(path, ID_NAMES)
+        if len(table.columns) != 1 or table.find(ID_NAMES):
+            return table.text(table.require(ID_NAMES))
+        return [*table.columns, *table.text(0)]
+    with reading(path, "a list of ids") as file:
+        lines = list(filter(None, map(str.strip, read_text(file).splitlines())))
+    first = pd.Series(lines[:1], dtype="str")
+    return lines[bool(known_names(lines[:1], ID_NAMES) and locate(ids, first)[0] < 0) :]

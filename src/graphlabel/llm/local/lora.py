@@ -1,0 +1,48 @@
+"""Instruction tuning with a low-rank adapter, which is then merged into the model's weights."""
+
+from typing import Any
+
+import numpy as np
+import peft
+import torch
+
+from graphlabel.llm.local.model import Model
+from graphlabel.llm.local.packing import padded
+from graphlabel.llm.protocols import Course
+
+_IGNORED = -100
+
+
+def teach(model: Model, course: Course) -> None:
+    prompts, replies = zip(*course.lessons, strict=True)
+    written = model.chat.labels(replies)
+    asked = model.tokens(prompts, room=max(map(len, written)))
+    with torch.random.fork_rng():  # peft draws from the global generator.
+        torch.manual_seed(course.seed)
+        config = peft.LoraConfig(
+            r=course.rank, lora_alpha=2 * course.rank, target_modules="all-linear"
+        )
+        adapted: Any = peft.get_peft_model(model.network, config)
+    weights = [part for part in adapted.parameters() if part.requires_grad]
+    optimiser, rng = (
+        torch.optim.AdamW(weights, course.learning_rate),
+        np.random.default_rng(course.seed),
+    )
+    order = np.resize(rng.permutation(len(asked)), (course.steps, course.batch_size))
+    for batch in order:
+        rows, targets = [asked[i] for i in batch], [written[i] for i in batch]
+        if not model.network.config.is_encoder_decoder:
+            pairs = list(zip(rows, targets, strict=True))
+            rows = [prompt + reply for prompt, reply in pairs]
+            targets = [[_IGNORED] * len(prompt) + reply for prompt, reply in pairs]
+        (tokens, real), (labels, wanted) = padded(rows, left=False), padded(targets, left=False)
+        inputs = {
+            "input_ids": tokens,
+            "attention_mask": real.long(),
+            "labels": labels.masked_fill(~wanted, _IGNORED),
+        }
+        optimiser.zero_grad()
+        adapted(**{k: v.to(adapted.device) for k, v in inputs.items()}).loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimiser.step()
+    adapted.merge_and_unload().requires_grad_(False)

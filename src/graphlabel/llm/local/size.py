@@ -1,0 +1,39 @@
+"""How much work a prompt is for a model, from its tokenizer and shape. No weights are fetched."""
+
+import time
+
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from graphlabel import pretrained
+from graphlabel.llm.local.chat import Chat
+
+_EFFICIENCY = 0.6
+"""Of a forward pass, beside a plain product of matrices."""
+_SIDE = 1024
+
+
+class Size:
+    def __init__(self, name: str, revision: str | None, dtype: str) -> None:
+        with pretrained.loading(name, "--llm"):
+            self._config = AutoConfig.from_pretrained(name, revision=revision)
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+        self._chat, self._dtype = Chat(tokenizer, self._config.is_encoder_decoder), dtype
+
+    def tokens(self, prompt: str) -> int:
+        return len(self._chat.prompts([prompt])[0])
+
+    def seconds_a_token(self) -> float:
+        with torch.device("meta"):
+            weights: int = AutoModel.from_config(self._config).num_parameters(
+                exclude_embeddings=True
+            )
+        device = pretrained.best_device()
+        square = torch.ones(
+            _SIDE, _SIDE, device=device, dtype=pretrained.best_dtype(device, self._dtype)
+        )
+        (square @ square).sum().item()
+        started = time.perf_counter()
+        sum(square @ square for _ in range(8)).sum().item()  # type: ignore[union-attr]
+        rate = _EFFICIENCY * 8 * _SIDE**3 / (time.perf_counter() - started)
+        return weights / (1 + bool(self._config.is_encoder_decoder)) / rate

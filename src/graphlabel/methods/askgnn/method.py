@@ -1,0 +1,81 @@
+"""AskGNN on any quiz: train the retriever in rounds of feedback, then answer with its examples."""
+
+from __future__ import annotations
+
+import logging
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphlabel.annotate.asker import Asker
+from graphlabel.arrays import Ints
+from graphlabel.errors import InputError
+from graphlabel.methods.askgnn import purification
+from graphlabel.methods.askgnn.feedback import Feedback
+from graphlabel.methods.askgnn.settings import Settings
+from graphlabel.methods.incontext.answering import answer, retrieve
+from graphlabel.methods.incontext.quiz import Contexts, Quiz, Solution
+
+if TYPE_CHECKING:
+    from graphlabel.methods.incontext.network import Network
+
+_FEEDBACK_SHARE = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def askgnn(quiz: Quiz, asker: Asker | None, settings: Settings) -> Solution:
+    selecting = asker is not None and settings.purify == "llm"
+    if asker and selecting and not asker.traits.writes:
+        raise InputError(f"{asker.traits.name} cannot pick examples: name another --llm.")
+    if asker and not asker.scorer and settings.beta:
+        log.warning(
+            "%s cannot score given replies, so the retriever gets no feedback: name a local model "
+            "for that with --scorer-llm.",
+            asker.traits.name,
+        )
+    from graphlabel.methods.incontext.network import Network
+
+    network, pairs = Network(quiz, settings), 0
+    if asker and asker.scorer and settings.beta and len(quiz.practice):
+        pairs = _fit_with_feedback(network, quiz, asker, settings)
+    else:
+        network.fit(range(settings.epochs))
+    places, beliefs = network.survey(np.arange(len(quiz.ends)), settings.similarity == "outputs")
+
+    def choose(items: Ints) -> Contexts:
+        contexts = retrieve(quiz, places, items, settings.examples * (1 + selecting))
+        if asker and selecting:
+            return purification.selected(quiz, asker, contexts, settings.examples)
+        if settings.purify == "minority":
+            return {item: purification.without_minorities(row) for item, row in contexts.items()}
+        return contexts
+
+    beliefs, contexts = answer(quiz, asker, beliefs, choose, settings, 1 + selecting)
+    model = network.arrays() | {"places": places.astype(np.float16)}
+    return Solution(beliefs, contexts, model, {"feedback_pairs": pairs})
+
+
+def _fit_with_feedback(network: Network, quiz: Quiz, asker: Asker, settings: Settings) -> int:
+    """The first stretch of training has no feedback, so that the candidates are worth scoring."""
+    from graphlabel.methods.askgnn.ranking import mixed_loss
+
+    feedback, queries = Feedback(quiz, asker), quiz.rng.permutation(quiz.practice)
+    share = 1 if settings.answer != "llm" else _FEEDBACK_SHARE
+    stops = np.linspace(0, settings.epochs, settings.rounds + 2).astype(int).tolist()
+    network.fit(range(stops[1]))
+    for done, stretch in enumerate(pairwise(stops[1:]), 1):
+        found = network.survey(quiz.pool, settings.similarity == "outputs")[0]
+        places = np.zeros((len(quiz.ends), found.shape[1]), np.float32)
+        places[quiz.pool] = found
+        so_far = share * done / settings.rounds
+        with asker.budget.lowered(so_far * asker.budget.questions, so_far):
+            feedback.gather(
+                retrieve(quiz, places, queries[: settings.queries], settings.candidates)
+            )
+        rankings = feedback.rankings()
+        loss = partial(mixed_loss, network, rankings, settings) if len(rankings) else None
+        network.fit(range(*stretch), loss)
+    return sum(map(len, feedback.utilities.values()))

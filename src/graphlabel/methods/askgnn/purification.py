@@ -1,0 +1,38 @@
+"""Two ways to drop noisy examples (§6.3)."""
+
+import re
+from collections import Counter
+
+from graphlabel.annotate.asker import Asker
+from graphlabel.annotate.parsing import without_thinking
+from graphlabel.annotate.prompts import joined, quoted
+from graphlabel.llm.protocols import Question
+from graphlabel.methods.incontext.prompt import numbered
+from graphlabel.methods.incontext.quiz import Contexts, Example, Quiz
+
+
+def without_minorities(examples: list[Example]) -> list[Example]:
+    """Less those of the rarest answers among them, unless all are as rare."""
+    counts = Counter(example.answer for example in examples)
+    return [e for e in examples if counts[e.answer] > min(counts.values())] or examples
+
+
+def selected(quiz: Quiz, asker: Asker, offered: Contexts, count: int) -> Contexts:
+    """The LLM picks up to `count` for each item. If it picks none, the nearest stay."""
+    chars = asker.traits.text_chars
+    prompts = [
+        joined(
+            f"Subject: {' '.join(quoted(text, chars // 2) for text in quiz.texts(item))}",
+            f"Examples:\n{numbered(quiz.shown(examples), chars)}",
+            f"Which {count} examples say the most about the subject? Prefer relevant and varied "
+            "ones. Answer with their numbers only, between commas.",
+        )
+        for item, examples in offered.items()
+    ]
+    questions = [Question("", prompt, (), length=4 * count + 8) for prompt in prompts]
+    chosen = {item: examples[:count] for item, examples in offered.items()}
+    for item, reply in zip(offered, asker.put(questions, "Choosing examples"), strict=False):
+        numbers = set(map(int, re.findall(r"\b\d{1,3}\b", without_thinking(reply.text or ""))))
+        picked = [example for number, example in enumerate(offered[item], 1) if number in numbers]
+        chosen[item] = picked[:count] or chosen[item]
+    return chosen

@@ -1,0 +1,1 @@
+"""What AskGNN and its baselines share: labels, links and texts as one kind of quiz."""

@@ -1,0 +1,77 @@
+"""Link prediction as a quiz: an item is a pair of nodes, and the answer is yes or no."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.annotate.forms import Sheet
+from graphlabel.arrays import Floats, Ints
+from graphlabel.classes import UNKNOWN, Class
+from graphlabel.errors import InputError
+from graphlabel.gnn.pairs import edge_list, unlinked, without
+from graphlabel.llm.protocols import Question
+from graphlabel.methods.incontext.prompt import link_prompt
+from graphlabel.methods.incontext.quiz import Example, Quiz
+from graphlabel.progress import Progress
+
+CHOICES = (Class("No"), Class("Yes"))
+
+_HELD_SHARE = 0.15
+_MOST_HELD = 5000
+_FEWEST_HELD = 2
+
+
+@dataclass(kw_only=True)
+class PairQuiz(Quiz):
+    """The pairs to score are the first items."""
+
+    whole: sparse.csr_array
+    """With the edges of the examples too, but still none of the pairs to score."""
+
+    def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
+        prompt = link_prompt(self.sheet, self.texts(item), self.shown(examples), most_chars)
+        return Question("", prompt, self.sheet.names)
+
+
+def pair_quiz(
+    edges: sparse.csr_array,
+    vectors: Floats,
+    sheet: Sheet,
+    seed: int,
+    progress: Progress,
+    pairs: Ints,
+    rivals: Ints | None,
+) -> PairQuiz:
+    """The examples are some edges, hidden from the retriever like the pairs to score, and as many
+    unlinked pairs: from `rivals`, or at random."""
+    rng, whole = np.random.default_rng(seed), without(edges, pairs)
+    linked = rng.permutation(edge_list(whole))
+    linked = linked[: int(np.clip(_HELD_SHARE * len(linked), _FEWEST_HELD, _MOST_HELD))]
+    if rivals is None:
+        rivals = unlinked(whole, rng.integers(len(vectors), size=(4 * len(linked) + 20, 2)))
+        both = np.column_stack([[len(vectors), 1], [1, len(vectors)]])
+        rivals = rivals[~np.isin(rivals @ both[:, 0], pairs @ both)]
+    rivals = rng.permutation(rivals)[: len(linked)]
+    if min(len(linked), len(rivals)) < _FEWEST_HELD:
+        raise InputError(
+            "Links are learned from the graph, which needs two edges besides the pairs to score, "
+            "and two pairs without one: give more nodes and edges."
+        )
+    ends = np.vstack([pairs, linked, rivals])
+    pool = np.arange(len(pairs), len(ends))
+    readable = np.array([all(sheet.texts[node] for node in pair) for pair in ends], bool)
+    return PairQuiz(
+        edges=without(whole, linked),
+        whole=whole,
+        vectors=vectors,
+        sheet=sheet,
+        ends=ends,
+        truth=np.repeat([UNKNOWN, 1, 0], [len(pairs), len(linked), len(rivals)]),
+        pool=pool,
+        practice=pool[readable[pool]],
+        wanted=np.flatnonzero(readable[: len(pairs)]),
+        rng=rng,
+        progress=progress,
+    )

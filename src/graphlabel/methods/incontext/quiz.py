@@ -1,0 +1,111 @@
+"""Items to answer, and items with known answers as examples. An item is a node or a pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphlabel.annotate.asker import Asker
+from graphlabel.annotate.forms import ClassForm, Sheet
+from graphlabel.arrays import Floats, Ints, shares
+from graphlabel.llm.protocols import Question
+from graphlabel.methods.incontext.prompt import Shown
+from graphlabel.progress import Progress
+
+_TRUST_IN_A_WORD = 0.75
+"""The chance that an answer is right, when it comes with no probabilities."""
+
+
+class Example(NamedTuple):
+    item: int
+    answer: str
+
+
+Contexts = dict[int, list[Example]]
+
+
+@dataclass(kw_only=True)
+class Quiz:
+    edges: sparse.csr_array
+    """All that a retriever may see of the links."""
+    vectors: Floats
+    sheet: Sheet
+    """The nodes' texts, and the choices of answer, if there are any."""
+    ends: Ints
+    """Items x their one or two nodes."""
+    truth: NDArray[Any]
+    """For each item of the pool, its choice; or where there are none, a vector to come close to."""
+    pool: Ints
+    practice: Ints
+    """The items of the pool on which the LLM may be tried or trained."""
+    wanted: Ints
+    """The items to ask about."""
+    rng: np.random.Generator
+    progress: Progress
+    said: dict[int, Any] = field(default_factory=dict)
+    """The answers so far: a log-probability for each choice, or else text."""
+
+    def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
+        raise NotImplementedError
+
+    def trial(self, item: int, example: Example, most_chars: int) -> tuple[Question, int]:
+        """A question whose scores show what one example is worth, and the right label's place."""
+        return self.question(item, [example], most_chars), int(self.truth[item])
+
+    def known(self, item: int) -> Example:
+        return Example(int(item), self.sheet.names[self.truth[item]])
+
+    def lesson(self, item: int) -> str:
+        """The right reply to a question about an item for practice."""
+        return self.known(item).answer
+
+    def reader(self) -> Any:
+        return ClassForm(self.sheet).read
+
+    def ask(self, asker: Asker, contexts: Contexts) -> bool:
+        """Whether the budget allowed all of these questions."""
+        chars = asker.traits.text_chars
+        questions = [self.question(item, shown, chars) for item, shown in contexts.items()]
+        total = asker.usage.llm_calls + len(self.wanted) - len(self.said)
+        read = asker.read(questions, self.reader(), total)
+        self.said |= {k: row for k, row in zip(contexts, read, strict=False) if row is not None}
+        return len(read) == len(questions)
+
+    def texts(self, item: int) -> list[str]:
+        return [self.sheet.texts[node] for node in self.ends[item]]
+
+    def shown(self, examples: Sequence[Example]) -> Shown:
+        return [(self.texts(item), answer) for item, answer in examples]
+
+    @cached_property
+    def showable(self) -> Ints:
+        """The pool, less the items that have no text, unless none has."""
+        readable = np.array([all(self.texts(item)) for item in self.pool], bool)
+        return self.pool[readable] if readable.any() else self.pool
+
+    def with_answers(self, beliefs: Floats) -> Floats:
+        """An answer stands, as in the paper. Its confidence is the mean of the LLM's and ours."""
+        beliefs, count = beliefs.copy(), beliefs.shape[1]
+        for item, scores in self.said.items():
+            choice = int(scores.argmax())
+            own = np.exp(scores[choice]) if np.isfinite(scores).all() else _TRUST_IN_A_WORD
+            sure = max((own + beliefs[item, choice]) / 2, (1 + 0.02 * own) / count)
+            others = np.arange(count) != choice
+            rest = (1 - sure) * shares((beliefs[[item]] + 1e-9) * others)[0]
+            beliefs[item] = rest if rest.max() < sure else (1 - sure) / (count - 1)
+            beliefs[item, choice] = sure
+        return beliefs
+
+
+@dataclass(frozen=True)
+class Solution:
+    beliefs: Floats
+    """Items x choices, with the answers in them."""
+    contexts: Contexts = field(default_factory=dict)
+    """What each question showed."""
+    model: dict[str, NDArray[Any]] = field(default_factory=dict)
+    learned: dict[str, Any] = field(default_factory=dict)
