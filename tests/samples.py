@@ -66,8 +66,14 @@ def _vector(word):
     return np.random.default_rng(zlib.crc32(word.encode())).normal(size=64) * bool(word)
 
 
+def subject_of(prompt):
+    """The text asked about; in a prompt of another kind, the last one quoted."""
+    found = re.findall(r'^Text: """(.*)"""$', prompt, re.MULTILINE)
+    return (found or ["", *prompt.split('"""')[1::2]])[-1]
+
+
 def topic_of(prompt):
-    text = prompt.split('"""')[-2].split() if '"""' in prompt else []
+    text = subject_of(prompt).split()
     return max(CLASSES, key=lambda name: sum(word in WORDS[name] for word in text))
 
 

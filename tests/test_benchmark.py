@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from chat_server import completion
-from samples import WordEncoder, tables
+from samples import WordEncoder, subject_of, tables
 
 
 @pytest.fixture(autouse=True)
@@ -95,7 +95,7 @@ def test_in_context_asks_only_about_the_same_test_nodes(cli, server):
     assert [
         r["questions"] for r in rows(cli("benchmark", "in-context", "data", *llm, *methods))
     ] == ["20"] * 2
-    subjects = {prompt.split('"""')[-2] for prompt in server.prompts}
+    subjects = set(map(subject_of, server.prompts))
     assert len(subjects) == 20
     assert min(int(text.split()[-1]) for text in subjects) >= 225
 

@@ -8,7 +8,16 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import CLASSES, QUICK, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
+from samples import (
+    CLASSES,
+    QUICK,
+    WordEncoder,
+    WordLLM,
+    graph_and_truth,
+    subject_of,
+    tables,
+    topic_of,
+)
 from scipy import sparse
 
 import graphlabel as gl
@@ -47,11 +56,7 @@ class TestEveryMethod:
         llm = WordLLM()
         frame = label(gl.Graph.from_pandas(nodes, edges), CLASSES, llm=llm, budget=999).to_frame()
         assert frame.loc[0, ["label", "confidence", "source"]].tolist() == ["Football", 1, "given"]
-        assert not any(
-            prompt.split('"""')[-2] == nodes["text"][0]
-            for prompt in llm.prompts
-            if "Text" in prompt
-        )
+        assert nodes["text"][0] not in [subject_of(p) for p in llm.prompts if "Text: " in p]
 
     def test_a_seed_fixes_the_result(self, label):
         graph = graph_and_truth(given=9, noise=0.8)[0]

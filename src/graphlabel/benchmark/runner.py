@@ -120,7 +120,7 @@ class Runner:
             "method": case.method,
             "method_settings": dict(setting.partition("=")[::2] for setting in case.settings),
             "llm": self._llm(case.llm, folder),
-            "scorer_llm": self._llm(case.scorer, folder) if scoring else None,
+            "scorer_llm": (self._llm(case.scorer, folder) or "none") if scoring else None,
             "budget": budget,
             "encoder": self._encoder() if self._dataset(folder).graph.features is None else None,
             "seed": seed,

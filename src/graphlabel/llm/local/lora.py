@@ -1,5 +1,6 @@
 """Instruction tuning with a low-rank adapter, which is then merged into the model's weights."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -45,4 +46,5 @@ def teach(model: Model, course: Course) -> None:
         adapted(**{k: v.to(adapted.device) for k, v in inputs.items()}).loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimiser.step()
-    adapted.merge_and_unload().requires_grad_(False)
+    with warnings.catch_warnings(action="ignore"):  # About how the merged model would be saved.
+        adapted.merge_and_unload().requires_grad_(False)

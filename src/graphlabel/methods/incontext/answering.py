@@ -41,7 +41,7 @@ def answer(
         count = int(min(max(_FIRST_STRETCH // cost, len(contexts)), max(asker.left / cost, 1)))
         chosen, waiting = choose(waiting[:count]), waiting[count:]
         contexts |= chosen
-        # The best example goes last, next to the question.
+        # The best example goes last, next to the request.
         if not quiz.ask(asker, {item: shown[::-1] for item, shown in chosen.items()}):
             break
     if asker:

@@ -13,8 +13,7 @@ Shown = Sequence[tuple[Sequence[str], str]]
 @dataclass(frozen=True)
 class Style:
     role: str = ""
-    lead: str = ""
-    """If set, the examples come after the text, with this before them."""
+    lead: str = "Similar texts and their classes:"
     advice: str = ""
     title_last: bool = False
 
@@ -42,33 +41,34 @@ def label_prompt(sheet: Sheet, style: Style, text: str, shown: Shown, most_chars
     if style.title_last:
         title, _, rest = text.partition("\n")
         text = f"{rest[: max(most_chars - len(title) - 8, 0)]} Title: {title}"
-    examples = [
-        f"Text: {quoted(t, most_chars // 4)}\nClass: {name}"
-        if name
-        else f"Linked text: {quoted(t, most_chars // 4)}"
-        for (t,), name in shown
-    ]
-    task = f"Classify each text into exactly one of these classes:\n{class_lines(sheet.choices)}"
-    opening = joined(style.role, task, guidelines(sheet.instructions))
-    subject = f"Text: {quoted(text, most_chars)}"
-    if not style.lead:
-        return joined(opening, *examples, f"{subject}\nClass:")
-    request = "What is the class of this text? Answer with its name only."
-    after = [style.lead, *examples] if examples else []
-    return joined(opening, subject, request, style.advice, *after, "Answer:")
+    examples = (
+        quoted(example, most_chars // 4) + f" is in the class {name}." * bool(name)
+        for (example,), name in shown
+    )
+    lead = style.lead if any(name for _, name in shown) else "Texts that are linked to it:"
+    return joined(
+        style.role,
+        f"Classify the text into exactly one of these classes:\n{class_lines(sheet.choices)}",
+        guidelines(sheet.instructions),
+        f"Text: {quoted(text, most_chars)}",
+        "\n".join([lead, *examples]) * bool(shown),
+        style.advice,
+        "Which class is the text in? Answer with its name only.",
+    )
 
 
 def link_prompt(sheet: Sheet, texts: Sequence[str], shown: Shown, most_chars: int) -> str:
-    def pair(both: Sequence[str], answer: str, chars: int) -> str:
-        first, second = (quoted(text, chars) for text in both)
-        return f"First: {first}\nSecond: {second}\nLinked: {answer}".rstrip()
+    def pair(both: Sequence[str], chars: int) -> str:
+        return " and ".join(quoted(text, chars) for text in both)
 
+    examples = (f"For {pair(both, most_chars // 8)} the answer is {yes}." for both, yes in shown)
     return joined(
         "Some records of a collection are linked, because one refers to the other or they belong "
-        "together. Say whether the two records are linked. Answer Yes or No.",
+        "together.",
         guidelines(sheet.instructions),
-        *(pair(both, answer, most_chars // 8) for both, answer in shown),
-        pair(texts, "", most_chars // 3),
+        f"Pair: {pair(texts, most_chars // 3)}",
+        "\n".join(["Similar pairs and their answers:", *examples]) * bool(shown),
+        "Is the pair linked? What is the answer, Yes or No?",
     )
 
 
