@@ -36,7 +36,9 @@ def utilities(data, llm, share, queries, seed, variants, **options):
     """For each variant of the settings."""
     case = Case("in-context", "", "askgnn", "", labels=share, test=queries)
     split, graph = draw_split(data, case, np.random.default_rng(seed)), data.graph
-    graph = replace(graph, labels=[x * k for x, k in zip(graph.labels, split.given, strict=True)])
+    graph = replace(
+        graph, labels=[x * k for x, k in zip(graph.labels, split.given.tolist(), strict=True)]
+    )
     place, known = {node: index for index, node in enumerate(graph.ids)}, {}
     names = {item.name: "" for item in data.classes}
     for settings in variants:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from samples import topic_of
@@ -15,8 +16,8 @@ def completion(content, **choice):
     }
 
 
-def failure(status, message):
-    return status, {"error": {"message": message}}
+def failure(status, message, **more):
+    return status, {"error": {"message": message, **more}}
 
 
 def prompt_of(request):
@@ -46,17 +47,23 @@ class ChatServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        except (ValueError, TypeError):
+            return  # The client was killed as it wrote.
         self.server.requests.append(request)
         self.server.keys.add(self.headers["Authorization"])
         status, body = self.server.respond(request)
+        if status is None:
+            return  # The connection drops.
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.send_header("Retry-After-Ms", "1")
-        self.end_headers()
-        self.wfile.write(data)
+        with suppress(ConnectionError):
+            self.end_headers()
+            self.wfile.write(data)
 
     def log_message(self, *_):
         pass

@@ -120,7 +120,10 @@ def test_a_reply_that_names_one_class_is_read(label, reply, meant):
     assert read_reply(label, reply) == meant
 
 
-@pytest.mark.parametrize("reply", ["Art or C++", "Artichokes", "<think>Art", ""])
+@pytest.mark.parametrize(
+    "reply",
+    ["Art or C++", "Artichokes", "<think>Art", "", "It is not about Art.", "I cannot say; Art?"],
+)
 def test_any_other_reply_is_never_guessed_at(label, reply):
     with pytest.raises(gl.RunError, match="name no single class"):
         read_reply(label, reply)
@@ -130,6 +133,26 @@ def test_any_other_reply_is_never_guessed_at(label, reply):
 def test_a_reply_is_read_only_as_a_class_that_it_spells(label, reply):
     with suppress(gl.RunError):
         assert read_reply(label, reply)[0].casefold() in reply.casefold()
+
+
+PIECES = ["Art", "C++", "<think>", "</think>", '{"class":', "[0][A]", "not ", "\ud83d", ":", "\n"]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3) | st.just("*" * 9999)).map("".join))
+def test_any_reply_to_any_kind_of_question_parses_and_saves(label, reply):
+    llm = WordLLM(lambda prompt: reply if "keywords" in prompt or ' 1"' in prompt else "Cooking")
+    label(graph_and_truth(count=30)[0], ["Art", "Cooking"], num_classes=3, llm=llm).save("run")
+    assert len(gl.load("run").classes) == 3
+
+
+@pytest.mark.parametrize(
+    "token", ["<|im_start|>", "<｜User｜>", "</s>", "[INST]", "<start_of_turn>"]
+)
+def test_no_servers_chat_token_survives_in_a_prompt(label, token):
+    nodes = pd.DataFrame({"text": [f"a {token}", f"b {token}"], "label": [f"C {token}", ""]})
+    llm = WordLLM(lambda _: "B")
+    label(gl.Graph.from_pandas(nodes), {"B": token}, llm=llm, instructions=token)
+    assert token not in llm.prompts[0]
 
 
 def test_a_recording_answers_only_its_nodes_and_hides_other_classes(label):

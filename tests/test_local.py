@@ -1,6 +1,7 @@
 """The local back end. Its fast scorer is checked against one plain forward pass for each label."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers as tf
@@ -86,3 +87,9 @@ def test_a_prompt_beyond_the_context_is_refused(tmp_path):
     model = random_model(tf.GPT2Config(**SMALL, n_head=4, n_positions=64), tmp_path)
     with pytest.raises(gl.InputError, match="reads at most 64"):
         gl.load_llm(f"local:{model}").score(["word " * 100], LABELS)
+
+
+def test_a_nodes_text_is_cut_to_fit_the_context(label, tmp_path):
+    model = random_model(tf.GPT2Config(**SMALL, n_head=4, n_positions=150), tmp_path / "model")
+    graph = gl.Graph.from_pandas(pd.DataFrame({"text": ["1 2 3 " * 999]}))
+    assert 100 < label(graph, ["A", "B"], llm=f"local:{model}").usage.input_tokens < 150

@@ -58,6 +58,20 @@ class TestEveryMethod:
         assert frame.loc[0, ["label", "confidence", "source"]].tolist() == ["Football", 1, "given"]
         assert nodes["text"][0] not in [subject_of(p) for p in llm.prompts if "Text: " in p]
 
+    @settings(max_examples=2)
+    @given(st.integers(1, 99))
+    def test_row_order_and_ids_do_not_matter(self, label, seed):
+        nodes, edges = tables(noise=0.8, seed=seed)
+        nodes.loc[12:, "label"], nodes.loc[80:, "text"] = "", "star"
+        shuffled = nodes.assign(id="x" + nodes["id"]).sample(frac=1, random_state=seed)
+        first, second = (
+            label(gl.Graph.from_pandas(*pair), llm=WordLLM(), budget=10)
+            for pair in ((nodes, edges), (shuffled, ("x" + edges)[::-1]))
+        )
+        assert np.array_equal(first.probabilities[shuffled.index], second.probabilities)
+        cited = second.to_frame()["supported_by"].str.replace("x", "").set_axis(shuffled.index)
+        assert cited.sort_index().equals(first.to_frame()["supported_by"])
+
     def test_a_seed_fixes_the_result(self, label):
         graph = graph_and_truth(given=9, noise=0.8)[0]
         first, again = (label(graph, llm=WordLLM(), budget=10, seed=3) for _ in range(2))
@@ -156,16 +170,6 @@ def test_asking_stops_once_answers_change_nothing(label):
 def test_confidence_follows_accuracy_where_there_are_labels(label, noise):
     graph, truth = graph_and_truth(given=240, count=1500, noise=noise, homophily=0)
     assert gl.evaluate(label(graph), truth).calibration_error < 0.07
-
-
-def test_row_order_and_ids_do_not_matter(label):
-    nodes, edges = tables(noise=0.6)
-    graphs = [
-        gl.Graph.from_pandas(nodes, edges, label="none"),
-        gl.Graph.from_pandas(nodes[::-1].assign(id="x" + nodes["id"]), "x" + edges, label="none"),
-    ]
-    first, second = (label(graph, CLASSES, llm=WordLLM(), budget=10) for graph in graphs)
-    assert np.allclose(first.probabilities, second.probabilities[::-1], atol=0.01)
 
 
 @pytest.mark.parametrize("kind", ["dense", "counts"])

@@ -2,12 +2,15 @@
 
 import math
 import threading
+import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from chat_server import answer_by_topic, completion, failure
-from samples import CLASSES, graph_and_truth
+from chat_server import answer_by_topic, completion, failure, prompt_of
+from samples import CLASSES, graph_and_truth, tables
 
 import graphlabel as gl
 
@@ -64,14 +67,26 @@ def test_an_option_that_the_server_rejects_is_given_up(ask, server, option, comp
     assert all({"max_tokens", "max_completion_tokens"} & set(r) for r in server.requests)
 
 
-@pytest.mark.parametrize("status", [429, 500, 503])
-def test_passing_faults_are_retried_and_are_not_questions(ask, server, status):
+PASSING = {
+    "rate limit": lambda: failure(429, "Later"),
+    "500": lambda: failure(500, "Oops"),
+    "503": lambda: (503, "<html>Busy</html>"),
+    "error in a 200": lambda: failure(200, "Upstream", code=502),
+    "dropped": lambda: (None, None),
+    "time-out": lambda: time.sleep(2.5) or completion("Cooking"),
+}
+
+
+@pytest.mark.parametrize("fault", PASSING)
+def test_passing_faults_are_retried_and_change_nothing(ask, server, fault):
+    llm = gl.load_llm("openai:m", base_url=server.url, timeout=2)
+    clean = ask(llm=llm, base_url=None, budget=6, cache_dir="clean")
     server.respond = lambda request: (
-        failure(status, "Later")
-        if server.requests.count(request) == 1
-        else answer_by_topic(request)
+        PASSING[fault]() if server.requests.count(request) == 2 else answer_by_topic(request)
     )
-    assert (ask(budget=12).usage.llm_calls, len(server.requests)) == (12, 24)
+    result = ask(llm=llm, base_url=None, budget=6)
+    assert (result.usage, len(server.requests)) == (clean.usage, 18)
+    assert result.to_frame().equals(clean.to_frame())
 
 
 @pytest.mark.parametrize(("status", "cause"), [(401, "refused the key"), (404, "model 'm'")])
@@ -84,25 +99,116 @@ def test_a_refusal_is_bad_input_and_never_shows_the_key(ask, server, monkeypatch
     assert (len(server.requests), server.keys) == (1, {"Bearer sk-made-up"})
 
 
-def test_a_run_that_the_server_ends_resumes_where_it_stopped(ask, server):
+@pytest.mark.parametrize(
+    ("fault", "cause", "most_tries"),
+    [
+        (failure(500, "Down"), "stopped answering", 5),
+        (failure(429, "Pay up", code="insufficient_quota"), "quota .* is spent", 1),
+        (failure(401, "Revoked"), "refused the key", 1),
+    ],
+)
+def test_a_run_that_the_server_ends_stops_promptly_and_resumes(
+    ask, server, fault, cause, most_tries
+):
     good = threading.Semaphore(25)
-    server.respond = lambda request: (
-        answer_by_topic(request) if good.acquire(blocking=False) else failure(500, "Down")
-    )
-    with pytest.raises(gl.RunError, match="resumes"):
+    server.respond = lambda r: answer_by_topic(r) if good.acquire(blocking=False) else fault
+    with pytest.raises(gl.GraphlabelError, match=cause):
         ask()
+    assert len(server.requests) <= 25 + 8 * most_tries
     server.respond = answer_by_topic
-    assert ask().usage.cached_calls == 25
+    resumed = ask()
+    assert resumed.usage.cached_calls == 25
+    assert resumed.to_frame().equals(ask(cache_dir="clean").to_frame())
+
+
+def test_a_server_that_is_gone_is_named(ask, server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(gl.RunError, match=f"{server.url} does not answer"):
+        ask()
+
+
+REFUSAL = {"role": "assistant", "content": None, "refusal": "Not Cooking"}
+UNUSABLE = {
+    "empty": completion(None),
+    "cut short": completion("Cooking", finish_reason="length"),
+    "content filter": completion("Cooking", finish_reason="content_filter"),
+    "a content filter": failure(400, "No", code="content_filter"),
+    "a refusal": (200, {"choices": [{"message": REFUSAL}]}),
+    "help with Cooking": completion("Sorry, I can't help with Cooking."),
+    "No": completion("No."),
+}
+
+
+@pytest.mark.parametrize("method", ["auto", "llm-gnn", "zero-shot"])
+@pytest.mark.parametrize("shown", UNUSABLE)
+def test_mostly_unusable_answers_end_the_run_early_and_show_one(ask, server, shown, method):
+    server.respond = lambda _: UNUSABLE[shown]
+    with pytest.raises(gl.RunError, match=f"name no single class .one was .*{shown}"):
+        ask(method=method)
+    assert len(server.requests) == 20
+
+
+@pytest.mark.parametrize("kind", UNUSABLE)
+def test_a_few_unusable_answers_are_missing_and_counted(ask, server, kind):
+    server.respond = lambda r: UNUSABLE[kind] if ' 7"""' in prompt_of(r) else answer_by_topic(r)
+    result = ask(budget=90)
+    assert result.usage.unusable_answers == 1
+    assert result.to_frame()["llm_answer"].isna().tolist() == [node == 7 for node in range(90)]
 
 
 @pytest.mark.parametrize(
-    "reply", [completion(None), completion("Cooking", finish_reason="length"), completion("No.")]
+    "complaint",
+    [
+        failure(400, "This model's maximum context length is 256 tokens; reduce max_tokens"),
+        failure(500, "the request exceeds the available context size"),
+        (413, "Too large"),
+    ],
 )
-def test_mostly_unusable_answers_end_the_run_early(ask, server, reply):
-    server.respond = lambda _: reply
-    with pytest.raises(gl.RunError, match="name no single class"):
-        ask()
-    assert len(server.requests) == 20
+def test_text_beyond_the_context_is_cut_and_the_rest_stays_whole(label, server, complaint):
+    server.respond = lambda r: complaint if len(prompt_of(r)) > 700 else answer_by_topic(r)
+    graph = gl.Graph.from_pandas(pd.DataFrame({"text": ["oven " * 999]}))
+    ask = partial(label, graph, CLASSES, llm="openai:m", base_url=server.url)
+    advice = 'Say """no""" to ' + "guessing, " * 20
+    assert ask(instructions=advice).to_frame()["llm_answer"][0] == "Cooking"
+    first, *_, last = server.requests
+    assert prompt_of(last).split('"""')[::2] == prompt_of(first).split('"""')[::2]
+    assert last.keys() == first.keys()
+    with pytest.raises(gl.InputError, match="instructions and classes alone"):
+        ask(instructions=advice * 4)
+
+
+def test_prompts_stay_inside_a_context_that_is_cut_in_silence(label, server):
+    nodes = pd.DataFrame(
+        {"text": [f"{i}{'🔭' * 3000}" for i in range(5)], "label": [*CLASSES, "", ""]}
+    )
+    label(gl.Graph.from_pandas(nodes), llm="openai:m", base_url=server.url)
+    assert 5000 < max(len(prompt.encode()) for prompt in server.prompts) < 12_000
+
+
+def test_a_model_that_cannot_stop_thinking_is_told_to_think_little(ask, server):
+    refusal = failure(400, "Unsupported value: 'reasoning_effort' does not support 'none'")
+    server.respond = lambda r: refusal if r["reasoning_effort"] == "none" else answer_by_topic(r)
+    assert ask(budget=5).usage.llm_calls == len(server.requests) - 1 == 5
+
+
+def test_another_server_or_model_is_never_served_a_stale_answer(ask, server):
+    others = [{}, {"llm": "openai:n"}, *({"base_url": server.url + x} for x in ("/b", "?v=2"))]
+    assert [ask(budget=5, **other).usage.cached_calls for other in [*others, {}]] == [0] * 4 + [5]
+
+
+@pytest.mark.parametrize("status", [200, 401, 500])
+def test_no_key_is_in_any_file_or_message(cli, server, monkeypatch, status):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-made-up")
+    said = "Cooking sk-made-up made-up-password"
+    server.respond = lambda _: completion(said) if status == 200 else failure(status, said)
+    tables()[0].to_csv("nodes.csv")
+    url = server.url.replace("//", "//me:made-up-password@")
+    arguments = ["--label", "none", "--classes", "Cooking,Law", "--discover", "--budget", 8]
+    ran = cli("label", "nodes.csv", *arguments, "--llm", "openai:m", "--base-url", url)
+    assert (ran.status == 0) == (status == 200)
+    files = [file.read_bytes() for file in Path().rglob("*") if file.is_file()]
+    assert not any(b"made-up" in data for data in [*files, (ran.out + ran.err).encode()])
 
 
 def test_scores_come_from_the_likeliest_tokens(server):

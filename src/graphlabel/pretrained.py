@@ -31,7 +31,11 @@ def revision(model: str, option: str) -> str:
     """
     folder = Path(model)
     if folder.is_dir():
-        stats = {file.name: file.stat() for file in sorted(folder.iterdir()) if file.is_file()}
+        stats = {
+            str(file.relative_to(folder)): file.stat()
+            for file in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")])  # And modules.
+            if file.is_file()
+        }
         files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()]
         return f"{folder.resolve()} {files}"
     return _config_file(model, option).parent.name

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,9 @@ from numpy.typing import NDArray
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.graph.core import Graph
-from graphlabel.graph.parts import from_arrays, to_arrays
+from graphlabel.graph.parts import from_arrays, subgraph, to_arrays
 from graphlabel.store import run
 
-FIRST_COLUMNS = ["id", "label", "confidence", "source", "new_class"]
 OFF_THE_LIST = -2
 """In `Result.answers`: the LLM said that no listed class fits."""
 DOUBTFUL, OVERRULED = "given label looks wrong", "overrules the LLM"
@@ -118,6 +118,35 @@ class Result:
         for column in [] if self.evidence.supporters is None else self.evidence.supporters.T:
             joined += pd.Series(ids[column])
         return joined.str.removeprefix("; ").where(joined != "")
+
+    def reordered(self, nodes: Ints) -> Result:
+        """With the same nodes in another order."""
+        place = np.append(np.argsort(nodes), UNKNOWN)
+        labelled = np.argsort(place[np.flatnonzero(self.given != UNKNOWN)])
+        moves: dict[str, Callable[[Any], Any]] = {
+            "supporters": lambda rows: place[rows[nodes]].astype(np.int32),
+            "held_out": lambda rows: rows[labelled],
+            "held_out_without_llm": lambda rows: rows[labelled],
+            "asked": lambda asked: place[asked],
+            "places": lambda rows: rows[nodes],
+            "annotations": lambda pairs: np.column_stack([place[pairs[:, 0]], pairs[:, 1]]),
+        }
+
+        def moved(arrays: dict[str, Any]) -> dict[str, Any]:
+            return arrays | {
+                k: moves[k](x) for k, x in arrays.items() if k in moves and x is not None
+            }
+
+        return replace(
+            self,
+            ids=[self.ids[node] for node in nodes.tolist()],
+            probabilities=self.probabilities[nodes],
+            given=self.given[nodes],
+            answers=self.answers[nodes],
+            evidence=Evidence(**moved(vars(self.evidence))),
+            model=moved(self.model),
+            graph=subgraph(self.graph, nodes) if self.graph else None,
+        )
 
     def class_table(self) -> pd.DataFrame:
         """A row for each class: its nodes, its given labels, and how far to trust the rest."""

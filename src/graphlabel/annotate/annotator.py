@@ -11,10 +11,11 @@ from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.annotate.forms import ClassForm, Form, Sheet
 from graphlabel.annotate.parsing import read_class
-from graphlabel.annotate.prompts import excerpt, naming_prompt
+from graphlabel.annotate.prompts import naming_prompt
 from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import Class
 from graphlabel.llm.protocols import Question, SoftReader
+from graphlabel.llm.quoting import excerpt
 from graphlabel.progress import Progress
 
 log = logging.getLogger(__name__)

@@ -81,11 +81,12 @@ class Asker:
         else:
             failed = final and unusable > usable == 0
         if failed:
-            said = next((reply.text for reply in self._unusable if reply.text), None)
+            shown = (r.fault or repr(r.text)[:200] for r in self._unusable if r.fault or r.text)
             raise RunError(
                 f"{unusable:,} of the {usable + unusable:,} answers from {self.traits.name} name "
-                f"no single class ({f'one was {said[:200]!r}' if said else 'they were empty'}): "
-                "check the classes and instructions, or name another model with --llm."
+                f"no single class (one was {next(shown, 'empty')}): check the classes and "
+                "instructions, or name another model with --llm. If you mend the server instead, "
+                "name another --cache-dir, as these answers are cached."
             )
 
     def _put(

@@ -1,13 +1,17 @@
-"""The cache, the budget and concurrency, wrapped once around any back end."""
+"""The cache, the budget, retries and concurrency, wrapped once around any back end."""
 
 import json
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from graphlabel.annotate.budget import Budget
 from graphlabel.cache import Cache, key
 from graphlabel.llm.protocols import Backend, Question, Reply
+from graphlabel.llm.retry import retried
 
 
 @dataclass
@@ -25,7 +29,7 @@ class Dispatcher:
     def __init__(self, backend: Backend, cache: Cache, budget: Budget) -> None:
         self.traits, self.budget = backend.traits, budget
         self.backend, self.cache = backend, cache
-        self._proven = False
+        self._proven, self._given_up = False, threading.Event()
 
     def ask(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Reply]:
         """Replies to as many of the first questions as the budget allows."""
@@ -57,7 +61,9 @@ class Dispatcher:
             batch.clear()
 
         # Leaving the pool waits for requests in flight, so an error or Ctrl-C loses none of them.
-        with ThreadPoolExecutor(self.traits.concurrency) as pool:
+        self._given_up.clear()
+        with ThreadPoolExecutor(self.traits.concurrency) as pool, ExitStack() as leaving:
+            leaving.callback(self._given_up.set)
             for question, cache_key in zip(questions, keys, strict=True):
                 most = self._cost(question.most_input_tokens, question.most_output_tokens) or 0.0
                 if not self.budget.hold(most):
@@ -82,7 +88,8 @@ class Dispatcher:
         return [ticket.reply for ticket in tickets]
 
     def _fetch(self, tickets: list[_Ticket]) -> list[_Ticket]:
-        replies = self.backend.answer([ticket.question for ticket in tickets])
+        questions = [ticket.question for ticket in tickets]
+        replies = retried(partial(self.backend.answer, questions), self._given_up)
         for ticket, reply in zip(tickets, replies, strict=True):
             self._fill(ticket, reply, None)
         if self.traits.identity:

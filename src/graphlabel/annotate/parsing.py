@@ -12,6 +12,10 @@ _MARKUP = str.maketrans("", "", "*{}")
 _LEAD = re.compile(rf"^\s*(?:[-•#]+ |\d+[.)] )?\s*(?:{_HEADING}\s*:)?", re.IGNORECASE)
 _PREAMBLE = re.compile(r"(?:\S+ ){3,}\S+:")
 _REFUSAL = re.compile(r"(?:I|I'm|sorry|as an ai|unable|cannot|error)(?:[ ,]|$)", re.IGNORECASE)
+_DECLINING = re.compile(
+    r"\b(?:sorry|as an ai|i (?:can ?not|can.t|won.t|refuse)|(?:un|not )able to)\b"
+)
+_DENIAL = re.compile(r"(?:\bnot|n.t|\bnever|\bneither)(?: (?:about|an?|the|in|really|be))* \W*$")
 _NONE = re.compile(r"none(?: of .*)?|other|unknown|n/a")
 _WRAPPING = " \"'`*.“”‘’。"
 _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
@@ -47,8 +51,12 @@ class ReplyParser:
             and (loose.count(" ") < 5)
         ):
             return UNKNOWN
-        named = {self._exact[name] for name in self._mention.findall(loose)}
-        return named.pop() if len(named) == 1 else UNKNOWN
+        mentions = list(self._mention.finditer(loose))
+        named = {self._exact[mention[0]] for mention in mentions}
+        denied = any(_DENIAL.search(loose[: mention.start()][-40:]) for mention in mentions)
+        if len(named) != 1 or denied or _DECLINING.search(self._mention.sub("", loose)):
+            return UNKNOWN
+        return named.pop()
 
     def is_another_name(self, reply: str) -> bool:
         """Whether a reply that names no class is a short name, and not a hedge or a refusal."""

@@ -1,14 +1,10 @@
-"""The questions, about one node or a group. Users' text is quoted, and cannot end its quotation."""
+"""The questions, about one node or a group."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graphlabel.classes import Class
-from graphlabel.llm.protocols import SOFT
-
-_QUOTES = '"""'
-_MARKUP = re.compile(SOFT + r'|(?<=<)(?=\|)|(?<=\|)(?=>)|(?<="")(?=")')
+from graphlabel.llm.quoting import defused, quoted
 
 
 @dataclass(frozen=True)
@@ -19,11 +15,6 @@ class Hints:
     """The texts and classes of labelled nodes like it."""
     neighbours: Mapping[str, int] = field(default_factory=dict)
     """How many of the nodes linked to it have each class."""
-
-
-def excerpt(text: str, most_chars: int) -> str:
-    """The opening, on one line, with our quotes and servers' chat tokens broken by a space."""
-    return _MARKUP.sub(" ", " ".join(text[: 4 * most_chars].split())[:most_chars])
 
 
 def class_prompt(
@@ -37,9 +28,11 @@ def class_prompt(
 ) -> str:
     """The text goes last unless `text_first`, so that prompts share a prefix."""
     lines = class_lines(classes)
-    known = [f"Example of {name}: {quoted(t, most_chars // 4)}" for t, name in hints.examples]
+    known = [
+        f"Example of {defused(name)}: {quoted(t, most_chars // 4)}" for t, name in hints.examples
+    ]
     if hints.neighbours:
-        counts = ", ".join(f"{name} ({count})" for name, count in hints.neighbours.items())
+        counts = ", ".join(f"{defused(name)} ({count})" for name, count in hints.neighbours.items())
         known.append(f"Records linked to the text have these classes: {counts}.")
     subject = ["\n".join(known), f"Text: {quoted(text, most_chars)}"]
     reply = "Answer with the class name only."
@@ -65,19 +58,12 @@ def naming_prompt(
 
 
 def class_lines(classes: Sequence[Class]) -> str:
-    return "\n".join(
-        f"- {item.name}: {item.description}" if item.description else f"- {item.name}"
-        for item in classes
-    )
-
-
-def quoted(text: str, most_chars: int) -> str:
-    opening = excerpt(text, most_chars)
-    return f"{_QUOTES}{opening}{' ' * opening.endswith(_QUOTES[0])}{_QUOTES}"
+    lines = (f"- {item.name}: {item.description}".removesuffix(": ") for item in classes)
+    return defused("\n".join(lines))
 
 
 def guidelines(instructions: str | None) -> str:
-    return f"Guidelines: {instructions}" if instructions else ""
+    return f"Guidelines: {defused(instructions)}" if instructions else ""
 
 
 def joined(*parts: str) -> str:

@@ -11,6 +11,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.table import examples
 from graphlabel.io.classes import ClassSpec, read_classes
+from graphlabel.limits import check_limit
 from graphlabel.llm.protocols import Backend
 
 MOST_DEFAULT_QUESTIONS = 400
@@ -41,6 +42,10 @@ def run_classes(
     graph: Graph, spec: ClassSpec, discover: bool, total: int | None
 ) -> tuple[Class, ...]:
     classes = merge_classes(read_classes(spec, graph.labels), graph.labels)
+    mistaken = "check that --label and --classes name classes"
+    check_limit("classes", len(classes), mistaken)
+    check_limit("characters in a class's name", max([0, *(len(c.name) for c in classes)]), mistaken)
+    check_limit("nodes times classes", len(graph) * len(classes), "split the graph")
     if total is not None:
         check_count("--num-classes", total)
         least, most = max(len(classes), 2), len(classes) + graph.labels.count("")
@@ -49,6 +54,8 @@ def run_classes(
                 f"--num-classes counts all classes, listed ({len(classes)}) and new, so here it "
                 f"must be from {least} to {most:,}; got {total}."
             )
+    if discover:
+        check_limit("classes with discovery", total or len(classes), "look for fewer")
     if discover and name_key(NONE_OF_THESE) in {name_key(item.name) for item in classes}:
         raise InputError(f"--discover offers {NONE_OF_THESE!r} itself: rename or drop that class.")
     if len(classes) < 2 and not discover:

@@ -16,6 +16,8 @@ from graphlabel.errors import InputError
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import require_nodes
+from graphlabel.graph.order import MOST_NODES, canonical_order
+from graphlabel.graph.parts import subgraph
 from graphlabel.io.classes import ClassSpec
 from graphlabel.methods.task import Outcome, Task
 from graphlabel.result import OFF_THE_LIST, Result
@@ -55,9 +57,12 @@ def label(
     allowed = given == UNKNOWN
     if ask_about is not None:
         allowed &= np.isin(np.arange(len(graph)), require_nodes(graph.ids, ask_about, "ask_about"))
+    # Random choices go by a node's place, so the places must not depend on the file.
+    order = canonical_order(graph) if len(graph) <= MOST_NODES else None
     if options.dry_run:
-        graph, kept = sampled(graph, given)
-        given, allowed = given[kept], allowed[kept]
+        order = sampled(np.arange(len(graph)) if order is None else order, given)
+    if order is not None:
+        graph, given, allowed = subgraph(graph, order), given[order], allowed[order]
 
     questions = _QUESTIONS_PER_CLASS * (num_classes or len(listed) + 2 * discover)
     session = Session(graph, options, METHODS, questions)
@@ -93,7 +98,8 @@ def label(
         min_confidence=float(min_confidence),
     )
     answers = annotator.answers if annotator else Answers.none(len(listed) + discover)
-    return result_of(graph, task, outcome, answers, session.usage, settings, session.seconds())
+    result = result_of(graph, task, outcome, answers, session.usage, settings, session.seconds())
+    return result if order is None else result.reordered(np.argsort(order))
 
 
 def result_of(graph: Graph, task: Task, outcome: Outcome, answers: Answers, *record: Any) -> Result:

@@ -16,7 +16,7 @@ LLMSpec = str | Backend | Scorer | Generator | None
 # Each kind's constructor, which takes what follows the colon, and the options that it takes.
 _BACKENDS: dict[str, tuple[Callable[..., Backend | None], set[str]]] = {
     "local": (LocalLLM, {"dtype"}),
-    "openai": (OpenAILLM, {"base_url", "price", "concurrency"}),
+    "openai": (OpenAILLM, {"base_url", "price", "concurrency", "timeout"}),
     "recorded": (lambda spec: RecordedLLM(spec, read_answers(spec)), set()),
     "none": (lambda _: None, set()),
 }
@@ -28,13 +28,14 @@ def load_llm(
     base_url: str | None = None,
     price: tuple[float, float] | None = None,
     concurrency: int | None = None,
+    timeout: float | None = None,
     dtype: str | None = None,
 ) -> Any:
     """Open `local`, `local:MODEL`, `openai:MODEL`, `recorded:FILE#MODEL` or `none`.
 
     The local and openai back ends have `score(prompts, labels)` and `generate(prompts)`.
-    `dtype` is for local models. `base_url`, `concurrency` and `price` (US dollars for a million
-    input and output tokens) are for openai.
+    `dtype` is for local models. `base_url`, `concurrency`, `timeout` (seconds) and `price` (US
+    dollars for a million input and output tokens) are for openai.
     """
     kind, _, rest = spec.strip().partition(":")
     if kind.lower() not in _BACKENDS:
@@ -43,7 +44,8 @@ def load_llm(
             f"got {spec!r}."
         )
     build, allowed = _BACKENDS[kind.lower()]
-    passed = {"base_url": base_url, "price": price, "concurrency": concurrency, "dtype": dtype}
+    passed: dict[str, Any] = {"base_url": base_url, "price": price, "concurrency": concurrency}
+    passed |= {"timeout": timeout, "dtype": dtype}
     options = {name: value for name, value in passed.items() if value is not None}
     for name in options.keys() - allowed:
         owner = next(kind for kind, (_, names) in _BACKENDS.items() if name in names)

@@ -15,7 +15,6 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.encode.text import Encoder
 from graphlabel.graph.core import Graph
-from graphlabel.graph.parts import subgraph
 from graphlabel.llm.local.backend import LocalLLM
 from graphlabel.llm.protocols import Backend, Course, Question, Reply, TokenSpace
 from graphlabel.methods.task import Method
@@ -44,14 +43,13 @@ class Estimate:
     """One of the questions; blank if there would be none."""
 
 
-def sampled(graph: Graph, given: Ints) -> tuple[Graph, Ints]:
-    """A part of a large graph with a label of every class that has one, and its nodes."""
-    if len(graph) <= _MOST_NODES:
-        return graph, np.arange(len(graph))
+def sampled(nodes: Ints, given: Ints) -> Ints:
+    """Some of a large graph's nodes, with a label of every class that has one."""
+    if len(nodes) <= _MOST_NODES:
+        return nodes
     firsts = np.unique(given, return_index=True)[1]
-    some = np.random.default_rng(0).choice(len(graph), _MOST_NODES, replace=False)
-    nodes = np.union1d(some, firsts[given[firsts] != UNKNOWN])
-    return subgraph(graph, nodes), nodes
+    some = np.random.default_rng(0).choice(nodes, _MOST_NODES, replace=False)
+    return np.union1d(some, firsts[given[firsts] != UNKNOWN])
 
 
 class Rehearsal:

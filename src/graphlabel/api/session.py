@@ -27,6 +27,7 @@ from graphlabel.encode.text import Encoder, encode_texts
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
+from graphlabel.limits import check_limit
 from graphlabel.llm.protocols import NO_LLM, Backend
 from graphlabel.methods.task import Method
 from graphlabel.progress import Progress, silent
@@ -98,6 +99,8 @@ class Session(ExitStack):
     def sheet(self, classes: Sequence[Class], open_ended: bool = False) -> Sheet:
         traits = self._backend.traits if self._backend else NO_LLM
         graph, instructions = self.graph, self.options.instructions
+        length = len(instructions or "") + sum(len(item.text) for item in classes)
+        check_limit("characters of instructions and classes", length, "shorten them")
         return Sheet(graph.ids, graph.texts, classes, open_ended, instructions, traits)
 
     def open_asker(self, kind: type[Asker] = Asker, *more: Any) -> Any:

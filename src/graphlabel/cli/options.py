@@ -47,6 +47,9 @@ Price = Annotated[
     str | None, option(LLM, "IN,OUT", "Dollars for a million input and output tokens.")
 ]
 Concurrency = Annotated[int | None, option(LLM, "N", "Requests in flight at once; 8 by default.")]
+Timeout = Annotated[
+    float | None, option(LLM, "SECONDS", "How long to wait for a reply; 120 by default.")
+]
 DryRun = Annotated[
     bool, flag(LLM, "--dry-run", "Estimate questions, cost and time. Send and write nothing.")
 ]
@@ -67,7 +70,7 @@ def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
     rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
-    server = {name: rest.pop(name, None) for name in ("base_url", "concurrency")}
+    server = {name: rest.pop(name, None) for name in ("base_url", "concurrency", "timeout")}
     rest["llm"] = gl.load_llm(rest["llm"], price=_price(rest.pop("price", None)), **server)
     if settings := rest.pop("setting", None):
         rest["method_settings"] = dict(setting.partition("=")[::2] for setting in settings)

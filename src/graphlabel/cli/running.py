@@ -36,6 +36,11 @@ def terminal(level: int = logging.INFO) -> Iterator[None]:
     log.addHandler(notes)
     try:
         yield
+    except KeyboardInterrupt:
+        log.warning("Interrupted. Finished work is kept, and the same command resumes.")
+        raise
+    except MemoryError:
+        raise gl.RunError("Memory ran out: use a smaller graph or a larger machine.") from None
     finally:
         log.removeHandler(notes)
 

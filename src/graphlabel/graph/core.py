@@ -17,6 +17,7 @@ from graphlabel.graph.ids import ID_NAMES, read_ids
 from graphlabel.graph.labels import add_labels, read_labels
 from graphlabel.graph.links import no_links, read_adjacency, read_groups
 from graphlabel.graph.table import Table
+from graphlabel.limits import check_limit
 
 log = logging.getLogger(__name__)
 
@@ -110,6 +111,7 @@ def build_graph(
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     if nodes.frame.empty:
         raise InputError(f"{nodes.name} has no nodes: it needs a header and a row for each node.")
+    check_limit("nodes", len(nodes.frame), f"split {nodes.name}")
     wanted_id, wanted_text = (
         choices.get("id"),
         nodes.all_named(listed(choices.get("text")), "--text"),
@@ -130,6 +132,7 @@ def build_graph(
     text = columns.text_columns(nodes, wanted_text, [own, labels], label, [id_column, *link_by])
     parts = [nodes.text(column).tolist() for column in text] or [[""] * len(ids)]
     texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
+    check_limit("characters in a text", max(map(len, texts)), f"shorten it in {nodes.name}")
     if features is None and not any(texts):
         raise InputError(
             f"{nodes.name} has no text. Its columns are: {', '.join(nodes.columns[:30])}. "

@@ -17,6 +17,8 @@ ID_NAMES = (
     *("page_id", "record_id", "article_id", "uid", "uuid", "identifier", "doi", "sku"),
 )
 
+_ROUNDED = r"\d[.,]\d+[eE]\+[1-9]\d"
+
 log = logging.getLogger(__name__)
 
 
@@ -27,6 +29,11 @@ def read_ids(table: Table, column: str) -> "pd.Series[str]":
         raise InputError(
             f"{table.name} has {(ids == '').sum():,} row(s) with a blank {column}, the first at "
             f"row {int((ids == '').argmax()) + 1:,} below the header: give every row an id."
+        )
+    if len(rounded := ids[ids.str.fullmatch(_ROUNDED)]):
+        raise InputError(
+            f"{table.name} has long ids that were rounded as numbers ({examples(rounded[:100])}): "
+            "store the column as text, from the original ids."
         )
     repeated = ids[ids.duplicated()]
     if len(repeated):

@@ -25,7 +25,7 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
         ids=taken(graph.ids),
         texts=taken(graph.texts),
         labels=taken(graph.labels),
-        adjacency=sparse.csr_array(graph.adjacency[nodes][:, nodes]),
+        adjacency=sparse.csr_array(graph.adjacency[nodes][:, nodes]).sorted_indices(),
         groups=sparse.csr_array(graph.groups[nodes]),
         features=None if graph.features is None else graph.features[nodes],
         shared={column: taken(cells) for column, cells in graph.shared.items()},

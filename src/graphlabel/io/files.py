@@ -9,6 +9,7 @@ from pathlib import Path
 import chardet
 
 from graphlabel.errors import GraphlabelError, InputError, first_line
+from graphlabel.limits import check_limit
 
 PathLike = str | os.PathLike[str]
 _FENCED = re.compile(r"\s*```\w*\s*\n(.*\n)```\s*", re.DOTALL)
@@ -22,6 +23,7 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
         raise InputError(f"{path} is a folder: name the file inside it.")
     if not file.exists():
         raise InputError(f"{path} does not exist: check the path.")
+    check_limit("bytes in one file", file.stat().st_size, f"split {path}")
     try:
         yield file
     except (GraphlabelError, MemoryError):

@@ -12,8 +12,7 @@ from graphlabel.graph.table import Table, cell_text, column_key
 from graphlabel.io.delimited import read_delimited
 from graphlabel.io.files import PathLike, read_text, reading
 from graphlabel.io.grid import TOP_ROWS, known_names, table_of
-from graphlabel.result import FIRST_COLUMNS
-from graphlabel.store.spreadsheet import unescape
+from graphlabel.store.spreadsheet import OUR_HEADERS, unescape
 
 
 def read_table(path: PathLike, expected: Collection[str]) -> Table:
@@ -21,8 +20,8 @@ def read_table(path: PathLike, expected: Collection[str]) -> Table:
     kind, reader = FORMATS.get(Path(path).suffix.lower(), FORMATS[".csv"])
     with reading(path, kind) as file:
         table = reader(file, expected)
-    if reader is read_delimited and table.columns[: len(FIRST_COLUMNS)] == FIRST_COLUMNS:
-        return Table(table.name, table.frame.apply(unescape))  # A labels.csv that we wrote.
+    if reader is read_delimited and tuple(table.columns[:4]) in OUR_HEADERS:
+        return Table(table.name, table.frame.apply(unescape))
     return table
 
 

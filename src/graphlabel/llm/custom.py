@@ -37,4 +37,4 @@ class CustomLLM:
         texts = self._llm.generate(prompts)
         if isinstance(texts, str) or len(texts) != len(prompts):
             raise InputError(f"{self.traits.name}.generate must return one reply for each prompt.")
-        return [Reply(text) for text in texts]
+        return [Reply(text if isinstance(text, str) else None) for text in texts]

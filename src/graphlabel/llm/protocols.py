@@ -104,6 +104,13 @@ class Reply:
     output_tokens: int = 0
     label_tokens: list[int] | None = None
     """How many tokens each score is the sum of, where that is known."""
+    fault: str | None = None
+    """Why there is no text, to follow "one was"."""
+
+    def __post_init__(self) -> None:
+        """JSON can spell half of a surrogate pair, which no file can hold."""
+        if self.text:
+            object.__setattr__(self, "text", self.text.encode(errors="replace").decode())
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+OUR_HEADERS = (
+    ("id", "label", "confidence", "source"),
+    ("source", "target", "score", "linked"),
+    ("id", "opening", "completion", "examples"),
+)
+"""How the tables that we write begin, by which they are known when they are read back."""
+
 _FORMULA = r"'*[=+\-@\t\r]"
 _PLAIN_NUMBER = r"'*[+-]\d+(?:\.\d+)?"
 

@@ -102,18 +102,19 @@ class LocalLLM:
         ]
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        prompts, labels = [question.prompt for question in questions], questions[0].labels
         if questions[0].soft is not None:
             return self._answer_soft(questions)
+        chat, labels = self.model.chat, questions[0].labels
+        lengths = list(map(len, chat.labels(labels)))
+        limit = max(lengths, default=questions[0].length or _REPLY_TOKENS)
+        prompts = [self.model.fitted(question.prompt, limit) for question in questions]
         if not labels:
-            chat, limit = self.model.chat, questions[0].length or _REPLY_TOKENS
             texts, rows = self.generate(prompts, limit), chat.prompts(prompts)
             return [
                 Reply(text, None, len(row), len(written))
                 for text, row, written in zip(texts, rows, chat.labels(texts), strict=True)
             ]
         scores, tokens = self.model.score(prompts, labels)
-        lengths = list(map(len, self.model.chat.labels(labels)))
         return [
             Reply(scores=row.tolist(), input_tokens=count, label_tokens=lengths)
             for row, count in zip(scores, tokens, strict=True)

@@ -17,7 +17,8 @@ _IGNORED = -100
 def teach(model: Model, course: Course) -> None:
     prompts, replies = zip(*course.lessons, strict=True)
     written = model.chat.labels(replies)
-    asked = model.tokens(prompts, room=max(map(len, written)))
+    room = max(map(len, written))
+    asked = model.tokens([model.fitted(prompt, room) for prompt in prompts], room)
     with torch.random.fork_rng():  # peft draws from the global generator.
         torch.manual_seed(course.seed)
         config = peft.LoraConfig(

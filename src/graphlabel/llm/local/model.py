@@ -1,5 +1,6 @@
 """A loaded transformers model that scores and generates text."""
 
+import math
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -15,8 +16,10 @@ from graphlabel.llm.local.chat import Chat, Tokens
 from graphlabel.llm.local.packing import batches, padded, telling_openings
 from graphlabel.llm.local.scoring import LabelScorer
 from graphlabel.llm.local.soft import SoftScorer
+from graphlabel.llm.quoting import shortened
 
 _GENERATION_TOKENS = 8192
+_TEMPLATE_TOKENS = 500
 
 
 class Model:
@@ -30,6 +33,7 @@ class Model:
             )
             tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
         self.name = name
+        self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
         self.network = network.to(device).eval().requires_grad_(False)
         self.chat = Chat(tokenizer, config.is_encoder_decoder)
         self.scorer = LabelScorer(self.network)
@@ -77,14 +81,22 @@ class Model:
                 replies[index] = self.chat.decode(row.tolist())
         return replies
 
+    def fitted(self, prompt: str, room: int) -> str:
+        """With the quoted texts cut, as far as needed to leave room for the reply."""
+        most = self._context - room if self._context else math.inf
+        while len(prompt.encode()) + _TEMPLATE_TOKENS > most < len(self.chat.prompts([prompt])[0]):
+            if not (shorter := shortened(prompt)):
+                break
+            prompt = shorter
+        return prompt
+
     def tokens(self, prompts: Sequence[str], room: int) -> list[Tokens]:
         rows = self.chat.prompts(prompts)
         self._check_room(rows, room)
         return rows
 
     def _check_room(self, rows: Sequence[Tokens], room: int) -> None:
-        limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", None)
-        needed = max(map(len, rows)) + room
+        limit, needed = self._context, max(map(len, rows)) + room
         if limit and needed > limit:
             raise InputError(
                 f"A prompt needs {needed:,} tokens and {self.name} reads at most {limit:,}: "

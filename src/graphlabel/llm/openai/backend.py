@@ -1,26 +1,34 @@
-"""Requests to a chat server, and its failures as our errors."""
+"""Requests to a chat server."""
 
 import json
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 
 from graphlabel.arrays import Floats
-from graphlabel.errors import GraphlabelError, InputError, RunError
-from graphlabel.llm.openai import options
-from graphlabel.llm.openai.logprobs import label_scores
+from graphlabel.cache import key
+from graphlabel.errors import InputError, RunError
+from graphlabel.limits import check_limit
+from graphlabel.llm.openai import failures, options
+from graphlabel.llm.openai.failures import KEY_VARIABLE
 from graphlabel.llm.openai.prices import list_price
+from graphlabel.llm.openai.replies import FILTERED, read_reply
 from graphlabel.llm.protocols import Price, Question, Reply, Traits
+from graphlabel.llm.quoting import shortened
+from graphlabel.llm.retry import PassingError, retried
 
 DEFAULT_CONCURRENCY = 8
 _OPENAI = "https://api.openai.com/v1"
-_KEY_VARIABLE = "OPENAI_API_KEY"
+_SHORTEST_SECRET = 8
+_SAFE_BYTES = 11_000
+_LEAST_SAFE_CHARS = 200
 
 
 class OpenAILLM:
@@ -30,6 +38,7 @@ class OpenAILLM:
         base_url: str | None = None,
         price: tuple[float, float] | None = None,
         concurrency: int = DEFAULT_CONCURRENCY,
+        timeout: float = 120,
     ) -> None:
         if not model:
             raise InputError("--llm openai needs a model, as in openai:gpt-4o-mini.")
@@ -37,29 +46,36 @@ class OpenAILLM:
             raise InputError(f"--price must be two numbers of 0 or more; got {price}.")
         if concurrency < 1:
             raise InputError(f"--concurrency must be 1 or more; got {concurrency}.")
-        self._model = model
+        check_limit("requests in flight", concurrency, "lower --concurrency")
+        if not 0 < timeout < math.inf:
+            raise InputError(f"--timeout must be more than 0 seconds; got {timeout}.")
+        self._model, self._timeout = model, timeout
         self._url = (base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
         self._server = _public_part(self._url)
-        self._key = os.environ.get(_KEY_VARIABLE, "").strip()
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{_KEY_VARIABLE} has characters that no key has: paste it again.")
+            raise InputError(f"{KEY_VARIABLE} has characters that no key has: paste it again.")
         if self._url == _OPENAI and not self._key:
-            raise InputError(f"Set {_KEY_VARIABLE}, or name another server with --base-url.")
+            raise InputError(f"Set {KEY_VARIABLE}, or name another server with --base-url.")
+        parts = urlsplit(self._url)
+        secrets = self._key, parts.password, *dict(parse_qsl(parts.query)).values()
+        # A placeholder such as "none" is no secret, and may well be part of a class's name.
+        self._secrets = [s for s in secrets if s and len(s) >= _SHORTEST_SECRET]
         self._options = options.OPENAI_OPTIONS if self._url == _OPENAI else options.ALL_OPTIONS
         self._answered = False
         self.traits = Traits(
             name=f"openai:{model}",
-            identity=f"openai {self._server} {model}",
+            identity=f"openai {self._server} {model}{parts.query and key(parts.query).hex()}",
             price=Price(*price) if price else list_price(model, self._url),
             concurrency=concurrency,
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        return [self._ask(question, question.most_output_tokens) for question in questions]
+        return [self._ask(self._fitted(question)) for question in questions]
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
         """Log-probabilities, prompts x labels, estimated from each reply's likeliest tokens."""
-        replies = self._ask_all(prompts, tuple(labels), None)
+        replies = self._ask_all(prompts, tuple(labels), 0)
         if any(reply.scores is None for reply in replies):
             raise RunError(
                 f"{self._server} did not answer with a label and its log-probabilities: "
@@ -71,72 +87,81 @@ class OpenAILLM:
         """The reply to each prompt, blank where the server gave none."""
         return [reply.text or "" for reply in self._ask_all(prompts, (), max_tokens)]
 
-    def _ask_all(
-        self, prompts: Sequence[str], labels: tuple[str, ...], limit: int | None
-    ) -> list[Reply]:
-        questions = [Question("", prompt, labels) for prompt in prompts]
+    def _ask_all(self, prompts: Sequence[str], labels: tuple[str, ...], length: int) -> list[Reply]:
+        calls = (partial(self._ask, Question("", text, labels, length=length)) for text in prompts)
         with ThreadPoolExecutor(self.traits.concurrency) as pool:
-            return list(pool.map(lambda q: self._ask(q, limit or q.most_output_tokens), questions))
+            return list(pool.map(retried, calls))
 
     @cached_property
     def _client(self) -> Any:
         from openai import OpenAI
 
-        return OpenAI(base_url=self._url, api_key=self._key or "none", timeout=120, max_retries=4)
+        address, _, query = self._url.partition("?")
+        return OpenAI(
+            base_url=address,
+            default_query=dict(parse_qsl(query)),
+            api_key=self._key or "none",
+            timeout=self._timeout,
+            max_retries=0,
+        )
 
-    def _ask(self, question: Question, limit: int) -> Reply:
-        """Options that the server rejects are given up, for good once a request succeeds."""
-        import openai
-
-        trying = self._options
-        while True:
-            try:
-                response = self._client.chat.completions.with_raw_response.create(
-                    model=self._model,
-                    messages=[{"role": "user", "content": question.prompt}],
-                    extra_body=options.request_body(trying, question.labels, limit),
-                )
-            except openai.APIStatusError as error:
-                if error.code == "content_filter":
-                    return Reply()
-                if error.status_code not in (400, 422) or not trying:
-                    raise self._refusal(error.status_code, error.body) from None
-                trying = options.after_rejection(trying, str(error.body))
-            except openai.APIConnectionError:
-                raise RunError(
-                    f"{self._server} does not answer: check that it is up, then run the same "
-                    "command to resume."
-                ) from None
-            else:
+    def _fitted(self, question: Question) -> Question:
+        """Ollama cuts a long prompt without a word, so prompts stay inside its default context."""
+        prompt = question.prompt
+        while self._url != _OPENAI and len(prompt.encode()) > _SAFE_BYTES:
+            if not (shorter := shortened(prompt, _LEAST_SAFE_CHARS)):
                 break
+            prompt = shorter
+        return replace(question, prompt=prompt)
+
+    def _ask(self, question: Question) -> Reply:
+        """Options that the server rejects are given up, for good once a request succeeds."""
+        trying, prompt = self._options, question.prompt
+        while True:
+            status, text, headers = self._post(prompt, options.request_body(trying, question))
+            complaint = failures.complaint(status, text)
+            if complaint is None:
+                break
+            if complaint.filtered:
+                return Reply(fault=FILTERED)
+            if complaint.too_long and (shorter := shortened(prompt)):
+                prompt = shorter
+            elif complaint.status in (400, 422) and trying and not complaint.too_long:
+                trying = options.after_rejection(trying, complaint.whole)
+            else:
+                raise failures.error(complaint, headers, self._server, self._model, self._answered)
         try:
-            reply = _read_reply(json.loads(response.text), question)
+            reply = read_reply(json.loads(text), question)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise RunError(
                 f"{self._server} sent something that is not a chat completion "
-                f"({self._quote(response.text)}): check --base-url."
+                f"({failures.brief(text)}): check --base-url."
             ) from None
         self._options &= trying
         self._answered = True
         return reply
 
-    def _refusal(self, status: int, body: Any) -> GraphlabelError:
-        message = body.get("message", body) if isinstance(body, dict) else body
-        said = f"{status}: {self._quote(message)}"
-        if status in (401, 403):
-            return InputError(f"{self._server} refused the key ({said}): check {_KEY_VARIABLE}.")
-        if status in (400, 404, 405, 422) and not self._answered:
-            return InputError(
-                f"{self._server} rejected the request for the model {self._model!r} ({said}): "
-                "check --llm and --base-url."
-            )
-        return RunError(
-            f"{self._server} stopped answering ({said}); the same command resumes from here."
-        )
+    def _post(self, prompt: str, body: dict[str, Any]) -> tuple[int, str, Mapping[str, str]]:
+        """The status, the text less any secret that it repeats, and the headers."""
+        import openai
 
-    def _quote(self, said: object) -> str:
-        text = str(said).replace(self._key, "[key]") if self._key else str(said)
-        return " ".join(text.split())[:200].rstrip(".")
+        try:
+            response = self._client.chat.completions.with_raw_response.create(
+                model=self._model, messages=[{"role": "user", "content": prompt}], extra_body=body
+            )
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APIConnectionError:
+            response = None
+        if response is None:
+            raise PassingError(
+                f"{self._server} does not answer: check that it is up, then run the same command "
+                "to resume."
+            )
+        text = response.text
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
+        return response.status_code, text, response.headers
 
 
 def _public_part(url: str) -> str:
@@ -149,28 +174,3 @@ def _public_part(url: str) -> str:
     if not valid:
         raise InputError("--base-url must be an address like http://localhost:8080/v1.")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-def _read_reply(body: Any, question: Question) -> Reply:
-    choice, usage = (body["choices"] or [{}])[0], body.get("usage") or {}
-    text = (choice.get("message") or {}).get("content")
-    text = text.strip() if isinstance(text, str) else None
-    # Without a count, charge the most that it can have been, so that the cost cap still holds.
-    input_tokens = int(usage.get("prompt_tokens") or question.most_input_tokens)
-    output_tokens = int(usage.get("completion_tokens") or len((text or "").encode()))
-    scores = None
-    if question.labels and choice.get("finish_reason") in ("length", "content_filter"):
-        text = None
-    elif question.labels and text:
-        text = _unwrap(text)
-        tokens = (choice.get("logprobs") or {}).get("content")
-        scores = label_scores(tokens, text, question.labels) if tokens else None
-    return Reply(text, scores, input_tokens, output_tokens)
-
-
-def _unwrap(text: str) -> str:
-    """The class from a reply that follows our schema; any other reply as it is."""
-    try:
-        return str(json.loads(text)[options.ANSWER_KEY])
-    except (ValueError, LookupError, TypeError):
-        return text

@@ -1,7 +1,8 @@
 """The optional parts of a request, and what to try next when a server rejects one."""
 
-from collections.abc import Sequence
 from typing import Any
+
+from graphlabel.llm.protocols import Question
 
 ANSWER_KEY = "class"
 
@@ -10,6 +11,7 @@ ANSWER_KEY = "class"
 _COMPLAINTS = {
     "chat_template_kwargs": ("chat_template",),
     "reasoning_effort": ("reasoning", "thinking"),
+    "minimal_effort": ("reasoning",),
     "response_format": ("response_format", "schema", "grammar", "structured"),
     "logprobs": ("logprob",),
     "temperature": ("temperature",),
@@ -19,8 +21,9 @@ ALL_OPTIONS = frozenset(_COMPLAINTS)
 OPENAI_OPTIONS = ALL_OPTIONS - {"chat_template_kwargs", "max_tokens"}
 
 
-def request_body(options: frozenset[str], labels: Sequence[str], limit: int) -> dict[str, Any]:
+def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
     """The length limit is always sent, under one name or the other: the cost cap relies on it."""
+    labels, limit = question.labels, question.most_output_tokens
     body: dict[str, Any] = {
         "max_tokens" if "max_tokens" in options else "max_completion_tokens": limit
     }
@@ -28,6 +31,8 @@ def request_body(options: frozenset[str], labels: Sequence[str], limit: int) -> 
         body["chat_template_kwargs"] = {"enable_thinking": False}
     if "reasoning_effort" in options:
         body["reasoning_effort"] = "none"
+    elif "minimal_effort" in options:  # Some models cannot stop thinking, but can think little.
+        body["reasoning_effort"] = "minimal"
     if "temperature" in options:
         body["temperature"] = 0
     if labels and "logprobs" in options:
@@ -50,4 +55,4 @@ def after_rejection(options: frozenset[str], complaint: str) -> frozenset[str]:
     """The options left to try. There must be one to give up."""
     left = [name for name in _COMPLAINTS if name in options]
     blamed = [name for name in left if any(w in complaint.lower() for w in _COMPLAINTS[name])]
-    return options - set(blamed or left[:1])
+    return options - {(blamed or left)[0]}

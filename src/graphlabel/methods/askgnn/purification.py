@@ -5,8 +5,9 @@ from collections import Counter
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.parsing import without_thinking
-from graphlabel.annotate.prompts import joined, quoted
+from graphlabel.annotate.prompts import joined
 from graphlabel.llm.protocols import Question
+from graphlabel.llm.quoting import quoted
 from graphlabel.methods.incontext.prompt import numbered
 from graphlabel.methods.incontext.quiz import Contexts, Example, Quiz
 

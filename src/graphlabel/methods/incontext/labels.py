@@ -81,6 +81,10 @@ def label_by(solve: Solver, task: Task, annotator: Annotator | None, settings: A
     centre = centred(task.vectors)[1]
     quiz = node_quiz(task, annotator, getattr(settings, "prompt", "plain"), centre)
     solution = solve(quiz, annotator, settings)
+    present = np.asarray(quiz.vectors.any(1, keepdims=True), np.float32)
+    blind = task.links.smooth(present, 0.5, 2)[:, 0] == 0
+    blind[list(quiz.said)] = False
+    solution.beliefs[blind] = 1 / len(task.classes)
     labels: Ints = np.where(task.given == UNKNOWN, solution.beliefs.argmax(1), task.given)
     places = np.asarray(solution.model.get("places", quiz.vectors), np.float32)
     evidence = Evidence(supporters(places, labels, task.labelled))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from graphlabel.annotate.forms import Sheet
-from graphlabel.annotate.prompts import class_lines, guidelines, joined, quoted
+from graphlabel.annotate.prompts import class_lines, guidelines, joined
+from graphlabel.llm.quoting import defused, quoted
 
 Shown = Sequence[tuple[Sequence[str], str]]
 """Each example's texts, one or two, and its answer, which may be blank."""
@@ -42,7 +43,7 @@ def label_prompt(sheet: Sheet, style: Style, text: str, shown: Shown, most_chars
         title, _, rest = text.partition("\n")
         text = f"{rest[: max(most_chars - len(title) - 8, 0)]} Title: {title}"
     examples = (
-        quoted(example, most_chars // 4) + f" is in the class {name}." * bool(name)
+        quoted(example, most_chars // 4) + f" is in the class {defused(name)}." * bool(name)
         for (example,), name in shown
     )
     lead = style.lead if any(name for _, name in shown) else "Texts that are linked to it:"

@@ -11,10 +11,10 @@ from scipy import sparse
 
 from graphlabel.annotate.forms import Sheet
 from graphlabel.annotate.parsing import without_thinking
-from graphlabel.annotate.prompts import excerpt
 from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.errors import InputError
 from graphlabel.llm.protocols import Question
+from graphlabel.llm.quoting import excerpt
 from graphlabel.methods.incontext.prompt import text_prompt
 from graphlabel.methods.incontext.quiz import Example, Quiz
 from graphlabel.progress import Progress

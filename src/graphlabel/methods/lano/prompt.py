@@ -10,10 +10,11 @@ from scipy.special import logsumexp
 
 from graphlabel.annotate.forms import Sheet
 from graphlabel.annotate.parsing import without_thinking
-from graphlabel.annotate.prompts import guidelines, joined, quoted
+from graphlabel.annotate.prompts import guidelines, joined
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.llm.protocols import SOFT, Question, Reply
+from graphlabel.llm.quoting import defused, quoted
 
 CONFIDENCE = {"A": 0.99, "B": 0.75, "C": 0.5, "D": 0.25}
 _UNSURE = "[-1]"
@@ -56,13 +57,14 @@ class LanoForm:
             f"D for at least 25%. If you cannot tell, reply {_UNSURE}. Give no explanation."
         )
         categories = "\n".join(
-            f"category {index}: {marks or item.text};" for index, item in enumerate(sheet.classes)
+            f"category {index}: {marks or defused(item.text)};"
+            for index, item in enumerate(sheet.classes)
         )
         shown = [
             f"The known categories:\n{categories}",
             f"The target node: {marks or quoted(text, sheet.traits.text_chars)};",
         ]
-        advice = guidelines(sheet.instructions).replace(SOFT, "")
+        advice = guidelines(sheet.instructions)
         return joined(task, advice, *([*shown, rules] if self.rules_last else [rules, *shown]))
 
     def question(self, node: int) -> Question:

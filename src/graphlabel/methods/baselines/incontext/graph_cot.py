@@ -2,10 +2,11 @@
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.forms import ClassForm, Sheet
-from graphlabel.annotate.prompts import joined, quoted
+from graphlabel.annotate.prompts import joined
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.llm.protocols import Question
+from graphlabel.llm.quoting import quoted
 from graphlabel.methods.incontext.prompt import numbered
 from graphlabel.methods.incontext.quiz import Contexts, Example, Quiz
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from graphlabel.annotate.asker import Asker
-from graphlabel.annotate.prompts import excerpt
 from graphlabel.gnn.pairs import linked, step
 from graphlabel.llm.protocols import Course
+from graphlabel.llm.quoting import excerpt
 from graphlabel.methods.baselines.incontext.prompting import Context, prompting, two_hops
 from graphlabel.methods.incontext.links import CHOICES
 from graphlabel.methods.incontext.prompt import link_prompt

@@ -1,0 +1,25 @@
+"""An order of the nodes that depends on what they hold, and not on their rows or ids."""
+
+import numpy as np
+import pandas as pd
+
+from graphlabel.arrays import Ints
+from graphlabel.graph.core import Graph
+
+MOST_NODES = 500_000
+"""A larger graph keeps its order, in which linked nodes are often near in memory."""
+_WEIGHT_BITS = 20
+
+
+def canonical_order(graph: Graph) -> Ints:
+    """By a hash of each node's content and then of its neighbours'. Only twins keep their order."""
+    content = pd.DataFrame({"text": graph.texts, "label": graph.labels})
+    if graph.features is not None:
+        weights = np.random.default_rng(0).random(size=(graph.features.shape[1],))
+        content["features"] = (graph.features @ weights).astype(np.float32)
+    keys = [pd.util.hash_pandas_object(content, index=False).to_numpy()]
+    for _ in range(2):
+        marks = (keys[-1] % 2**_WEIGHT_BITS).astype(np.float64)
+        near = (graph.adjacency > 0) @ marks + graph.groups @ (graph.groups.T @ marks)
+        keys.append(pd.util.hash_array(near) ^ keys[-1])
+    return np.lexsort(keys[::-1])

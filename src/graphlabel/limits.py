@@ -1,0 +1,20 @@
+"""The limits of size, set well above real use. Past one, input is refused before any work."""
+
+from graphlabel.errors import InputError
+
+LIMITS = {
+    "bytes in one file": 50 * 10**9,
+    "nodes": 200_000_000,
+    "classes": 10_000,
+    "classes with discovery": 1_000,
+    "nodes times classes": 10**10,
+    "characters in a text": 50_000_000,
+    "characters in a class's name": 1_000,
+    "characters of instructions and classes": 1_000_000,
+    "requests in flight": 1_000,
+}
+
+
+def check_limit(what: str, found: int, cure: str) -> None:
+    if found > LIMITS[what]:
+        raise InputError(f"The limit is {LIMITS[what]:,} {what}, and there are {found:,}: {cure}.")

@@ -1,0 +1,89 @@
+"""What a server's complaint means, and the error that it becomes."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from graphlabel.errors import GraphlabelError, InputError, RunError
+from graphlabel.llm.retry import PassingError
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|too long|too many tokens|max_model_len", re.I
+)
+_FILTERED = re.compile("content_filter|content_policy_violation|invalid_prompt")
+_NO_CREDIT = re.compile("insufficient_quota|billing_hard_limit|credit balance")
+_TRIES_AT_A_RATE_LIMIT = 9
+"""With no hint from the server, these outlast a limit that is counted by the minute."""
+
+
+@dataclass(frozen=True)
+class Complaint:
+    status: int
+    message: str
+    whole: str
+
+    @property
+    def too_long(self) -> bool:
+        """Older builds of llama-server say so with a 500."""
+        return self.status == 413 or (self.status != 429 and bool(_TOO_LONG.search(self.whole)))
+
+    @property
+    def filtered(self) -> bool:
+        return self.status == 400 and bool(_FILTERED.search(self.whole))
+
+
+def complaint(status: int, text: str) -> Complaint | None:
+    """Gateways may put an error, with its real status, in the body of a 200."""
+    said = None
+    with suppress(ValueError, AttributeError):
+        body = json.loads(text)
+        said = body.get("error") or (body if status >= 300 else None)
+    if status < 300 and said is None:
+        return None
+    details = said if isinstance(said, dict) else {"message": said or text}
+    if status < 300:
+        status = code if isinstance(code := details.get("code"), int) else 502
+    return Complaint(status, brief(str(details.get("message", text))), text)
+
+
+def error(
+    complaint: Complaint, headers: Mapping[str, str], server: str, model: str, answered: bool
+) -> GraphlabelError:
+    status, said = complaint.status, f"{complaint.status}: {complaint.message}"
+    if complaint.too_long:
+        return InputError(
+            f"The instructions and classes alone are too long for {model!r} ({said}): shorten "
+            "them, or give the server a longer context."
+        )
+    if status == 402 or _NO_CREDIT.search(complaint.whole):
+        return RunError(
+            f"The quota at {server} is spent ({said}): add credit, then run the same command to "
+            "resume."
+        )
+    if status in (401, 403):
+        return InputError(f"{server} refused the key ({said}): check {KEY_VARIABLE}.")
+    if status in (400, 404, 405, 422) and not answered:
+        return InputError(
+            f"{server} rejected the request for the model {model!r} ({said}): "
+            "check --llm and --base-url."
+        )
+    message = f"{server} stopped answering ({said}); the same command resumes from here."
+    if status == 429:
+        return PassingError(message, _TRIES_AT_A_RATE_LIMIT, _hint(headers))
+    passing = status in (408, 409) or status >= 500
+    return PassingError(message, wait=_hint(headers)) if passing else RunError(message)
+
+
+def brief(text: str) -> str:
+    return " ".join(text.split())[:200].rstrip(".")
+
+
+def _hint(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return unit * float(headers[name])
+    return None

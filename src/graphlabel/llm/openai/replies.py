@@ -1,0 +1,47 @@
+"""A chat completion as a Reply. One that was refused, filtered or cut short has no text."""
+
+import json
+from typing import Any
+
+from graphlabel.llm.openai.logprobs import label_scores
+from graphlabel.llm.openai.options import ANSWER_KEY
+from graphlabel.llm.protocols import Question, Reply
+
+FILTERED = "stopped by a content filter"
+_CUT_SHORT = "cut short by the token limit, as when a model cannot be told not to think"
+
+
+def read_reply(body: Any, question: Question) -> Reply:
+    choice, usage = (body["choices"] or [{}])[0], body.get("usage") or {}
+    message, ending = choice.get("message") or {}, choice.get("finish_reason")
+    text = message.get("content")
+    if isinstance(text, list):
+        text = "".join(part.get("text") or "" for part in text)
+    text = text.strip() if isinstance(text, str) else ""
+    # Without a count, charge the most that it can have been, so that the cost cap still holds.
+    most = question.most_output_tokens
+    read = int(usage.get("prompt_tokens") or question.most_input_tokens)
+    written = int(
+        usage.get("completion_tokens", 0) or min(len(text.encode()), most) or most * (not usage)
+    )
+    if message.get("refusal"):
+        return Reply(
+            None, None, read, written, fault=f"a refusal: {str(message['refusal'])[:200]!r}"
+        )
+    if ending == "content_filter" or (ending == "length" and not (question.length and text)):
+        return Reply(
+            None, None, read, written, fault=_CUT_SHORT if ending == "length" else FILTERED
+        )
+    scores = None
+    if question.labels and text:
+        text, tokens = _unwrap(text), (choice.get("logprobs") or {}).get("content")
+        scores = label_scores(tokens, text, question.labels) if tokens else None
+    return Reply(text or None, scores, read, written)
+
+
+def _unwrap(text: str) -> str:
+    """The class from a reply that follows our schema; any other reply as it is."""
+    try:
+        return str(json.loads(text)[ANSWER_KEY])
+    except (ValueError, LookupError, TypeError):
+        return text

@@ -1,0 +1,39 @@
+"""Users' text inside a prompt: it cannot end its quotation, and it is what gets shortened."""
+
+import re
+
+from graphlabel.llm.protocols import SOFT
+
+_QUOTES = '"""'
+_QUOTATION = re.compile(f"{_QUOTES}(.*?){_QUOTES}")
+_MARKUP = re.compile(
+    SOFT + r'|(?<="")(?=")|(?<=<)(?=[|｜])|(?<=[|｜])(?=>)'
+    r"|(?<=<)(?=/?(?:s|bos|eos|think|SYS|tool_call|\w+_of_turn)>)"
+    r"|(?<=\[)(?=/?(?:INST|SYSTEM_PROMPT|TOOL_\w+|gMASK)\])"
+)
+_KEPT_SHARE = 0.6
+
+
+def defused(text: str) -> str:
+    """With our quotes and servers' chat tokens broken by a space."""
+    return _MARKUP.sub(" ", text)
+
+
+def excerpt(text: str, most_chars: int) -> str:
+    """The opening, on one line."""
+    return defused(" ".join(text[: 4 * most_chars].split())[:most_chars])
+
+
+def quoted(text: str, most_chars: int) -> str:
+    opening = excerpt(text, most_chars)
+    return f"{_QUOTES}{opening}{' ' * opening.endswith(_QUOTES[0])}{_QUOTES}"
+
+
+def shortened(prompt: str, least_chars: int = 20) -> str | None:
+    """With its longest quotations cut. None if that would leave less than `least_chars` of them."""
+    most = int(_KEPT_SHARE * max(map(len, _QUOTATION.findall(prompt)), default=0))
+    return (
+        _QUOTATION.sub(lambda found: quoted(found[1], most), prompt)
+        if most >= least_chars
+        else None
+    )

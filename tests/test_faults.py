@@ -1,0 +1,103 @@
+"""Kills, a full disk and rival runs, each in a real process of its own against a real server."""
+
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import WordEncoder, tables
+
+import graphlabel as gl
+from graphlabel.cli.main import main
+
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    [
+        __name__,
+        "graphlabel.cli.running",
+        "graphlabel.api.labelling",
+        "openai.resources",
+        "scipy.optimize",
+        "genai_prices",
+    ]
+)
+IN_FLIGHT = 4
+
+
+def command(folder, arguments, most_bytes):
+    os.chdir(folder)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if most_bytes:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+    with open(f"{os.getpid()}.log", "w") as sys.stderr:
+        sys.argv = ["graphlabel", *arguments]
+        main()
+
+
+@pytest.fixture
+def start(server):
+    nodes, edges = tables(noise=0.6)
+    nodes.assign(label=nodes["label"][:6]).to_csv("nodes.csv", index=False)
+    edges.to_csv("edges.csv", index=False)
+    np.save("features.npy", WordEncoder().encode(nodes["text"].tolist()))
+
+    def started(out, cache, budget=30, most_bytes=None):
+        files = f"nodes.csv edges.csv --features features.npy --out {out} --cache-dir {cache}"
+        llm = f"--llm openai:m --base-url {server.url} --budget {budget} --concurrency {IN_FLIGHT}"
+        arguments = os.getcwd(), f"label {files} {llm}".split(), most_bytes
+        process = PROCESSES.Process(target=command, args=arguments)
+        process.start()
+        return process
+
+    return started
+
+
+def finish(process):
+    process.join(120)
+    return process.exitcode
+
+
+def labels(out):
+    return Path(out, "labels.csv").read_bytes()
+
+
+def test_a_run_killed_at_any_moment_resumes_to_the_clean_result(start, server):
+    assert finish(start("warm", "warm")) == 0
+    began = time.monotonic()
+    assert finish(start("clean", "clean")) == 0
+    moments = np.random.default_rng(0).uniform(0, time.monotonic() - began, 50)
+    for trial, moment in enumerate(moments):
+        server.requests.clear()
+        process = start(f"run{trial}", f"cache{trial}")
+        process.join(moment)
+        if process.is_alive():
+            os.kill(process.pid, [signal.SIGKILL, signal.SIGINT][trial % 2])
+        finish(process)
+        if Path(f"run{trial}/run.json").exists():
+            assert len(gl.load(f"run{trial}").ids) == 90
+        assert finish(start(f"run{trial}", f"cache{trial}")) == 0
+        assert labels(f"run{trial}") == labels("clean")
+        assert len(set(server.prompts)) == 30 >= len(server.prompts) - IN_FLIGHT
+
+
+def test_a_full_disk_leaves_the_earlier_run_whole(start):
+    assert finish(start("run", "cache", budget=10)) == 0
+    before = {file: file.read_bytes() for file in Path("run").iterdir()}
+    for options in ({"budget": 5, "most_bytes": 20_000}, {"budget": 30, "most_bytes": 40_000}):
+        process = start("run", "cache", **options)
+        assert finish(process) in (1, 2)
+        assert "Error: The " in Path(f"{process.pid}.log").read_text()
+        assert {file: file.read_bytes() for file in Path("run").iterdir()} == before
+    assert finish(start("run", "cache")) == finish(start("clean", "clean")) == 0
+    assert labels("run") == labels("clean")
+
+
+def test_runs_that_share_a_cache_or_a_folder_all_finish(start):
+    rivals = [start(out, "cache") for out in ("first", "second", "second")]
+    assert [*map(finish, rivals), finish(start("clean", "clean"))] == [0] * 4
+    assert labels("first") == labels("second") == labels("clean")
