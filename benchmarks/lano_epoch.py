@@ -25,7 +25,6 @@ from graphlabel.gnn.propagate import Links
 from graphlabel.methods.lano.experts import shapes
 from graphlabel.methods.lano.objective import Lano
 from graphlabel.methods.lano.settings import Settings
-from graphlabel.methods.openworld.objective import embedded
 from graphlabel.methods.openworld.problem import pose
 from graphlabel.methods.openworld.trainer import Trainer, encode_all
 from graphlabel.methods.task import Task
@@ -77,8 +76,7 @@ def epoch(problem, graph, plain, dropout):
     settings, random = Settings(), torch.Generator(graph.device).manual_seed(0)
     kinds = [replace(shape, dropout=shape.dropout * dropout) for shape in shapes(settings.tokens)]
     lano = Lano(problem, settings, Experts(graph.width, kinds, random), random, None)
-    outputs = encode_all(graph, lano.encoder)
-    lano.end_epoch(0, outputs, embedded(outputs).cpu().numpy())
+    lano.end_epoch(0, *encode_all(graph, lano.encoder))
     if plain:
         lano.encoder = Plain(lano.encoder, problem, graph)
     trainer, started = Trainer(graph, lano), time.perf_counter()

@@ -45,7 +45,9 @@ def cli(monkeypatch, capsys):
     """Run the command line in this process. Any exception but an exit fails the test."""
 
     def run(*arguments):
-        cache = ["--cache-dir", "cache"] * (arguments[0] != "evaluate")
+        cache = ["--cache-dir", "cache"] * (
+            arguments[0] not in ("evaluate", "refit", "audit", "export")
+        )
         monkeypatch.setattr(sys, "argv", ["graphlabel", *map(str, arguments), *cache])
         with pytest.raises(SystemExit) as ended:
             main()

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from graphlabel.api.llms import load_llm
     from graphlabel.api.output import Output
     from graphlabel.api.rehearsal import Estimate
+    from graphlabel.api.result import Result, load
     from graphlabel.api.retriever import Retriever
     from graphlabel.evaluation.metrics import Evaluation
     from graphlabel.graph.core import Graph
     from graphlabel.io.graphs import read_graph
-    from graphlabel.result import Result, load
 
 __all__ = [
     "Estimate",
@@ -44,13 +44,13 @@ _HOMES = {
     "Evaluation": "evaluation.metrics",
     "Graph": "graph.core",
     "Output": "api.output",
-    "Result": "result",
+    "Result": "api.result",
     "Retriever": "api.retriever",
     "complete": "api.completing",
     "evaluate": "api.evaluation",
     "label": "api.labelling",
     "links": "api.linking",
-    "load": "result",
+    "load": "api.result",
     "load_llm": "api.llms",
     "read_graph": "io.graphs",
 }

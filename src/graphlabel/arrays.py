@@ -1,5 +1,6 @@
 """The array types that pass between layers, and the usual ways of scaling their rows."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,29 @@ def unit(rows: Floats) -> Floats:
     """Each row at length 1. A zero row stays zero."""
     scaled: Floats = rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]
     return scaled
+
+
+def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
+    """Likewise for a sparse matrix."""
+    lengths = np.sqrt(rows.multiply(rows).sum(1))
+    return sparse.csr_array(sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ rows)
+
+
+def nonzeros(rows: Floats | sparse.csr_array, axis: int) -> Ints:
+    return np.asarray(
+        rows.count_nonzero(axis)
+        if isinstance(rows, sparse.csr_array)
+        else np.count_nonzero(rows, axis)
+    )
+
+
+def packed(value: Any) -> NDArray[np.uint8]:
+    """Strings, in lists or mappings, as an array that needs no pickle."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def unpacked(array: NDArray[Any]) -> Any:
+    return json.loads(array.tobytes())
 
 
 def shares(rows: Floats) -> Floats:

@@ -1,27 +1,24 @@
-"""The one result type: every node's class probabilities, with evidence and what was spent."""
+"""Every node's class probabilities, with evidence and what was spent: the data of a Result."""
 
 from __future__ import annotations
 
-import json
-import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.graph.core import Graph
-from graphlabel.graph.parts import from_arrays, subgraph, to_arrays
-from graphlabel.store import run
+from graphlabel.graph.parts import subgraph
 
 OFF_THE_LIST = -2
 """In `Result.answers`: the LLM said that no listed class fits."""
-DOUBTFUL, OVERRULED = "given label looks wrong", "overrules the LLM"
+DOUBTFUL, OVERRULED, STRANGE = "given label looks wrong", "overrules the LLM", "fits no class"
 _DOUBTFUL_ODDS = 20
 
 
@@ -52,10 +49,12 @@ class Evidence:
     asked: Ints | None = None
     said: Floats | None = None
     """The nodes that the LLM answered, and each answer as log-probabilities of its choices."""
+    strange: Bools | None = None
+    """For each predicted node, whether it is unlike the nodes of every class."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Labelling:
     ids: list[str]
     classes: tuple[Class, ...]
     probabilities: Floats
@@ -72,6 +71,8 @@ class Result:
     """What the method learned, as named arrays."""
     graph: Graph | None = None
     """With the vectors that were used as its features. None in a run that was saved without it."""
+    cited: Sequence[str] = ()
+    """The ids of other nodes that the evidence cites, numbered on from the last of `ids`."""
 
     def __repr__(self) -> str:
         return (
@@ -81,6 +82,10 @@ class Result:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each node, in input order, with the columns of labels.csv."""
+        return self._frame.copy(deep=False)
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
         names = pd.array([*(item.name for item in self.classes), NONE_OF_THESE, None], dtype="str")
         rows, best = np.arange(len(self.ids)), self.probabilities.argmax(1)
         confidence, given = self.probabilities[rows, best].astype(float), self.given != UNKNOWN
@@ -96,6 +101,8 @@ class Result:
         rival = others.max(1).astype(float)
         overruled = (self.answers != UNKNOWN) & (self.answers != best)
         overruled &= ~(new & (self.answers == OFF_THE_LIST))
+        strange = False if self.evidence.strange is None else self.evidence.strange
+        notes = np.where(strange, 3, np.where(doubtful, 1, 2 * overruled))
         return pd.DataFrame(
             {
                 "id": pd.array(self.ids, dtype="str"),
@@ -108,27 +115,31 @@ class Result:
                 "runner_up_confidence": np.where(rival > 0, rival.round(4), np.nan),
                 "llm_answer": names[self.answers],
                 "supported_by": self._supporters(),
-                "note": pd.array([None, DOUBTFUL, OVERRULED], "str")[doubtful + 2 * overruled],
+                "note": pd.array([None, DOUBTFUL, OVERRULED, STRANGE], "str")[notes],
             }
         )
 
     def _supporters(self) -> pd.Series[str]:
-        ids = pd.array([*(f"; {node}" for node in self.ids), ""], dtype="str")
+        ids = pd.array([*(f"; {node}" for node in (*self.ids, *self.cited)), ""], dtype="str")
         joined = pd.Series("", range(len(self.ids)), dtype="str")
         for column in [] if self.evidence.supporters is None else self.evidence.supporters.T:
             joined += pd.Series(ids[column])
         return joined.str.removeprefix("; ").where(joined != "")
 
-    def reordered(self, nodes: Ints) -> Result:
-        """With the same nodes in another order."""
-        place = np.append(np.argsort(nodes), UNKNOWN)
-        labelled = np.argsort(place[np.flatnonzero(self.given != UNKNOWN)])
+    def taken(self, nodes: Ints) -> Self:
+        """Some of the nodes, or all in another order. Their evidence may cite the others."""
+        evidence, cited = self.evidence, np.zeros(0, np.int64)
+        if evidence.supporters is not None and len(nodes) < len(self.ids):
+            cited = np.setdiff1d(evidence.supporters[nodes], np.r_[nodes, UNKNOWN])
+        place = np.full(len(self.ids) + 1, UNKNOWN, np.int32)
+        place[np.r_[nodes, cited]] = np.arange(len(nodes) + len(cited))
+        known = self.given != UNKNOWN
+        labelled = (np.cumsum(known) - 1)[nodes[known[nodes]]]
         moves: dict[str, Callable[[Any], Any]] = {
-            "supporters": lambda rows: place[rows[nodes]].astype(np.int32),
-            "held_out": lambda rows: rows[labelled],
-            "held_out_without_llm": lambda rows: rows[labelled],
+            "supporters": lambda rows: place[rows[nodes]],
+            **dict.fromkeys(["held_out", "held_out_without_llm"], lambda rows: rows[labelled]),
+            **dict.fromkeys(["places", "members", "strange"], lambda rows: rows[nodes]),
             "asked": lambda asked: place[asked],
-            "places": lambda rows: rows[nodes],
             "annotations": lambda pairs: np.column_stack([place[pairs[:, 0]], pairs[:, 1]]),
         }
 
@@ -140,19 +151,18 @@ class Result:
         return replace(
             self,
             ids=[self.ids[node] for node in nodes.tolist()],
+            cited=[self.ids[node] for node in cited.tolist()],
             probabilities=self.probabilities[nodes],
             given=self.given[nodes],
             answers=self.answers[nodes],
-            evidence=Evidence(**moved(vars(self.evidence))),
+            evidence=Evidence(**moved(vars(evidence))),
             model=moved(self.model),
             graph=subgraph(self.graph, nodes) if self.graph else None,
         )
 
     def class_table(self) -> pd.DataFrame:
         """A row for each class: its nodes, its given labels, and how far to trust the rest."""
-        return self._class_table(self.to_frame())
-
-    def _class_table(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = self._frame
         table = pd.DataFrame([asdict(item) for item in self.classes])
         given = frame["source"] == "given"
         for column, labels in (("nodes", frame["label"]), ("given", frame["label"][given])):
@@ -178,47 +188,3 @@ class Result:
             if rows is not None
         }
         return pd.DataFrame(right, index=truth)
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the run, replacing an earlier one whole and leaving other files alone."""
-        frame = self.to_frame()
-        record = {
-            "nodes": len(self.ids),
-            **asdict(self.usage),
-            **self.cross_validation(),
-            "settings": self.settings,
-            "classes": json.loads(self._class_table(frame).to_json(orient="records")),
-            "seconds": self.seconds,
-        }
-        arrays = {
-            "ids": np.frombuffer(json.dumps(self.ids).encode(), np.uint8),
-            "probabilities": self.probabilities,
-            "given": self.given,
-            "answers": self.answers,
-            **{name: array for name, array in vars(self.evidence).items() if array is not None},
-            **{f"model.{name}": array for name, array in self.model.items()},
-        }
-        files: dict[str, Any] = {run.MODEL: arrays}
-        if self.graph:
-            files[run.GRAPH] = to_arrays(self.graph)
-        run.write_run(Path(folder).expanduser(), run.LABELS, frame, record, files)
-
-
-def load(folder: str | os.PathLike[str]) -> Result:
-    """Open a saved run."""
-    path = Path(folder).expanduser()
-    record, arrays = run.read_record(path), run.read_arrays(path / run.MODEL)
-    stored = run.GRAPH in record["files"]
-    return Result(
-        ids=json.loads(arrays.pop("ids").tobytes()),
-        classes=tuple(Class(c["name"], c["description"], c["new"]) for c in record["classes"]),
-        probabilities=arrays.pop("probabilities"),
-        given=arrays.pop("given"),
-        answers=arrays.pop("answers"),
-        evidence=Evidence(*(arrays.pop(field.name, None) for field in fields(Evidence))),
-        usage=Usage(**{field.name: record[field.name] for field in fields(Usage)}),
-        settings=record["settings"],
-        seconds=record["seconds"],
-        model={name.removeprefix("model."): array for name, array in arrays.items()},
-        graph=from_arrays(run.read_arrays(path / run.GRAPH)) if stored else None,
-    )

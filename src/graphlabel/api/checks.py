@@ -9,6 +9,7 @@ from graphlabel.annotate.budget import Budget
 from graphlabel.classes import NONE_OF_THESE, Class, class_indices, merge_classes, name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
+from graphlabel.graph.ids import SAME_IDS
 from graphlabel.graph.table import examples
 from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.limits import check_limit
@@ -19,12 +20,14 @@ MOST_DEFAULT_QUESTIONS = 400
 log = logging.getLogger(__name__)
 
 
-def check_graph(graph: object) -> None:
+def check_graph(graph: object, *, predicting: bool = False) -> None:
     if not isinstance(graph, Graph):
         raise InputError(
             f"graph must be a Graph, from read_graph or Graph.from_pandas, from_networkx or "
             f"from_pyg; got {type(graph).__name__}."
         )
+    if not predicting and graph.loose is not None and "problem" in graph.loose.attrs:
+        raise InputError(f"{graph.loose.attrs['problem']}: {SAME_IDS}.")
 
 
 def check_count(option: str, value: object, least: int = 0) -> None:

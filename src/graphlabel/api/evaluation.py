@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphlabel.api.result import Result
 from graphlabel.classes import name_key
 from graphlabel.errors import InputError
 from graphlabel.evaluation.metrics import Evaluation, score
@@ -18,7 +19,6 @@ from graphlabel.graph.labels import LABEL_NAMES, labels_by_id
 from graphlabel.graph.table import Table, examples
 from graphlabel.io.files import PathLike
 from graphlabel.io.graphs import read_label_table
-from graphlabel.result import Result
 from graphlabel.store import run
 
 log = logging.getLogger(__name__)
@@ -36,21 +36,17 @@ def evaluate(
     `truth` is a table of `id` and `label`, whose columns the keywords can name, or labels by id.
     Nodes whose label was given are left out: getting them right is no achievement.
     """
-    ours, theirs = _predictions(result), _truth(truth, id, label)
-    true_labels = labels_by_id(
-        theirs,
-        theirs.require([id] if id else ID_NAMES, "Name one with --id."),
-        theirs.require([label] if label else LABEL_NAMES, "Name one with --label."),
-    )
+    ours, true_labels = _predictions(result), truth_by_id(truth, id, label)
+    named = os.fspath(truth) if isinstance(truth, str | os.PathLike) else "the truth"
     rows = locate(read_ids(ours, ours.require(ID_NAMES)), true_labels.index.to_series())
     found = rows >= 0
     if not found.any():
         raise InputError(
-            f"No labelled id of {theirs.name} ({examples(true_labels.index[:4])}) is in "
+            f"No labelled id of {named} ({examples(true_labels.index[:4])}) is in "
             f"{ours.name}: check that both use the same ids."
         )
     if not found.all():
-        log.warning("%d id(s) of %s are not in the run, and are skipped.", sum(~found), theirs.name)
+        log.warning("%d id(s) of %s are not in the run, and are skipped.", sum(~found), named)
 
     def column(name: str) -> "pd.Series[str]":
         known = ours.find([name])
@@ -59,7 +55,7 @@ def evaluate(
     scored = (column("source") != "given").to_numpy()
     if not scored.any():
         raise InputError(
-            f"Every node of {theirs.name} had its label given to the run, so nothing is left to "
+            f"Every node of {named} had its label given to the run, so nothing is left to "
             "score: label again with some held back, or with --label none."
         )
     predicted = column(ours.require(LABEL_NAMES))[scored].tolist()
@@ -72,6 +68,15 @@ def evaluate(
     confidence = pd.to_numeric(column("confidence").str.replace(",", "."), errors="coerce")
     confidence = confidence.where(confidence.between(0, 1))
     return score(predicted, expected, confidence.to_numpy(np.float64)[scored], int((~scored).sum()))
+
+
+def truth_by_id(truth: Any, id: str | None, label: str | None) -> "pd.Series[str]":
+    table = _truth(truth, id, label)
+    return labels_by_id(
+        table,
+        table.require([id] if id else ID_NAMES, "Name one with --id."),
+        table.require([label] if label else LABEL_NAMES, "Name one with --label."),
+    )
 
 
 def _predictions(result: Result | PathLike) -> Table:

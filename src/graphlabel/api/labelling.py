@@ -10,6 +10,7 @@ from graphlabel.annotate.annotator import Annotator, Answers
 from graphlabel.api import checks
 from graphlabel.api.methods import METHODS
 from graphlabel.api.rehearsal import sampled
+from graphlabel.api.result import Result
 from graphlabel.api.session import Options, Session
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.errors import InputError
@@ -20,7 +21,7 @@ from graphlabel.graph.order import MOST_NODES, canonical_order
 from graphlabel.graph.parts import subgraph
 from graphlabel.io.classes import ClassSpec
 from graphlabel.methods.task import Outcome, Task
-from graphlabel.result import OFF_THE_LIST, Result
+from graphlabel.result import OFF_THE_LIST
 
 _QUESTIONS_PER_CLASS = 20
 
@@ -76,17 +77,22 @@ def label(
         soft = chosen.soft(chosen.settings, len(set(given.tolist()) - {UNKNOWN}), len(listed))
         annotator = session.open_asker(Annotator, session.sheet(listed, discover), allowed, soft)
         checks.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
+        features, names = session.features(), None
+        if session.encoder:
+            texts = [item.text for item in listed]
+            names = session.encode(texts) if texts else np.zeros((0, features.shape[1]), np.float32)
         task = Task(
             Links(graph.adjacency, graph.groups),
             graph.texts,
-            session.features(),
-            session.encode if session.encoder else None,
+            features,
+            names,
             listed,
             given,
             options.seed,
             discover,
             num_classes,
             options.progress,
+            session.encode if session.encoder else None,
         )
         outcome = chosen.run(task, annotator, chosen.settings)
     if session.rehearsal:
@@ -98,28 +104,30 @@ def label(
         min_confidence=float(min_confidence),
     )
     answers = annotator.answers if annotator else Answers.none(len(listed) + discover)
-    result = result_of(graph, task, outcome, answers, session.usage, settings, session.seconds())
-    return result if order is None else result.reordered(np.argsort(order))
+    result = Result(
+        **fitted(task, outcome, answers),
+        ids=graph.ids,
+        graph=replace(graph, features=features, loose=None),
+        usage=session.usage,
+        settings=settings,
+        seconds=session.seconds(),
+        encoder=session.encoder,
+    )
+    return result if order is None else result.taken(np.argsort(order))
 
 
-def result_of(graph: Graph, task: Task, outcome: Outcome, answers: Answers, *record: Any) -> Result:
-    """`record` is the usage, the settings and the seconds."""
-    choices, probabilities = np.full(len(graph), UNKNOWN), outcome.probabilities
+def fitted(task: Task, outcome: Outcome, answers: Answers) -> dict[str, Any]:
+    """The fields of a result that a fit decides."""
+    choices, probabilities = np.full(len(task.given), UNKNOWN), outcome.probabilities
     if len(answers.nodes):
         best = answers.scores.argmax(1)
         choices[answers.nodes] = np.where(best < len(task.classes), best, OFF_THE_LIST)
     probabilities[task.labelled] = np.eye(probabilities.shape[1])[task.given[task.labelled]]
-    usage, settings, seconds = record
-    return Result(
-        ids=graph.ids,
-        classes=(*task.classes, *outcome.new_classes),
-        probabilities=probabilities,
-        given=task.given,
-        answers=choices,
-        evidence=replace(outcome.evidence, asked=answers.nodes, said=answers.scores),
-        usage=usage,
-        settings=settings,
-        seconds=seconds,
-        model=outcome.model,
-        graph=replace(graph, features=task.features),
-    )
+    return {
+        "classes": (*task.classes, *outcome.new_classes),
+        "probabilities": probabilities,
+        "given": task.given,
+        "answers": choices,
+        "evidence": replace(outcome.evidence, asked=answers.nodes, said=answers.scores),
+        "model": task.model | outcome.model | ({} if task.names is None else {"names": task.names}),
+    }

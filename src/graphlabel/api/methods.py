@@ -8,13 +8,14 @@ from typing import Any
 from graphlabel.errors import InputError
 from graphlabel.methods.askgnn.method import askgnn
 from graphlabel.methods.askgnn.settings import Settings as AskSettings
+from graphlabel.methods.auto import model
 from graphlabel.methods.auto.links import auto_links
 from graphlabel.methods.auto.method import auto
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.baselines import gcn, llm_gnn, propagation
 from graphlabel.methods.baselines.incontext import heuristics, networks, prompting, tuned
 from graphlabel.methods.baselines.openworld import method as open_world
-from graphlabel.methods.incontext.labels import label_by
+from graphlabel.methods.incontext.labels import apply_network, label_by
 from graphlabel.methods.incontext.settings import Prompting, Training
 from graphlabel.methods.lano import method as lano
 from graphlabel.methods.lano.settings import Settings as LanoSettings
@@ -32,13 +33,18 @@ def _tuned(context: prompting.Context) -> Method:
     return Method(partial(tuned.tuned, context), tuned.Settings(), needs_labels=True)
 
 
-def _network(run: Any, settings: Any) -> Method:
-    return Method(run, settings, asks=False, needs_labels=True, rehearsal=_BRIEFLY)
+def _network(run: Any, settings: Any, apply: Any = apply_network) -> Method:
+    return Method(run, settings, apply, asks=False, needs_labels=True, rehearsal=_BRIEFLY)
 
 
 TEXT_METHODS = {
     "askgnn": Method(
-        askgnn, AskSettings(), needs_labels=True, takes_feedback=True, rehearsal=_BRIEFLY
+        askgnn,
+        AskSettings(),
+        apply_network,
+        needs_labels=True,
+        takes_feedback=True,
+        rehearsal=_BRIEFLY,
     ),
     "zero-shot": _prompting(prompting.nothing),
     "few-shot-random": _prompting(prompting.at_random, needs_labels=True),
@@ -63,10 +69,13 @@ _QUIZZING = {
     "graphsaint": _network(networks.saint, networks.Saint()),
 }
 METHODS = {
-    "auto": Method(auto, Settings(), discovers=True, rehearsal={"settled": 0, "least_trust": 0}),
+    "auto": Method(
+        auto, Settings(), model.apply, discovers=True, rehearsal={"settled": 0, "least_trust": 0}
+    ),
     "lano": Method(
         lano.lano,
         LanoSettings(),
+        lano.apply,
         discovers=True,
         soft=lano.soft,
         open_world=True,
@@ -76,14 +85,19 @@ METHODS = {
         name: replace(method, run=partial(label_by, method.run), in_context=True)
         for name, method in _QUIZZING.items()
     },
-    "gcn": _network(gcn.gcn, gcn.Settings()),
-    "llm-gnn": Method(llm_gnn.llm_gnn, llm_gnn.SETTINGS, rehearsal=_BRIEFLY),
+    "gcn": _network(gcn.gcn, gcn.Settings(), gcn.apply),
+    "llm-gnn": Method(llm_gnn.llm_gnn, llm_gnn.SETTINGS, gcn.apply, rehearsal=_BRIEFLY),
     "propagation": Method(
-        propagation.propagation, propagation.Settings(), asks=False, needs_labels=True
+        propagation.propagation,
+        propagation.Settings(),
+        propagation.apply,
+        asks=False,
+        needs_labels=True,
     ),
     **{
         name: replace(
             _network(partial(open_world.open_world, name), open_world.Settings()),
+            apply=partial(open_world.apply, name),
             discovers=True,
             open_world=True,
         )
@@ -105,6 +119,13 @@ def load_method(methods: Mapping[str, Method], name: str, settings: Mapping[str,
             f"got {dict(settings)}."
         ) from error
     return replace(method, settings=replace(method.settings, **changes))
+
+
+def saved_method(record: Mapping[str, Any]) -> Method:
+    """From the settings of a run, which also hold what it learned."""
+    name = record["method"]
+    constants = asdict(METHODS[name].settings).keys() & record[name].keys()
+    return load_method(METHODS, name, {key: record[name][key] for key in constants})
 
 
 def _like(default: Any, value: Any) -> Any:

@@ -9,12 +9,12 @@ import pandas as pd
 
 from graphlabel.api import checks
 from graphlabel.api.labelling import label
+from graphlabel.api.result import Result
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.gnn.nearest import nearest_among
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import require_nodes
-from graphlabel.result import Result
 
 
 class Retriever:

@@ -131,6 +131,7 @@ class Session(ExitStack):
 
     def settings(self, learned: Mapping[str, Any], **more: Any) -> dict[str, Any]:
         options, budget, encoder = self.options, self.budget, self.encoder
+        ours = isinstance(encoder, SentenceEncoder)
         return {
             "method": options.method,
             "llm": self._llm_name,
@@ -139,7 +140,8 @@ class Session(ExitStack):
             "max_cost": None if budget.dollars == math.inf else budget.dollars,
             **more,
             "instructions": options.instructions,
-            "encoder": encoder and getattr(encoder, "name", type(encoder).__name__),
+            "encoder": encoder and (encoder.name if ours else type(encoder).__name__),  # type: ignore[attr-defined]
+            **({"own_encoder": True} if encoder and not ours else {}),
             "seed": int(options.seed),
             "columns": self.graph.columns,
             options.method: asdict(self.method.settings) | dict(learned),

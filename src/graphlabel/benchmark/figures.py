@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from graphlabel.api.output import Output
+from graphlabel.api.result import Result
 from graphlabel.arrays import Ints
 from graphlabel.benchmark.datasets import Dataset
 from graphlabel.benchmark.splits import Split
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.evaluation.metrics import score
-from graphlabel.result import Result
 
 
 def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> dict[str, Any]:

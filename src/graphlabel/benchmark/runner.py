@@ -13,6 +13,7 @@ import numpy as np
 from graphlabel.api.labelling import label
 from graphlabel.api.llms import LLMSpec
 from graphlabel.api.methods import METHODS, load_method
+from graphlabel.api.result import Result
 from graphlabel.benchmark.annotators import open_llm
 from graphlabel.benchmark.cases import Case, each_value
 from graphlabel.benchmark.datasets import Dataset, changed, read_dataset
@@ -23,7 +24,6 @@ from graphlabel.cache import key
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
 from graphlabel.progress import Progress
-from graphlabel.result import Result
 from graphlabel.store.folder import check_writable, replacing
 
 FORMAT_VERSION = 1

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from graphlabel.cli import measuring, tasks
+from graphlabel.cli import afterwards, measuring, tasks
 from graphlabel.errors import GraphlabelError, InputError
 
 app = typer.Typer(
@@ -17,12 +17,9 @@ app = typer.Typer(
 )
 
 for command in (
-    tasks.label,
-    tasks.links,
-    tasks.complete,
-    measuring.evaluate,
-    measuring.benchmark,
-    tasks.demo,
+    *(tasks.demo, tasks.label, afterwards.review, afterwards.refit, afterwards.audit),
+    *(afterwards.predict, afterwards.export, tasks.links, tasks.complete),
+    *(measuring.evaluate, measuring.benchmark),
 ):
     app.command()(command)
 

@@ -18,6 +18,8 @@ import graphlabel as gl
 from graphlabel.api.output import LINKS, TEXTS
 from graphlabel.cli import tables
 from graphlabel.cli.text import printable
+from graphlabel.graph.ids import ID_NAMES
+from graphlabel.graph.table import column_key
 from graphlabel.progress import silent
 from graphlabel.store.run import LABEL_FILES, check_target
 
@@ -82,6 +84,19 @@ def check_out(call: str, out: Path) -> None:
     check_target(out.expanduser(), {"links": [LINKS], "complete": [TEXTS]}.get(call, LABEL_FILES))
 
 
+def read_like(reading: dict[str, Any], columns: dict[str, Any], ids: list[str]) -> gl.Graph:
+    """With a saved run's columns, unless others are named."""
+    saved: dict[str, Any] = {
+        name: columns.get(name) or None for name in ("text", "link_by", "weight")
+    }
+    usual_id = column_key(columns.get("id")) in map(column_key, ID_NAMES)
+    saved["id"] = None if usual_id else columns.get("id")
+    if reading["features"]:
+        saved["text"] = None
+    named = {name: value for name, value in reading.items() if value is not None}
+    return gl.read_graph(**saved | named, saved_ids=ids)
+
+
 def call_and_save(
     call: Callable[..., Any], graph: gl.Graph, out: Path, started: float, keywords: dict[str, Any]
 ) -> None:
@@ -92,6 +107,6 @@ def call_and_save(
         tables.print_estimate(made)
         return
     made = replace(made, seconds={"read": read, **made.seconds})
-    made.save(out)
+    made = made.save(out) or made
     show = tables.print_output if isinstance(made, gl.Output) else tables.print_summary
     show(made, out, time.perf_counter() - started)

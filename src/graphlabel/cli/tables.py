@@ -13,6 +13,7 @@ from rich.table import Column, Table
 
 import graphlabel as gl
 from graphlabel.cli.text import printable
+from graphlabel.evaluation.audit import Audit
 from graphlabel.store.run import LABELS, RECORD, REPORT
 
 _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
@@ -20,7 +21,7 @@ _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without
 
 def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
     frame, graph = result.to_frame(), result.graph
-    assert graph
+    edges = f" with {graph.edge_count:,} edges" if graph else ""
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
     classes, checked = result.class_table(), result.cross_validation()
@@ -43,7 +44,7 @@ def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
     accuracy = (f"{share:.1%} {_CHECKS[name]}" for name, share in checked.items())
     notes = (f"{note} ({count:,})" for note, count in frame["note"].value_counts().items())
     lines = {
-        "Nodes": f"{len(graph):,} with {graph.edge_count:,} edges: {', '.join(counts)}",
+        "Nodes": f"{len(frame):,}{edges}: {', '.join(counts)}",
         "Classes": f"{classes['new'].sum()} new" if result.settings["discover"] else "",
         "Accuracy": ", ".join(accuracy),
         "Notes": ", ".join(notes),
@@ -58,6 +59,21 @@ def print_output(output: gl.Output, out: Path, seconds: float) -> None:
     else:
         lines = {"Texts": f"{frame['completion'].notna().sum():,} of {len(frame):,} written"}
     _print(*_lines(lines | _spending(output, seconds, out, [output.file_name])))
+
+
+def print_audit(audit: Audit) -> None:
+    low, high = audit.interval
+    lines = {
+        "Checked": f"{audit.checked:,} random nodes",
+        "Accuracy": f"{audit.accuracy:.1%}, with a 95% interval of {low:.1%} to {high:.1%}",
+        "Precision": f"{audit.precision:.0%} is not shown at any confidence: check more nodes",
+    }
+    if audit.threshold is not None:
+        lines["Precision"] = (
+            f"at least {audit.precision:.0%} from confidence {audit.threshold} up, which is "
+            f"{audit.coverage:.0%} of the nodes"
+        )
+    _print(*_lines(lines))
 
 
 def print_estimate(estimate: gl.Estimate) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Floats, Ints, packed, unpacked
 
 _COMPONENTS = 128
 _FEWEST_TEXTS = 300
@@ -19,19 +20,41 @@ _CHARACTER = r"\u3040-\u9fff"
 _WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
 
 
-def word_vectors(texts: Sequence[str], others: Sequence[str], seed: int) -> Floats | None:
-    """TF-IDF and SVD, fitted on `texts`: their rows, then the others'. None for too few words."""
-    if len(texts) < _FEWEST_TEXTS:
+def word_vectors(
+    texts: Sequence[str], others: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
+) -> Floats | None:
+    """TF-IDF and SVD, fitted on `texts`: their rows, then the others'. None for too few words.
+
+    What is fitted goes into `model`, and is used again if it is there.
+    """
+    rows = None
+    if "words.axes" not in model:
+        model["words.axes"] = np.zeros((0, _COMPONENTS), np.float32)
+        if len(texts) >= _FEWEST_TEXTS:
+            rows = _fit_topics(texts, seed, model)
+    if not len(axes := model["words.axes"]):
         return None
+    vectorizer = _vectorizer(sublinear_tf=True, vocabulary=unpacked(model["words.terms"]))
+    vectorizer.idf_ = model["words.rarity"]
+    rest = [*others] if rows is not None else [*texts, *others]
+    parts = (rest[start : start + _SAMPLE] for start in range(0, len(rest), _SAMPLE))
+    known = [] if rows is None else [rows @ axes]
+    return np.vstack([*known, *(vectorizer.transform(part) @ axes for part in parts)])
+
+
+def _fit_topics(
+    texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
+) -> sparse.csr_array | None:
+    """The texts' weights too, if they were all needed for the fit."""
     from sklearn.utils.extmath import randomized_svd
 
     sample = _sample(len(texts), seed)
     vectorizer, fitted = _weights([texts[index] for index in sample], sublinear_tf=True)
-    if fitted.shape[1] <= _COMPONENTS:
-        return None
-    axes = randomized_svd(fitted, _COMPONENTS, n_iter=3, random_state=seed)[2].T
-    rows = fitted if len(sample) == len(texts) else vectorizer.transform(texts)
-    return np.vstack([rows @ axes, *(vectorizer.transform([text]) @ axes for text in others)])
+    if fitted.shape[1] > _COMPONENTS:
+        model["words.axes"] = randomized_svd(fitted, _COMPONENTS, n_iter=3, random_state=seed)[2].T
+        model["words.terms"] = packed(vectorizer.get_feature_names_out().tolist())
+        model["words.rarity"] = vectorizer.idf_
+    return fitted if len(sample) == len(texts) else None
 
 
 def keywords(texts: Sequence[str], groups: Ints, wanted: Sequence[int]) -> list[list[str]]:
@@ -56,10 +79,10 @@ def _sample(count: int, seed: int) -> Ints:
     return np.sort(np.random.default_rng(seed).permutation(count)[:_SAMPLE])
 
 
-def _weights(texts: Sequence[str], **options: Any) -> tuple[Any, sparse.csr_array]:
+def _vectorizer(**options: Any) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectorizer = TfidfVectorizer(
+    return TfidfVectorizer(
         preprocessor=lambda text: text[:_MOST_CHARS].lower(),
         token_pattern=_WORD,
         stop_words="english",
@@ -68,6 +91,10 @@ def _weights(texts: Sequence[str], **options: Any) -> tuple[Any, sparse.csr_arra
         dtype=np.float32,
         **options,
     )
+
+
+def _weights(texts: Sequence[str], **options: Any) -> tuple[Any, sparse.csr_array]:
+    vectorizer = _vectorizer(**options)
     try:
         return vectorizer, sparse.csr_array(vectorizer.fit_transform(texts))
     except ValueError:  # No word occurs twice.

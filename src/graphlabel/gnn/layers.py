@@ -1,14 +1,17 @@
 """What graph layers share: seeded weights, dropout, and a linear map of dense or sparse rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from graphlabel.gnn.field import Inputs
 from graphlabel.gnn.pattern import Pattern
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 @contextmanager
@@ -32,6 +35,13 @@ def unit_length(rows: Tensor, dim: int = -1) -> Tensor:
 def glorot(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:
     weights = torch.empty(rows, columns, device=random.device)
     return nn.Parameter(nn.init.xavier_uniform_(weights, generator=random))
+
+
+def restored(module: Module, arrays: Mapping[str, NDArray[Any]], prefix: str) -> Module:
+    module.load_state_dict(
+        {name: torch.tensor(arrays[prefix + name]) for name in module.state_dict()}
+    )
+    return module
 
 
 class Linear(nn.Module):

@@ -30,6 +30,8 @@ class Columns(TypedDict, total=False):
     label: str | None
     link_by: str | Sequence[str] | None
     weight: str | None
+    saved_ids: Sequence[str]
+    """Not a column: the ids of a saved run, at which the edges may point too."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +49,8 @@ class Graph:
     """The columns that were read."""
     shared: dict[str, list[str]] = field(default_factory=dict)
     """The cells of the columns that `groups` came from."""
+    loose: pd.DataFrame | None = None
+    """The edges with an end that is not among the nodes. Only `predict` uses them."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -146,9 +150,9 @@ def build_graph(
     )
 
     weight = choices.get("weight")
-    adjacency = no_links(len(ids), len(ids))
+    adjacency, loose = no_links(len(ids), len(ids)), None
     if edges is not None and edges.columns:
-        adjacency = read_adjacency(edges, ids, weight)
+        adjacency, loose = read_adjacency(edges, ids, weight, choices.get("saved_ids", ()))
     elif weight:
         raise InputError("--weight names a column of the edges, but there are no edges.")
     shared = {column: nodes.text(column).tolist() for column in link_by}
@@ -159,6 +163,7 @@ def build_graph(
         adjacency=adjacency,
         groups=read_groups(shared, len(ids)),
         shared=shared,
+        loose=loose,
         features=None if features is None else foreign.feature_matrix(features, len(ids)),
         columns=dict(Columns(id=id_column, text=text, label=label, link_by=link_by, weight=weight)),
     )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ ID_NAMES = (
     *("page_id", "record_id", "article_id", "uid", "uuid", "identifier", "doi", "sku"),
 )
 
+SAME_IDS = "check that both files use the same ids"
 _ROUNDED = r"\d[.,]\d+[eE]\+[1-9]\d"
 
 log = logging.getLogger(__name__)
@@ -44,10 +46,14 @@ def read_ids(table: Table, column: str) -> "pd.Series[str]":
     return ids
 
 
-def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[str]") -> Ints:
+def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[Any]") -> Ints:
     """The place of each wanted id, or -1. A spreadsheet's `12.0` is 12 if no node is `12.0`."""
+    if pd.api.types.is_integer_dtype(wanted):
+        codes, distinct = pd.factorize(wanted)
+        found: Ints = locate(ids, pd.Series(distinct).astype("str"))[codes]
+        return found
     known, asked = (pa.array(values, pa.large_string()) for values in (ids, wanted))
-    places = np.array(pc.index_in(asked, known).fill_null(-1), dtype=np.int64)
+    places = np.array(pc.index_in(asked, known).fill_null(-1), dtype=np.int32)
     lost = np.flatnonzero(places < 0)
     if len(lost):
         known, asked = (
@@ -74,10 +80,13 @@ def report_strangers(table: str, lost: Bools, strangers: "pd.Series[str]") -> No
     """A few rows about unknown nodes are skipped aloud. If most are, it is the wrong file."""
     if not lost.any():
         return
-    what = (
+    if lost.mean() > 0.5:
+        raise InputError(f"{strangers_in(table, lost, strangers)}: {SAME_IDS}.")
+    log.warning("%s. They are skipped.", strangers_in(table, lost, strangers))
+
+
+def strangers_in(table: str, lost: Bools, strangers: "pd.Series[str]") -> str:
+    return (
         f"{lost.sum():,} of the {len(lost):,} rows of {table} name an id that is not among the "
         f"nodes ({examples(strangers[:100])})"
     )
-    if lost.mean() > 0.5:
-        raise InputError(f"{what}: check that both files use the same ids.")
-    log.warning("%s. They are skipped.", what)

@@ -1,15 +1,16 @@
 """Links between nodes: an edge table as an adjacency matrix, and shared values as groups."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Floats, Ints
 from graphlabel.errors import InputError
-from graphlabel.graph.ids import locate, report_strangers
+from graphlabel.graph.ids import locate, report_strangers, strangers_in
 from graphlabel.graph.table import Table, examples
 
 SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node1", "id1", "start")
@@ -22,21 +23,48 @@ def no_links(rows: int, columns: int) -> sparse.csr_array:
     return sparse.coo_array((rows, columns)).tocsr().astype(np.float32)
 
 
-def read_adjacency(table: Table, ids: "pd.Series[str]", weight: str | None) -> sparse.csr_array:
-    """Symmetric, with no self-loops. A repeated edge counts once, at its greatest weight."""
-    table, source, target = edge_ends(table, ids)
-    starts, ends = table.text(source), table.text(target)
-    rows, columns = locate(ids, starts), locate(ids, ends)
-    lost = (rows < 0) | (columns < 0)
-    report_strangers(table.name, lost, pd.concat([starts[rows < 0], ends[columns < 0]]))
-    weights = _weights(table, table.named(weight, "--weight")) if weight else np.ones(len(rows))
-    keep = ~lost & (rows != columns) & (weights > 0)
-    pairs = (np.minimum(rows, columns) * len(ids) + np.maximum(rows, columns))[keep]
-    heaviest = pd.Series(weights[keep]).groupby(pairs).max()
-    upper = sparse.csr_array(
-        (heaviest.to_numpy(np.float32), np.divmod(heaviest.index.to_numpy(), len(ids))),
-        shape=(len(ids), len(ids)),
-    )
+def read_adjacency(
+    table: Table, ids: "pd.Series[str]", weight: str | None, known: Sequence[str]
+) -> tuple[sparse.csr_array, pd.DataFrame | None]:
+    """The edges between the nodes, and the rest, which may lead to the nodes of a saved run."""
+    everyone = pd.concat([ids, pd.Series(known, dtype="str")]) if len(known) else ids
+    table, source, target = edge_ends(table, everyone)
+    rows, columns = (locate(everyone, table.keys(end)) for end in (source, target))
+    weights = _weights(table, table.named(weight, "--weight")) if weight else None
+    inside = (np.minimum(rows, columns) >= 0) & (np.maximum(rows, columns) < len(ids))
+    if inside.all():
+        return symmetric(rows, columns, weights, len(ids)), None
+    rest = Table(table.name, table.frame[~inside])
+    loose = pd.DataFrame({"source": rest.text(source), "target": rest.text(target)})
+    loose["weight"] = 1.0 if weights is None else weights[~inside]
+    lost = np.minimum(rows, columns) < 0
+    if lost.any() and (not len(known) or lost.mean() > 0.5):
+        ends = [loose["source"][rows[~inside] < 0], loose["target"][columns[~inside] < 0]]
+        # If most have one end here, predict may yet know the other. Other calls refuse the graph.
+        if lost.mean() > 0.5 >= np.mean(np.maximum(rows, columns) < 0) and not len(known):
+            loose.attrs["problem"] = strangers_in(table.name, lost, pd.concat(ends))
+        else:
+            report_strangers(table.name, lost, pd.concat(ends))
+    weights = None if weights is None else weights[inside]
+    return symmetric(rows[inside], columns[inside], weights, len(ids)), loose
+
+
+def symmetric(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> sparse.csr_array:
+    """With no self-loops. A repeated edge counts once, at its greatest weight."""
+    pairs = np.minimum(rows, columns).astype(np.int64) * count + np.maximum(rows, columns)
+    if weights is None:
+        pairs = pairs[rows != columns]
+        pairs.sort()
+        pairs = pairs[np.diff(pairs, append=-1) != 0]
+        weights = np.ones(len(pairs), np.float32)
+    else:
+        kept = (rows != columns) & (weights > 0)
+        heaviest = pd.Series(weights[kept]).groupby(pairs[kept]).max()
+        pairs, weights = heaviest.index.to_numpy(), heaviest.to_numpy(np.float32)
+    index = np.int32 if 2 * len(pairs) < 2**31 else np.int64
+    starts = np.searchsorted(pairs, np.arange(count + 1) * count).astype(index)
+    parts: Any = weights, (pairs % count).astype(index), starts
+    upper = sparse.csr_array(parts, (count, count))
     return sparse.csr_array(upper + upper.T)
 
 
@@ -65,7 +93,8 @@ def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, st
     if source and target:
         return table, source, target
     width = len(table.columns)
-    holds_ids = [i for i in range(width) if (locate(ids, table.text(i)[:1000]) >= 0).sum()]
+    top = Table(table.name, table.frame[:1000])
+    holds_ids = [i for i in range(width) if (locate(ids, top.text(i)) >= 0).sum()]
     if width < 2 or (len(table.frame) and holds_ids[:2] != [0, 1]):
         return table, table.require(SOURCE_NAMES), table.require(TARGET_NAMES)
     header = pd.Series(table.columns, dtype="str")

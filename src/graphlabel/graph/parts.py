@@ -1,16 +1,21 @@
-"""Part of a graph, and a graph as plain arrays."""
+"""Part of a graph, two graphs joined, and a graph as plain arrays."""
 
-import json
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.arrays import Ints
+from graphlabel.arrays import Ints, packed, unpacked
 from graphlabel.graph.core import Graph
+from graphlabel.graph.ids import locate
+from graphlabel.graph.links import read_groups, symmetric
+
+log = logging.getLogger(__name__)
 
 _MATRICES = ("adjacency", "groups", "features")
 _PLAIN = ("ids", "texts", "labels", "columns", "shared")
@@ -32,9 +37,56 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
     )
 
 
+def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
+    """Both, which have features, as one graph; and each new node's place in it.
+
+    A new node with an old one's id takes its place, and keeps its links.
+    """
+    places = locate(old.ids, pd.Series(new.ids, dtype="str"))
+    fresh = np.flatnonzero(places < 0)
+    places[fresh] = len(old) + np.arange(len(fresh))
+    count = len(old) + len(fresh)
+    rows = np.arange(count)
+    rows[places] = len(old) + np.arange(len(new))
+
+    def merged(first: list[str], second: list[str]) -> list[str]:
+        both = [*first, *second]
+        return [both[row] for row in rows.tolist()]
+
+    ids, edges = merged(old.ids, new.ids), new.adjacency.tocoo()
+    starts, ends, weights = places[edges.row], places[edges.col], edges.data
+    if new.loose is not None:
+        more = np.array([locate(ids, new.loose[end]) for end in ("source", "target")])
+        found = np.minimum(*more) >= 0
+        if not found.all():
+            log.warning("%d new edge(s) name no new or saved node, and are skipped.", sum(~found))
+        starts, ends = np.hstack([[starts, ends], more[:, found]])
+        weights = np.r_[weights, new.loose["weight"][found]]
+    adjacency: Any = old.adjacency.copy()
+    adjacency.resize((count, count))
+    features: Any
+    parts: list[Any] = [old.features, new.features]
+    if any(map(sparse.issparse, parts)):
+        features = sparse.csr_array(sparse.vstack(list(map(sparse.csr_array, parts))))
+    else:
+        features = np.vstack(parts)
+    blank = [""] * len(new)
+    shared = {k: merged(cells, new.shared.get(k, blank)) for k, cells in old.shared.items()}
+    graph = replace(
+        old,
+        ids=ids,
+        texts=merged(old.texts, new.texts),
+        labels=merged(old.labels, new.labels),
+        adjacency=adjacency.maximum(symmetric(starts, ends, weights, count)),
+        groups=read_groups(shared, count),
+        features=features[rows],
+        shared=shared,
+    )
+    return graph, places
+
+
 def to_arrays(graph: Graph) -> dict[str, NDArray[Any]]:
-    plain = json.dumps({name: getattr(graph, name) for name in _PLAIN})
-    arrays: dict[str, NDArray[Any]] = {"plain": np.frombuffer(plain.encode(), np.uint8)}
+    arrays: dict[str, NDArray[Any]] = {"plain": packed({x: getattr(graph, x) for x in _PLAIN})}
     for name in _MATRICES:
         matrix = getattr(graph, name)
         if isinstance(matrix, np.ndarray):
@@ -52,4 +104,4 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Graph:
         data, indices, starts = (arrays[f"{name}.{x}"] for x in ("data", "indices", "indptr"))
         return sparse.csr_array((data, indices, starts), tuple(arrays[f"{name}.shape"]))
 
-    return Graph(**json.loads(arrays["plain"].tobytes()), **{n: matrix(n) for n in _MATRICES})
+    return Graph(**unpacked(arrays["plain"]), **{n: matrix(n) for n in _MATRICES})

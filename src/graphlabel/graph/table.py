@@ -83,6 +83,15 @@ class Table:
             raise InputError(f"{self.name} has two columns named {column!r}: rename one.")
         return self.frame.iloc[:, self.columns.index(column) if isinstance(column, str) else column]
 
+    def keys(self, column: str | int) -> "pd.Series[Any]":
+        """As `text`, but a column of whole numbers stays one, which is matched much faster."""
+        cells = self.raw(column)
+        return (
+            cells
+            if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i"
+            else self.text(column)
+        )
+
     def text(self, column: str | int) -> "pd.Series[str]":
         cells = self.raw(column).reset_index(drop=True)
         if isinstance(cells.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(cells):

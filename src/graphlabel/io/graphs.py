@@ -12,6 +12,7 @@ from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.labels import LABEL_NAMES
 from graphlabel.graph.links import SOURCE_NAMES, TARGET_NAMES
 from graphlabel.graph.table import Table
+from graphlabel.io import label_studio
 from graphlabel.io.files import PathLike, reading
 from graphlabel.io.networks import is_network, read_network
 from graphlabel.io.tables import read_table
@@ -28,7 +29,8 @@ def read_graph(
     """Read a table of nodes and, if given, one of edges; or a GraphML or GEXF file with both.
 
     `labels` is a table of `id` and `label`. `features` is an `.npy` or sparse `.npz` with rows in
-    node order, used instead of encoding text. The other keywords name columns.
+    node order, used instead of encoding text. With `saved_ids`, the ids of a run to predict from,
+    the edges may point at those too. The other keywords name columns.
     """
     if is_network(nodes) and edges is not None:
         raise InputError(f"{nodes} holds its own edges: leave out {edges}.")
@@ -54,7 +56,7 @@ def read_graph(
 def read_label_table(path: PathLike, named: list[str]) -> Table:
     if is_network(path):
         return read_network(path)[0]
-    return read_table(path, [*ID_NAMES, *LABEL_NAMES, *named])
+    return label_studio.corrections(read_table(path, [*ID_NAMES, *LABEL_NAMES, *named]))
 
 
 def _read_features(path: PathLike) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.encode.features import reduce_features
 from graphlabel.gnn.propagate import Links
@@ -23,8 +23,8 @@ class Task:
     texts: Sequence[str]
     features: Floats | sparse.csr_array
     """As given, or from the encoder: a row for each node, which is zero where it has no text."""
-    encode: Callable[[Sequence[str]], Floats] | None
-    """Puts other texts in the same space. None where the vectors are given features."""
+    names: Floats | None
+    """The classes' names from the same encoder. None where the vectors are given features."""
     classes: tuple[Class, ...]
     given: Ints
     """Each node's given class, or -1."""
@@ -32,13 +32,22 @@ class Task:
     discover: bool = False
     total_classes: int | None = None
     progress: Progress = silent
+    encode: Callable[[Sequence[str]], Floats] | None = None
+    """Puts other texts in the same space."""
+    model: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """How the inputs are transformed: filled in by a fit, and given back to `Method.apply`."""
 
     @cached_property
     def vectors(self) -> Floats:
         """The features, dense and of a workable width."""
-        if self.encode and isinstance(self.features, np.ndarray):
+        if self.names is not None and isinstance(self.features, np.ndarray):
             return self.features
-        return reduce_features(self.features, self.seed)
+        return reduce_features(self.features, self.seed, self.model)
+
+    def centred(self, name: str, rows: Floats) -> Floats:
+        """About their mean, or the one that the model has under this name."""
+        rows, self.model[name] = centred(rows, self.model.get(name))
+        return rows
 
     @property
     def labelled(self) -> Ints:
@@ -62,6 +71,8 @@ class Method:
     """To label: from a task, an annotator or None, and the settings, to an outcome."""
     settings: Any
     """The defaults, as a frozen dataclass."""
+    apply: Callable[[Task, Any], Floats] | None = None
+    """From a task that holds a fitted model, and the settings, to every node's probabilities."""
     discovers: bool = False
     asks: bool = True
     needs_labels: bool = False

@@ -58,7 +58,7 @@ def write_run(
             write_csv(frame, draft / table)
             for name, content in others.items():
                 if isinstance(content, str):
-                    (draft / name).write_text(content, encoding="utf-8")
+                    (draft / name).write_text(content, "utf-8", errors="replace", newline="")
                 else:
                     np.savez(
                         draft / name, allow_pickle=False, format_version=FORMAT_VERSION, **content

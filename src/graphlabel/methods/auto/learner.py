@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.arrays import Floats, Ints, shares
+from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.blend import blend_weights
 from graphlabel.methods.auto.fit import Fit, Fitter
 from graphlabel.methods.auto.logistic import logistic
+from graphlabel.methods.auto.model import Model, spread
 from graphlabel.methods.auto.ridge import Examples, predict, ridge
-from graphlabel.methods.auto.views import MOST_FOLLOW
 from graphlabel.methods.auto.votes import Votes, weigh, with_own_answers
 from graphlabel.methods.task import Task
 from graphlabel.result import Evidence
@@ -19,7 +19,6 @@ from graphlabel.result import Evidence
 SOURCES = ("all", "own_text", "links", "logistic", "all_but_llm")
 _RIDGE_SCALE = 5
 _NAME_LOGITS = 8
-_BORROWED = 0.6
 _SHARPEST_WITH_NEW_CLASSES = 1.6
 
 
@@ -37,7 +36,7 @@ class Lessons:
 @dataclass(frozen=True)
 class Learned:
     probabilities: Floats
-    model: Floats
+    model: Model
     trust: float
     weights: dict[str, float]
     """Of each source's scores."""
@@ -54,8 +53,8 @@ class Learner:
         """Without cross-validation."""
         fit, votes = self._fit(self._task.given)
         sharpness = self._sharpness(fit, votes)
-        scores = sharpness * predict(fit.model, self._views.smooth)
-        return Learned(self._beliefs(scores, votes), fit.model, votes.trust, {"all": sharpness})
+        model = Model(np.float32(sharpness) * fit.model, np.zeros_like(fit.model), 0.0)
+        return Learned(self._beliefs(model, votes), model, votes.trust, {"all": sharpness})
 
     def carefully(self, rng: np.random.Generator) -> Learned:
         """Blend the sources by how well each predicts labels that were held out from it."""
@@ -68,10 +67,10 @@ class Learner:
         parts = [nodes[fold::folds] for fold in range(min(folds, len(nodes)))]
         rests = [np.where(np.isin(np.arange(len(given)), part), UNKNOWN, given) for part in parts]
         held_out = np.concatenate(
-            [self._sources(rest, part)[0] for rest, part in zip(rests, parts, strict=True)], axis=1
+            [self._scores(rest, part) for rest, part in zip(rests, parts, strict=True)], axis=1
         )
         nodes = np.concatenate(parts)
-        sources, fit, votes = self._sources(given, slice(None))
+        sources, fit, votes = self._sources(given)
         guess = self._sharpness(fit, votes)
         weights = blend_weights(held_out, given[nodes], guess)
 
@@ -84,9 +83,11 @@ class Learner:
         if len(held_out) == len(SOURCES):
             alone = held_out[[-1, *range(1, len(SOURCES) - 1)]]
             without_llm = opinions(alone, blend_weights(alone, given[nodes], guess))
+        parts_of = zip(*(vars(source).values() for source in sources), strict=True)
+        model = Model(*(np.tensordot(weights, x, 1).astype(np.float32) for x in parts_of))  # type: ignore[arg-type]
         return Learned(
-            self._beliefs(np.tensordot(weights.astype(np.float32), sources, 1), votes),
-            fit.model,
+            self._beliefs(model, votes),
+            model,
             votes.trust,
             dict(zip(SOURCES, weights.tolist(), strict=False)),
             Evidence(held_out=opinions(held_out, weights), held_out_without_llm=without_llm),
@@ -102,26 +103,35 @@ class Learner:
         votes = weigh(lessons.asked, lessons.said, anchors, lessons.names, self._views, settings)
         return self._fitter(given, votes.meant + lessons.members, lessons.names), votes
 
-    def _sources(self, given: Ints, nodes: Ints | slice) -> tuple[Floats, Fit, Votes]:
-        """The scores of the nodes by each of SOURCES; the last only if there are answers."""
+    def _sources(self, given: Ints) -> tuple[list[Model], Fit, Votes]:
+        """A model for each of SOURCES; the last only if there are answers."""
         views, lessons, settings = self._views, self._lessons, self._settings
         fit, votes = self._fit(given)
-        examples = self._anchors(given)
+        examples, none = self._anchors(given), np.zeros_like(fit.model)
         by_text = ridge(views.own, examples, settings.name_weight * lessons.names)
-        by_logistic = logistic(views.smooth, examples, _NAME_LOGITS * lessons.names)
-        seeds = np.zeros((len(given), self._classes), np.float32)
-        seeds[examples.nodes] = examples.targets * examples.weights[:, None]
-        spread = self._task.links.smooth(seeds, MOST_FOLLOW, settings.steps)[nodes]
-        scores = [
-            predict(fit.model, views.smooth[nodes]),
-            _RIDGE_SCALE * predict(by_text, views.own[nodes]),
-            _RIDGE_SCALE * shares(spread),
-            predict(by_logistic, views.smooth[nodes]),
+        models = [
+            Model(fit.model, none, 0.0),
+            Model(none, _RIDGE_SCALE * by_text, 0.0),
+            Model(none, none, _RIDGE_SCALE),
+            Model(logistic(views.smooth, examples, _NAME_LOGITS * lessons.names), none, 0.0),
         ]
         if len(lessons.asked):
-            alone = self._fitter(given, lessons.members, lessons.names)
-            scores.append(predict(alone.model, views.smooth[nodes]))
-        return np.stack(scores), fit, votes
+            models.append(
+                Model(self._fitter(given, lessons.members, lessons.names).model, none, 0.0)
+            )
+        return models, fit, votes
+
+    def _scores(self, given: Ints, nodes: Ints) -> Floats:
+        smooth, own = self._views.smooth[nodes], self._views.own[nodes]
+        near = spread(self._task, self._anchors(given), self._settings.steps)[nodes]
+        return np.stack(
+            [
+                predict(model.on_smooth, smooth)
+                + predict(model.on_own, own)
+                + model.on_links * near
+                for model in self._sources(given)[0]
+            ]
+        )
 
     def _sharpness(self, fit: Fit, votes: Votes) -> float:
         if len(self._lessons.members.nodes):  # Clusters agree with themselves, right or wrong.
@@ -130,13 +140,10 @@ class Learner:
             return fit.sharpness
         return float(fit.sharpness * max(self._views.name_strength, votes.trust**0.5, 0.05))
 
-    def _beliefs(self, scores: Floats, votes: Votes) -> Floats:
-        views = self._views
-        # A node with no text only borrows its neighbours', which is as good as the links are.
-        scores[~views.own.any(1)] *= _BORROWED * (views.follow / MOST_FOLLOW) ** 2
-        beliefs: Floats = softmax(scores, axis=1)
-        blind, asked = ~views.smooth.any(1), votes.meant.nodes
-        beliefs[blind] = (beliefs[~blind].sum(0) + 1) / (np.sum(~blind) + self._classes)
+    def _beliefs(self, model: Model, votes: Votes) -> Floats:
+        task, views, asked = self._task, self._views, votes.meant.nodes
+        seeds, steps = self._anchors(task.given), self._settings.steps
+        beliefs = model.beliefs(task, views.own, views.smooth, views.follow, seeds, steps)
         if len(asked):
             beliefs[asked] = with_own_answers(beliefs[asked], votes)
         return beliefs

@@ -32,15 +32,13 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
     def answers() -> Answers:
         return annotator.answers if annotator else Answers.none(listed + task.discover)
 
-    def learner(found: Discovery | None = None) -> Learner:
-        return Learner(task, fitter, _lessons(views, answers(), found, settings))
+    def learner() -> Learner:
+        return Learner(task, fitter, _lessons(views, answers(), None, settings))
 
     if annotator and not annotator.spent:
         with saving_for_names(task, annotator, task.total_classes and task.total_classes - listed):
             ask_in_rounds(task, annotator, views, settings, lambda: learner().quickly(), choosing)
-        said = less_bias(answers(), settings)
-        asked = Examples(answers().nodes, said, np.full(len(said), settings.answer_weight))
-        views = smoothed_further(views, task, asked, settings)
+        views = further_by_answers(views, task, answers(), settings)
         fitter = Fitter(views, settings, sampling)
     found = None
     if task.discover:
@@ -56,18 +54,41 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
             )
     if not found and not listed:
         raise InputError("The nodes have no text or features in which to find classes: add some.")
-    learned = learner(found).carefully(folding)
+    return _concluded(task, fitter, answers(), found, folding)
 
+
+def refit(
+    task: Task, views: Views, answers: Answers, members: Examples, settings: Settings
+) -> Outcome:
+    """With no asking and no discovery. `members` hold the classes that were discovered before."""
+    sampling, _, _, folding = np.random.default_rng(task.seed).spawn(4)
+    return _concluded(
+        task, Fitter(views, settings, sampling), answers, Discovery((), members), folding
+    )
+
+
+def further_by_answers(views: Views, task: Task, answers: Answers, settings: Settings) -> Views:
+    said = less_bias(answers, settings)
+    asked = Examples(answers.nodes, said, np.full(len(said), settings.answer_weight))
+    return smoothed_further(views, task, asked, settings)
+
+
+def _concluded(
+    task: Task, fitter: Fitter, answers: Answers, found: Discovery | None, rng: np.random.Generator
+) -> Outcome:
+    views, lessons = fitter.views, _lessons(fitter.views, answers, found, fitter.settings)
+    learned = Learner(task, fitter, lessons).carefully(rng)
     labels = np.where(task.given == UNKNOWN, learned.probabilities.argmax(1), task.given)
-    agreed = answers().nodes[answers().scores.argmax(1) == labels[answers().nodes]]
-    witnesses = np.concatenate([task.labelled, agreed[labels[agreed] < listed]])
+    agreed = answers.nodes[answers.scores.argmax(1) == labels[answers.nodes]]
+    witnesses = np.concatenate([task.labelled, agreed[labels[agreed] < len(task.classes)]])
     chosen = {"follow": views.follow, "llm_trust": learned.trust, "weights": learned.weights}
+    places = unit(views.reduced)
     return Outcome(
         learned.probabilities,
-        {"weights": learned.model, "centre": views.centre},
+        learned.model.arrays(views, lessons.members) | {"places": places.astype(np.float16)},
         chosen,
         found.classes if found else (),
-        replace(learned.evidence, supporters=supporters(unit(views.reduced), labels, witnesses)),
+        replace(learned.evidence, supporters=supporters(places, labels, witnesses)),
     )
 
 

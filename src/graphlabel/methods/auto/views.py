@@ -33,27 +33,40 @@ class Views(Space):
     name_strength: float
     """Near 0 where the nodes spread along the names no more than along any direction; up to 1."""
     follow: float
+    text_links: bool
+    smooth_centre: Floats
+
+
+def own_vectors(task: Task, settings: Settings) -> tuple[Floats, Floats]:
+    """Each node's, and each class name's."""
+    own, texts = task.centred("centre", task.vectors), [item.text for item in task.classes]
+    if task.names is None:
+        return own, np.zeros((len(texts), own.shape[1]), np.float32)
+    names, words = centred(task.names)[0], word_vectors(task.texts, texts, task.seed, task.model)
+    if words is not None:
+        weight, topics = settings.word_weight, task.centred("words.centre", words[: len(own)])
+        own = unit(np.hstack([own, weight * topics]))
+        names = unit(np.hstack([names, weight / 2 * centred(words[len(own) :])[0]]))
+    return own, names
+
+
+def smoothed(
+    task: Task, own: Floats, follow: float, text_links: bool, settings: Settings
+) -> Floats:
+    links = task.links
+    if text_links and len(own) < 2 * _SIZES_FOR_TEXT_LINKS.stop:
+        links = links.plus(settings.text_link_weight * _nearest(own))
+    return links.smooth(own, follow, settings.steps)
 
 
 def build_views(task: Task, settings: Settings) -> Views:
-    own, centre = centred(task.vectors)
-    width, texts = len(centre), [item.text for item in task.classes]
-    names = np.zeros((len(texts), width), np.float32)
-    if task.encode and texts:
-        names = centred(task.encode(texts))[0]
-    words = word_vectors(task.texts, texts, task.seed) if task.encode else None
-    if words is not None:
-        weight = settings.word_weight
-        own = unit(np.hstack([own, weight * centred(words[: len(own)])[0]]))
-        names = unit(np.hstack([names, weight / 2 * centred(words[len(own) :])[0]]))
-    follow, links = _follow(task.links, own), task.links
-    few_links = 0 < links.degrees.mean() < _SPARSE_DEGREE
-    if follow == MOST_FOLLOW and few_links and len(own) in _SIZES_FOR_TEXT_LINKS:
-        # A sparse graph falls into pieces, which weak links between like texts join.
-        links = links.plus(settings.text_link_weight * _nearest(own))
-    smooth = centred(links.smooth(own, follow, settings.steps))[0]
-    views = _assembled(own, smooth, names.T, follow, centre, settings)
-    labels = Examples.of(task.given, len(texts), settings.label_weight)
+    own, names = own_vectors(task, settings)
+    follow, few_links = _follow(task.links, own), 0 < task.links.degrees.mean() < _SPARSE_DEGREE
+    # A sparse graph falls into pieces, which weak links between like texts join.
+    text_links = follow == MOST_FOLLOW and few_links and len(own) in _SIZES_FOR_TEXT_LINKS
+    smooth = centred(smoothed(task, own, follow, text_links, settings))
+    views = _assembled(task, own, smooth, names.T, (follow, text_links), settings)
+    labels = Examples.of(task.given, len(task.classes), settings.label_weight)
     return smoothed_further(views, task, labels, settings)
 
 
@@ -62,27 +75,33 @@ def smoothed_further(views: Views, task: Task, examples: Examples, settings: Set
     picked = np.random.default_rng(task.seed).permutation(len(examples.nodes))[:_LABELS_TO_COMPARE]
     if views.follow == MOST_FOLLOW or len(picked) < 2 * max(examples.targets.shape[1], 1):
         return views
-    furthest = centred(task.links.smooth(views.own, MOST_FOLLOW, settings.steps))[0]
+    furthest = centred(smoothed(task, views.own, MOST_FOLLOW, False, settings))
     nodes, targets = examples.nodes[picked], examples.targets[picked] - examples.targets.mean(0)
     near, far = (
         ((left_out(smooth[nodes], targets, examples.weights[picked]) - targets) ** 2).sum(1)
-        for smooth in (views.smooth, furthest)
+        for smooth in (views.smooth, furthest[0])
     )
     gain = near - far
     if gain.mean() <= 1.5 * gain.std() / len(gain) ** 0.5:
         return views
-    return _assembled(views.own, furthest, views.names, MOST_FOLLOW, views.centre, settings)
+    return _assembled(task, views.own, furthest, views.names, (MOST_FOLLOW, False), settings)
 
 
 def _assembled(
-    own: Floats, smooth: Floats, names: Floats, follow: float, centre: Floats, settings: Settings
+    task: Task,
+    own: Floats,
+    smooth_and_centre: tuple[Floats, Floats],
+    names: Floats,
+    smoothing: tuple[float, bool],
+    settings: Settings,
 ) -> Views:
+    (smooth, middle), centre = smooth_and_centre, task.model["centre"]
     width, strength = len(centre), 0.0
     if names.any():
         spread = (unit(smooth[:, :width]) @ unit(names[:width].T).T).std() * width**0.5
         strength = float(np.clip(spread - 1, 0.05, 1))
     basis, names = principal_axes(smooth, settings.components), strength * unit(names.T).T
-    return Views(own, smooth, centre, basis, smooth @ basis, names, strength, follow)
+    return Views(own, smooth, centre, basis, smooth @ basis, names, strength, *smoothing, middle)
 
 
 def _nearest(own: Floats) -> sparse.csr_array:

@@ -1,5 +1,6 @@
 """A two-layer graph convolutional network (Kipf and Welling, 2017) on the given labels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import Ints, unit
+from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.gnn.propagate import convolution
@@ -61,5 +62,16 @@ def train(task: Task, mix: sparse.csr_array, labels: Ints, settings: Settings) -
         torch.autograd.backward(torch.nn.functional.cross_entropy(logits, truth))
         optimiser.step()
     model = {name: part.detach().numpy() for name, part in parts.items()}
+    return Outcome(_probabilities(mix, mixed, model), model)
+
+
+def apply(task: Task, _: Settings) -> Floats:
+    mix = convolution(task.links.listed())
+    return _probabilities(mix, mix @ unit(task.vectors), task.model)
+
+
+def _probabilities(mix: sparse.csr_array, mixed: Floats, model: Mapping[str, Floats]) -> Floats:
     scores = mix @ (np.maximum(mixed @ model["w1"] + model["b1"], 0) @ model["w2"]) + model["b2"]
-    return Outcome(softmax(scores, axis=1), model)
+    chances: Floats = softmax(scores, axis=1)
+    chances[mix @ np.abs(mixed).sum(1) == 0] = 1 / chances.shape[1]
+    return chances

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import shares
+from graphlabel.arrays import Floats, shares
 from graphlabel.methods.task import Outcome, Task
 
 
@@ -16,6 +16,10 @@ class Settings:
 
 
 def propagation(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
+    return Outcome(apply(task, settings), {})
+
+
+def apply(task: Task, settings: Settings) -> Floats:
     seeds = np.zeros((len(task.given), len(task.classes)), np.float32)
     seeds[task.labelled, task.given[task.labelled]] = 1
-    return Outcome(shares(task.links.smooth(seeds, settings.follow, settings.steps) + 1e-12), {})
+    return shares(task.links.smooth(seeds, settings.follow, settings.steps) + 1e-12)

@@ -1,7 +1,7 @@
 """Labelling as a quiz: an item is a node, and the examples are the labelled ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.llm.protocols import NO_LLM, Question
 from graphlabel.methods.incontext.prompt import STYLES, Style, label_prompt
 from graphlabel.methods.incontext.quiz import Contexts, Example, Quiz, Solution
+from graphlabel.methods.incontext.settings import Training
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Outcome, Task
 from graphlabel.result import Evidence
@@ -53,16 +54,13 @@ class _Form:
         return self._quiz.question(node, self._contexts[node], self._quiz.sheet.traits.text_chars)
 
 
-def node_quiz(
-    task: Task, annotator: Annotator | None, style: str, centre: Floats | None
-) -> NodeQuiz:
-    vectors = centred(task.vectors, centre)[0]
+def node_quiz(task: Task, annotator: Annotator | None, style: str) -> NodeQuiz:
     unasked = Sheet([], task.texts, task.classes, False, None, NO_LLM)
-    quiz = NodeQuiz(
+    return NodeQuiz(
         edges=task.links.listed(),
-        vectors=vectors,
+        vectors=task.centred("centre", task.vectors),
         sheet=annotator.sheet if annotator else unasked,
-        ends=np.arange(len(vectors))[:, None],
+        ends=np.arange(len(task.given))[:, None],
         truth=task.given,
         pool=task.labelled,
         practice=np.array([node for node in task.labelled if task.texts[node]], np.int64),
@@ -70,24 +68,32 @@ def node_quiz(
         rng=np.random.default_rng(task.seed),
         progress=task.progress,
         style=STYLES[style],
-        names=None,
+        names=None if task.names is None else centred(task.names)[0],
     )
-    if task.encode:
-        return replace(quiz, names=centred(task.encode([item.text for item in task.classes]))[0])
-    return quiz
 
 
 def label_by(solve: Solver, task: Task, annotator: Annotator | None, settings: Any) -> Outcome:
-    centre = centred(task.vectors)[1]
-    quiz = node_quiz(task, annotator, getattr(settings, "prompt", "plain"), centre)
+    quiz = node_quiz(task, annotator, getattr(settings, "prompt", "plain"))
     solution = solve(quiz, annotator, settings)
+    beliefs = _unsure_where_blind(task, quiz, solution.beliefs)
+    labels: Ints = np.where(task.given == UNKNOWN, beliefs.argmax(1), task.given)
+    places = np.asarray(solution.model.get("places", quiz.vectors), np.float32)
+    evidence = Evidence(supporters(places, labels, task.labelled))
+    return Outcome(beliefs, solution.model, solution.learned, (), evidence)
+
+
+def apply_network(task: Task, settings: Training) -> Floats:
+    from graphlabel.gnn.layers import restored
+    from graphlabel.methods.incontext.network import Network
+
+    quiz = node_quiz(task, None, "plain")
+    network = restored(Network(quiz, settings), task.model, "network.")
+    return _unsure_where_blind(task, quiz, network.survey(np.arange(len(quiz.ends)))[1])
+
+
+def _unsure_where_blind(task: Task, quiz: Quiz, beliefs: Floats) -> Floats:
     present = np.asarray(quiz.vectors.any(1, keepdims=True), np.float32)
     blind = task.links.smooth(present, 0.5, 2)[:, 0] == 0
     blind[list(quiz.said)] = False
-    solution.beliefs[blind] = 1 / len(task.classes)
-    labels: Ints = np.where(task.given == UNKNOWN, solution.beliefs.argmax(1), task.given)
-    places = np.asarray(solution.model.get("places", quiz.vectors), np.float32)
-    evidence = Evidence(supporters(places, labels, task.labelled))
-    return Outcome(
-        solution.beliefs, solution.model | {"centre": centre}, solution.learned, (), evidence
-    )
+    beliefs[blind] = 1 / len(task.classes)
+    return beliefs

@@ -2,7 +2,10 @@
 
 from itertools import cycle, islice
 
-from graphlabel.gnn.gat import Shape
+import torch
+
+from graphlabel.gnn.gat import Experts, Shape
+from graphlabel.methods.lano.settings import Settings
 
 OUTPUT = 256
 _SHAPES = (
@@ -15,6 +18,10 @@ _SHAPES = (
     Shape(depth=4, width=64, heads=2, dropout=0.3, residual=True, output=OUTPUT),
     Shape(depth=2, width=96, heads=2, dropout=0.5, residual=True, output=OUTPUT),
 )
+
+
+def experts(settings: Settings, width: int, random: torch.Generator) -> Experts:
+    return Experts(width, shapes(1 if settings.one_expert else settings.tokens), random)
 
 
 def shapes(count: int) -> list[Shape]:

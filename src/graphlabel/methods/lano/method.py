@@ -2,10 +2,12 @@
 
 import logging
 from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
 from graphlabel.methods.lano.settings import Settings
 from graphlabel.methods.naming import saving_for_names
@@ -36,8 +38,7 @@ def lano(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
     import torch
 
     from graphlabel.gnn.field import TensorGraph
-    from graphlabel.gnn.gat import Experts
-    from graphlabel.methods.lano.experts import shapes
+    from graphlabel.methods.lano.experts import experts
     from graphlabel.methods.lano.objective import Lano
     from graphlabel.methods.openworld.outcome import conclude
     from graphlabel.methods.openworld.trainer import Trainer
@@ -45,7 +46,7 @@ def lano(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
     problem = pose(task, settings, np.random.default_rng(task.seed))
     graph = TensorGraph(problem.features, problem.edges)
     random = torch.Generator(graph.device).manual_seed(int(task.seed))
-    encoder = Experts(graph.width, shapes(1 if settings.one_expert else settings.tokens), random)
+    encoder = experts(settings, graph.width, random)
     objective = Lano(problem, settings, encoder, random, asker)
     with saving_for_names(task, asker, problem.total - problem.listed) if asker else nullcontext():
         best = Trainer(graph, objective).fit(task.progress)
@@ -57,3 +58,10 @@ def lano(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
         outcome.model[f"projector.{name}"] = part.cpu().numpy()
     outcome.learned["prompts_hold"] = shown
     return outcome
+
+
+def apply(task: Task, settings: Settings) -> Floats:
+    from graphlabel.methods.lano.experts import experts
+    from graphlabel.methods.openworld.outcome import applied
+
+    return applied(task, partial(experts, settings))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Bools, Floats, Ints, centred, unit
+from graphlabel.arrays import Bools, Floats, Ints, centred, nonzeros, unit, unit_rows
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.methods.openworld.clustering import count_clusters
@@ -39,36 +39,29 @@ def pose(task: Task, settings: Training, rng: np.random.Generator) -> Problem:
     for index in range(listed):
         members = rng.permutation(np.flatnonzero(task.given == index))
         held_out[members[: int(settings.validation * len(members))]] = index
-    features = _scaled(task.features) * _ROW_LENGTH
-    present = np.asarray(abs(features).sum(1) > 0, np.float32)[:, None]
-    if not present.any():
+    features, edges, informed = inputs(task)
+    if not informed.any():
         raise InputError("The nodes have no text or features to learn from: add some.")
     name_fit: Floats = np.zeros((count, listed), np.float32)
-    if task.encode and listed:
-        name_fit = features @ centred(task.encode([item.text for item in task.classes]))[0].T
+    if task.names is not None:
+        name_fit = features @ centred(task.names)[0].T
     total = task.total_classes or listed
     if task.discover and not task.total_classes:
         smooth = task.links.smooth(centred(task.vectors)[0], 0.9, 10)
         total = count_clusters(unit(smooth), task.given, listed, rng)
-    return Problem(
-        features,
-        sparse.csr_array(task.links.listed() + sparse.eye_array(count, dtype=np.float32)),
-        task.links.smooth(present, 0.5, 2)[:, 0] > 0,
-        np.where(held_out == UNKNOWN, task.given, UNKNOWN),
-        held_out,
-        name_fit,
-        listed,
-        total,
-    )
+    labels = np.where(held_out == UNKNOWN, task.given, UNKNOWN)
+    return Problem(features, edges, informed, labels, held_out, name_fit, listed, total)
 
 
-def _scaled(features: Floats | sparse.csr_array) -> Floats | sparse.csr_array:
+def inputs(task: Task) -> tuple[Floats | sparse.csr_array, sparse.csr_array, Bools]:
     """Rows of one length, so that one learning rate serves word counts and embeddings alike."""
-    if isinstance(features, np.ndarray):
-        if np.count_nonzero(features) > 0.1 * features.size:
-            return centred(np.asarray(features, np.float32))[0]
-        features = sparse.csr_array(features)
-    if features.nnz > 0.1 * features.shape[0] * features.shape[1]:
-        return _scaled(features.toarray())
-    lengths = np.sqrt(features.multiply(features).sum(1))
-    return sparse.csr_array(sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ features)
+    features, (count, width) = task.features, task.features.shape
+    dense = nonzeros(features, 1).sum() > 0.1 * count * width
+    if task.model.setdefault("dense", np.array(dense)):
+        rows = features.toarray() if isinstance(features, sparse.csr_array) else features
+        features = task.centred("centre", np.asarray(rows, np.float32))
+    else:
+        features = unit_rows(sparse.csr_array(features))
+    present = np.asarray(nonzeros(features, 1) > 0, np.float32)[:, None]
+    edges = sparse.csr_array(task.links.listed() + sparse.eye_array(count, dtype=np.float32))
+    return features * _ROW_LENGTH, edges, task.links.smooth(present, 0.5, 2)[:, 0] > 0

@@ -49,8 +49,7 @@ class Trainer:
         objective, best, truth = self._objective, None, self._objective.problem.held_out
         for epoch in range(self._settings.epochs):
             self.train_epoch(epoch)
-            outputs = encode_all(self._graph, objective.encoder)
-            places = embedded(outputs).cpu().numpy()
+            outputs, places = encode_all(self._graph, objective.encoder)
             readout = objective.end_epoch(epoch, outputs, places)
             groups = readout.scores(places).argmax(1)
             accuracy = float(np.sum(groups == truth) / max(np.sum(truth != UNKNOWN), 1))
@@ -84,8 +83,11 @@ class Trainer:
 
 
 @torch.no_grad()
-def encode_all(graph: TensorGraph, encoder: Experts) -> Tensor:
-    """Nodes x experts x width, without dropout."""
+def encode_all(graph: TensorGraph, encoder: Experts) -> tuple[Tensor, Floats]:
+    """Nodes x experts x width, and each node's embedding, without dropout."""
     random, everyone = torch.Generator(graph.device), torch.arange(graph.count, device=graph.device)
     parts = [everyone] if graph.small else everyone.split(_EMBEDDED_AT_ONCE)
-    return torch.cat([encoder.eval()(graph.field(part, encoder.depth, random)) for part in parts])
+    outputs = torch.cat(
+        [encoder.eval()(graph.field(part, encoder.depth, random)) for part in parts]
+    )
+    return outputs, embedded(outputs).cpu().numpy()

@@ -39,7 +39,7 @@ def discover(
 ) -> Discovery | None:
     """`leaning` is the result if no class is missing, and `said` the annotator's answers."""
     listed, asked = len(task.classes), annotator.answers.nodes if annotator else np.zeros(0, int)
-    names = task.encode([item.text for item in task.classes]) if task.encode and listed else None
+    names = task.names if listed else None
     sample = _sample(task, views, names, leaning, asked, said[:, -1], rng)
     count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)
     if count == listed or not len(sample.nodes):
@@ -71,11 +71,17 @@ def discover(
     column[found] = [listed + classes.index(x) if isinstance(x, Class) else x for x in named]
     labels = column[votes.argmax(1)]
     kept = (labels != UNKNOWN) & (sample.given == UNKNOWN)
-    weight = settings.label_weight * min(_MEMBERS_AS_LABELS / len(labels), 1)
     targets = np.eye(listed + len(classes))[labels[kept]]
     return Discovery(
-        classes, Examples(sample.nodes[kept], targets, weight * votes[kept].max(1) ** 4)
+        classes, Examples(sample.nodes[kept], targets, members_weight(votes, settings)[kept])
     )
+
+
+def members_weight(votes: Floats, settings: Settings) -> Floats:
+    weights: Floats = (
+        settings.label_weight * min(_MEMBERS_AS_LABELS / len(votes), 1) * votes.max(1) ** 4
+    )
+    return weights
 
 
 def _sample(

@@ -1,10 +1,12 @@
 """An open-world baseline from its name. All use OpenIMA's encoder, as in Table 1."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import Floats
 from graphlabel.methods.openworld.problem import pose
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.settings import between
@@ -27,15 +29,20 @@ def open_world(name: str, task: Task, _: Annotator | None, settings: Settings) -
     import torch
 
     from graphlabel.gnn.field import TensorGraph
-    from graphlabel.gnn.gat import Attention, Experts, Shape
-    from graphlabel.methods.baselines.openworld.objectives import LAYERS, OBJECTIVES
+    from graphlabel.methods.baselines.openworld.objectives import OBJECTIVES, encoder
     from graphlabel.methods.openworld.outcome import conclude
     from graphlabel.methods.openworld.trainer import Trainer
 
     problem = pose(task, settings, np.random.default_rng(task.seed))
     graph = TensorGraph(problem.features, problem.edges)
     random = torch.Generator(graph.device).manual_seed(int(task.seed))
-    shape = Shape(2, settings.width, settings.heads, settings.dropout, False, settings.width, True)
-    encoder = Experts(graph.width, [shape], random, LAYERS.get(name, Attention))
-    objective = OBJECTIVES[name](problem, settings, encoder, random)
+    experts = encoder(name, settings, graph.width, random)
+    objective = OBJECTIVES[name](problem, settings, experts, random)
     return conclude(task, problem, Trainer(graph, objective).fit(task.progress), None)
+
+
+def apply(name: str, task: Task, settings: Settings) -> Floats:
+    from graphlabel.methods.baselines.openworld.objectives import encoder
+    from graphlabel.methods.openworld.outcome import applied
+
+    return applied(task, partial(encoder, name, settings))

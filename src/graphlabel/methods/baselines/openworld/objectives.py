@@ -1,6 +1,8 @@
-"""Each baseline's objective."""
+"""Each baseline's objective, and their encoder."""
 
-from graphlabel.gnn.gat import Attention
+import torch
+
+from graphlabel.gnn.gat import Attention, Experts, Shape
 from graphlabel.methods.baselines.openworld import (
     infonce,
     oodgat,
@@ -10,6 +12,7 @@ from graphlabel.methods.baselines.openworld import (
     orca,
     simgcd,
 )
+from graphlabel.methods.baselines.openworld.method import Settings
 from graphlabel.methods.openworld.objective import Objective
 from graphlabel.methods.openworld.openima import OpenIMA
 
@@ -27,4 +30,8 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "infonce-supcon-ce": infonce.WithCrossEntropy,
     "openima": OpenIMA,
 }
-LAYERS: dict[str, type[Attention]] = {"oodgat": oodgat.OODAttention}
+
+
+def encoder(name: str, settings: Settings, width: int, random: torch.Generator) -> Experts:
+    shape = Shape(2, settings.width, settings.heads, settings.dropout, False, settings.width, True)
+    return Experts(width, [shape], random, oodgat.OODAttention if name == "oodgat" else Attention)

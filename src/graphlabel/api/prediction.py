@@ -1,0 +1,165 @@
+"""Result.predict(): new nodes joined to a run's graph, and labelled by its model as it is."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.annotate.annotator import Annotator, Answers
+from graphlabel.api import checks
+from graphlabel.api.labelling import fitted
+from graphlabel.api.methods import saved_method
+from graphlabel.api.result import Result
+from graphlabel.api.session import Options, Session
+from graphlabel.arrays import Floats, Ints, indicator, shares, unit
+from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.errors import InputError
+from graphlabel.evaluation.strangers import strangers
+from graphlabel.gnn.propagate import Links
+from graphlabel.graph.core import Graph
+from graphlabel.graph.parts import joined
+from graphlabel.graph.table import examples
+from graphlabel.methods.settings import Checked
+from graphlabel.methods.support import supporters
+from graphlabel.methods.task import Method, Outcome, Task
+from graphlabel.result import Evidence
+
+_ASKING = {"predict": Method(list, Checked())}
+_DEFAULT_QUESTIONS = 100
+_TRUST = 0.7
+"""In an LLM's answer about a new node."""
+_PROBES = 3
+
+log = logging.getLogger(__name__)
+
+
+def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **shared: Any) -> Any:
+    checks.check_graph(new, predicting=True)
+    least = run.settings["min_confidence"] if min_confidence is None else min_confidence
+    checks.check_amount("--min-confidence", least, most=1)
+    old, labels = _saved_graph(run), class_indices(run.classes, new.labels)
+    if unknown := [x for x, index in zip(new.labels, labels, strict=True) if x and index < 0]:
+        raise InputError(
+            f"The new nodes have labels that the run has no class for ({examples(unknown)}): "
+            "ignore them with --label none, or label the whole graph again."
+        )
+    defaults = {
+        "llm": "none",
+        "instructions": run.settings["instructions"],
+        "seed": run.settings["seed"],
+    }
+    shared["encoder"] = _encoder(run, new, shared.get("encoder"))
+    options = Options(method="predict", **defaults | shared)
+    with Session(new, options, _ASKING, _DEFAULT_QUESTIONS) as session:
+        if session.encoder and not session.rehearsal:
+            _check_encoder(session, old)
+        annotator = session.open_asker(Annotator, session.sheet(run.classes), labels < 0, False)
+        if session.rehearsal:
+            _ask(annotator, np.ones((len(new), len(run.classes))))
+            return session.rehearsal.estimate(session.budget, session.seconds(), new, new)
+        graph, places = joined(old, replace(new, features=session.features()))
+        given = np.r_[run.given, np.full(len(graph) - len(old), UNKNOWN)]
+        given[places[labels >= 0]] = labels[labels >= 0]
+        task, chances = _applied(run, graph, given, session)
+        # What the LLM said of a saved node still holds while its text does.
+        asked = np.flatnonzero(run.answers != UNKNOWN)
+        asked = asked[[graph.texts[node] == old.texts[node] for node in asked]]
+        chances[asked] = run.probabilities[asked]
+        strange = np.zeros(len(graph), bool)
+        fresh = np.flatnonzero(given[len(old) :] == UNKNOWN) + len(old)
+        strange[fresh] = strangers(task.vectors, run.probabilities.argmax(1), fresh)
+        chances[strange] = (chances[strange] + 1 / chances.shape[1]) / 2
+        own = chances[places]
+        answers = _ask(annotator, own)
+        chances[places] = own
+
+    best = np.where(given == UNKNOWN, chances.argmax(1), given)
+    cited = supporters(unit(task.vectors), best, task.labelled)
+    outcome = Outcome(chances, {}, evidence=Evidence(cited, strange=strange))
+    fields = fitted(task, outcome, Answers(places[answers.nodes], answers.scores))
+    fields["model"] = {}
+    fields["answers"][asked] = run.answers[asked]
+    spent = {k: v for k, v in session.settings({}).items() if k in ("llm", "budget", "max_cost")}
+    settings = {name: value for name, value in run.settings.items() if name != "corrections"}
+    settings |= spent | {"min_confidence": float(least), "predicted": True}
+    whole = Result(
+        **fields,
+        ids=graph.ids,
+        graph=graph,
+        usage=session.usage,
+        settings=settings,
+        seconds=session.seconds(),
+    )
+    return whole.taken(places)
+
+
+def _saved_graph(run: Result) -> Graph:
+    if "predicted" in run.settings:
+        raise InputError("This run is itself a prediction: predict from the run that it came from.")
+    if not run.graph:
+        raise InputError(
+            "This run was saved without its graph: run the same label command again, which takes "
+            "its answers from the cache."
+        )
+    if not saved_method(run.settings).apply:
+        raise InputError(
+            f"--method {run.settings['method']} learns no model: label again with auto."
+        )
+    return run.graph
+
+
+def _encoder(run: Result, new: Graph, named: Any) -> Any:
+    assert run.graph
+    assert run.graph.features is not None
+    width = run.graph.features.shape[1]
+    if run.settings["encoder"] is None:
+        if new.features is None or new.features.shape[1] != width:
+            raise InputError(
+                f"The run used {width:,} features: give the new nodes' with --features."
+            )
+        return named
+    if new.features is not None:
+        raise InputError("The run encoded the nodes' text: leave out --features.")
+    if run.settings.get("own_encoder") and not (named or run.encoder):
+        raise InputError(f"The run used your own {run.settings['encoder']}: pass it as encoder.")
+    return named or run.encoder or run.settings["encoder"]
+
+
+def _check_encoder(session: Session, old: Graph) -> None:
+    nodes = np.flatnonzero(list(map(bool, old.texts)))[:_PROBES]
+    assert not isinstance(old.features, sparse.csr_array | None)
+    before, now = old.features[nodes], session.encode([old.texts[node] for node in nodes])
+    if before.shape != now.shape or np.abs(unit(before) - unit(now)).max() > 0.02:
+        raise InputError("This encoder is not the one that the run used: name that with --encoder.")
+
+
+def _applied(run: Result, graph: Graph, given: Ints, session: Session) -> tuple[Task, Floats]:
+    """If corrections were laid over the model without a refit, they are laid over this too."""
+    assert graph.features is not None
+    method, model = saved_method(run.settings), dict(run.model)
+    links, moves = Links(graph.adjacency, graph.groups), model.pop("moves", None)
+    names = model.get("names")
+    if names is not None:
+        names = np.zeros((len(run.classes), names.shape[1]), np.float32)
+    task = Task(links, graph.texts, graph.features, names, run.classes, given, 0, model=model)
+    assert method.apply
+    if moves is None or run.unreviewed is None:
+        return task, method.apply(task, method.settings)
+    first = run.unreviewed
+    labels = np.r_[first.given, np.full(len(graph) - len(first.ids), UNKNOWN)]
+    chances = method.apply(replace(task, classes=first.classes, given=labels), method.settings)
+    return task, shares(chances @ indicator(moves, len(run.classes)).T + 1e-9)
+
+
+def _ask(annotator: Annotator | None, chances: Floats) -> Answers:
+    """About the least certain nodes first. Each answer moves its node's chances, in place."""
+    if not annotator or annotator.spent:
+        return Answers.none(chances.shape[1])
+    nodes = annotator.askable
+    annotator.ask(map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")]), len(nodes))
+    answers = annotator.answers
+    likelihood = _TRUST * np.exp(answers.scores) + (1 - _TRUST) / chances.shape[1]
+    chances[answers.nodes] = shares(chances[answers.nodes] * likelihood)
+    return answers

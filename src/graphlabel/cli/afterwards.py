@@ -1,0 +1,133 @@
+"""The commands that take a saved run further: predict, review, refit, audit and export."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphlabel.cli import options as o
+from graphlabel.cli.options import INPUT, RUN, flag, option
+from graphlabel.errors import InputError
+
+
+def predict(
+    run: o.Run,
+    nodes: Annotated[Path, typer.Argument(help="A table of the new nodes.")],
+    edges: Annotated[Path | None, typer.Argument(help="Their edges, to old or new nodes.")] = None,
+    id: o.Id = None,
+    text: o.Text = None,
+    label: o.Label = None,
+    link_by: o.LinkBy = None,
+    weight: o.Weight = None,
+    features: o.Features = None,
+    out: o.Out = Path("predicted"),
+    min_confidence: Annotated[
+        float | None,
+        option(RUN, "P", "Leave the label blank below this; by default as in the run."),
+    ] = None,
+    llm: o.Spec = "none",
+    budget: o.Budget = None,
+    max_cost: o.MaxCost = None,
+    base_url: o.BaseUrl = None,
+    price: o.Price = None,
+    concurrency: o.Concurrency = None,
+    timeout: o.Timeout = None,
+    dry_run: o.DryRun = False,
+    encoder: o.Encoder = None,
+    cache_dir: o.CacheDir = None,
+) -> None:
+    """Label new nodes with a run's model, with no retraining."""
+    arguments, started = dict(locals()), time.perf_counter()
+    import graphlabel as gl
+    from graphlabel.cli import running
+
+    with running.terminal():
+        running.check_out("label", out)
+        saved = gl.load(arguments.pop("run"))
+        if out.expanduser().resolve() == run.expanduser().resolve():
+            raise InputError("The prediction would replace the run: name another --out.")
+        reading, keywords = o.split(arguments)
+        columns = saved.settings["columns"] | ({} if edges else {"weight": None})
+        graph = running.read_like(reading, columns, saved.ids)
+        running.call_and_save(saved.predict, graph, out, started, keywords)
+
+
+def review(
+    run: o.Run,
+    port: Annotated[int, option(None, "N", "The port on 127.0.0.1; any free one by default.")] = 0,
+    no_browser: Annotated[bool, flag(None, "--no-browser", "Only print the address.")] = False,
+) -> None:
+    """Check and correct a run in the browser. Ctrl-C ends the review."""
+    import logging
+    import signal
+    import webbrowser
+    from contextlib import suppress
+
+    from graphlabel.api.review import Review
+    from graphlabel.cli import running
+    from graphlabel.report.server import ReviewServer
+
+    with running.terminal(logging.WARNING):
+        desk = Review(run.expanduser())
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with ReviewServer(desk.act, port) as server, suppress(KeyboardInterrupt):
+            typer.echo(f"Review at {server.url} (Ctrl-C ends it)")
+            if not no_browser:
+                webbrowser.open(server.url)
+            server.serve_forever()
+        with server.lock:
+            if waiting := desk.waiting:
+                typer.echo(
+                    f"{waiting} decision(s) are not yet in labels.csv: run graphlabel refit."
+                )
+
+
+def refit(
+    run: o.Run,
+    labels: Annotated[
+        Path | None,
+        option(INPUT, "FILE", "More corrections: id and label, or Label Studio's export."),
+    ] = None,
+) -> None:
+    """Learn from a run's corrections, and write its files again. No LLM is asked."""
+    started = time.perf_counter()
+    from graphlabel.api.review import Review
+    from graphlabel.api.revision import decisions_from
+    from graphlabel.cli import running, tables
+
+    with running.terminal():
+        desk = Review(run.expanduser())
+        if labels:
+            desk.record(decisions_from(desk.result, labels))
+        desk.refit()
+        tables.print_summary(desk.result, run, time.perf_counter() - started)
+
+
+def audit(
+    run: o.Run,
+    precision: Annotated[float, option(None, "P", "The share of labels that must be right.")] = 0.9,
+) -> None:
+    """Give a run's accuracy, from the random nodes checked in review since it was last fitted."""
+    from graphlabel.api.review import Review
+    from graphlabel.cli import running, tables
+
+    with running.terminal():
+        found = Review(run.expanduser()).audit(precision)
+        if not found.checked:
+            raise InputError("No node is checked yet: use the Audit tab of graphlabel review.")
+        tables.print_audit(found)
+
+
+def export(
+    run: o.Run,
+    file: Annotated[
+        Path, typer.Argument(help="A .parquet file, .graphml for Gephi, or .json for Label Studio.")
+    ],
+) -> None:
+    """Write a run in another tool's format."""
+    import graphlabel as gl
+    from graphlabel.cli import running
+
+    with running.terminal():
+        gl.load(run).export(file)

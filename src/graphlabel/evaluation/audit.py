@@ -1,0 +1,59 @@
+"""What a random sample of checked nodes says about all the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+from scipy.special import betaincinv
+
+from graphlabel.arrays import Ints
+from graphlabel.classes import UNKNOWN
+from graphlabel.errors import InputError
+from graphlabel.result import Labelling
+
+_RISK = 0.05
+_KEPT_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
+"""The thresholds that are tried, as the share of the nodes above each. They share the risk."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    """About the nodes whose label was not given. Shares run from 0 to 1."""
+
+    checked: int
+    accuracy: float | None
+    interval: tuple[float, float]
+    """Clopper and Pearson's, at 95%."""
+    precision: float
+    threshold: float | None
+    """The confidence from which labels are at least `precision` right, with 95% certainty."""
+    coverage: float
+    """The share of the nodes at or above the threshold."""
+
+
+def order(result: Labelling) -> Ints:
+    nodes = np.flatnonzero(result.given == UNKNOWN)
+    return np.random.default_rng([result.settings["seed"], len(nodes)]).permutation(nodes)
+
+
+def audit(result: Labelling, truth: Mapping[int, int], precision: float) -> Audit:
+    """Only an unbroken start of the random order counts, so no choice of nodes can bias it."""
+    if not 0 < precision < 1:
+        raise InputError(f"--precision must be between 0 and 1; got {precision}.")
+    nodes, confidence = order(result), result.probabilities.max(1).astype(float).round(4)
+    sample = np.array(list(takewhile(truth.__contains__, map(int, nodes))), np.int64)
+    right = result.probabilities[sample].argmax(1) == [truth[node] for node in sample.tolist()]
+    hits, count, threshold, coverage = int(right.sum()), len(right), None, 0.0
+    for share in _KEPT_SHARES if count else ():
+        least = float(np.quantile(confidence[nodes], 1 - share, method="lower"))
+        above = right[confidence[sample] >= least]
+        if _at_least(above.sum(), len(above), _RISK / len(_KEPT_SHARES)) >= precision:
+            threshold, coverage = least, float(np.mean(confidence[nodes] >= least))
+            break
+    interval = _at_least(hits, count, _RISK / 2), 1 - _at_least(count - hits, count, _RISK / 2)
+    return Audit(count, hits / count if count else None, interval, precision, threshold, coverage)
+
+
+def _at_least(hits: int, count: int, risk: float) -> float:
+    return float(betaincinv(hits, count - hits + 1, risk)) if hits else 0.0

@@ -1,0 +1,55 @@
+"""Label Studio's tasks with predictions, and the corrections in its exports."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from graphlabel.errors import InputError
+from graphlabel.graph.table import Table
+from graphlabel.result import Labelling
+
+_ID = "node_id"
+"""Label Studio numbers its tasks under `id`."""
+
+
+def tasks(result: Labelling, texts: Sequence[str]) -> list[dict[str, Any]]:
+    options, frame = [{"value": item.name} for item in result.classes], result.to_frame()
+    control = {"from_name": "label", "to_name": "text", "type": "choices"}
+    return [
+        {
+            "data": {_ID: node, "text": text, "options": options},
+            "predictions": [
+                {
+                    "model_version": "graphlabel",
+                    "score": confidence,
+                    "result": [control | {"value": {"choices": [label]}}],
+                }
+            ],
+        }
+        for node, text, label, confidence in zip(
+            result.ids, texts, frame["best_guess"], frame["confidence"], strict=True
+        )
+    ]
+
+
+def corrections(table: Table) -> Table:
+    """An export as `id` and `label`, by each task's last annotation. Any other table as it is."""
+    if {_ID, "annotation_id"} <= set(table.columns):
+        rows = table.frame.drop(columns="id", errors="ignore")
+        return Table(table.name, rows.drop_duplicates(_ID, keep="last"))
+    if "data" not in table.columns or not {"annotations", "predictions"} & set(table.columns):
+        return table
+    try:
+        found = [(task["data"][_ID], _choices(task)) for task in table.frame.to_dict("records")]
+    except (LookupError, TypeError, AttributeError):
+        raise InputError(f"{table.name} is not from tasks that graphlabel exported.") from None
+    cells = [(node, names[0] if len(names) == 1 else names) for node, names in found if names]
+    return Table(table.name, pd.DataFrame(cells, columns=["id", "label"], dtype=object))
+
+
+def _choices(task: Any) -> list[str]:
+    made = task.get("annotations")
+    done = [x for x in made if not x.get("was_cancelled")] if isinstance(made, list) else []
+    last: Any = max(reversed(done), key=lambda x: x.get("updated_at") or "", default={"result": []})
+    return [name for part in last["result"] for name in part["value"].get("choices", [])]

@@ -1,0 +1,41 @@
+"""A map of some nodes: each class is a cloud, like classes are near, and doubt lies between."""
+
+import numpy as np
+
+from graphlabel.arrays import Floats, indicator, principal_axes, unit
+
+_SETTLING_STEPS = 80
+_MOST_SETTLED = 500
+_GRAVITY = np.array([0.99, 0.96])
+"""Stronger from above and below, since screens are wide."""
+
+
+def layout(chances: Floats, places: Floats) -> Floats:
+    """Points from 0 to 1. Within a class, nodes lie by the two main axes of their `places`."""
+    groups, count = chances.argmax(1), chances.shape[1]
+    members, places = indicator(groups, count), np.pad(places, [(0, 0), (0, 2)])
+    sizes = members.sum(1)
+    radii, means = np.sqrt(sizes / sizes.sum()), members @ places / np.maximum(sizes, 1)[:, None]
+    rng = np.random.default_rng(0)
+    centres = _plane(means) + rng.normal(0, 0.01, (count, 2))
+    for _ in range(_SETTLING_STEPS * (count <= _MOST_SETTLED)):
+        apart = centres[:, None] - centres
+        distances = np.linalg.norm(apart, axis=2) + 1e-9
+        overlap = np.maximum(1.15 * (radii[:, None] + radii) - distances, 0)
+        centres = centres * _GRAVITY + 0.4 * (apart * (overlap / distances)[..., None]).sum(1)
+    pull = (chances**3) * (sizes > 0)
+    points: Floats = pull @ centres / pull.sum(1, keepdims=True)
+    for group in np.flatnonzero(sizes):
+        spread = _plane(places[groups == group])
+        spread += rng.normal(0, 0.15, spread.shape)
+        ranks = np.linalg.norm(spread, axis=1).argsort().argsort() / len(spread)
+        points[groups == group] += 0.95 * radii[group] * unit(spread) * np.sqrt(ranks)[:, None]
+    points -= points.min(0)
+    points /= max(float(points.max()), 1e-9)
+    return points
+
+
+def _plane(rows: Floats) -> Floats:
+    rows = rows - rows.mean(0)
+    flat: Floats = rows @ principal_axes(rows, 2)
+    return flat / max(float(flat.std()), 1e-9)
