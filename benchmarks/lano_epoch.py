@@ -10,6 +10,7 @@ import resource
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,17 +26,18 @@ from graphlabel.gnn.propagate import Links
 from graphlabel.methods.lano.experts import shapes
 from graphlabel.methods.lano.objective import Lano
 from graphlabel.methods.lano.settings import Settings
-from graphlabel.methods.openworld.problem import pose
-from graphlabel.methods.openworld.trainer import Trainer, encode_all
+from graphlabel.methods.openworld.objective import embedded
+from graphlabel.methods.openworld.problem import inputs_of, pose
+from graphlabel.methods.openworld.trainer import Trainer, encoded
 from graphlabel.methods.task import Task
 
 
 class Plain(torch.nn.Module):
-    def __init__(self, ours, problem, graph):
+    def __init__(self, ours, inputs, graph):
         super().__init__()
         self.shapes, self.depth, self.graph = ours.shapes, ours.depth, graph
-        self.rows = torch.tensor(sparse.csr_array(problem.features).toarray(), device=graph.device)
-        self.index = torch.tensor(np.array(problem.edges.nonzero()), device=graph.device).long()
+        self.rows = torch.tensor(sparse.csr_array(inputs.features).toarray(), device=graph.device)
+        self.index = torch.tensor(np.array(inputs.edges.nonzero()), device=graph.device).long()
         self.stacks = torch.nn.ModuleList(
             torch.nn.ModuleList(self.stock(layer, shape) for layer in stack)
             for stack, shape in zip(ours.stacks, ours.shapes, strict=True)
@@ -71,14 +73,15 @@ class Remembering(TensorGraph):
         return super().field(nodes, depth, random)
 
 
-def epoch(problem, graph, plain, dropout):
+def epoch(inputs, problem, graph, plain, dropout):
     """Its loss and seconds, from fresh weights, once the warm-up is over."""
     settings, random = Settings(), torch.Generator(graph.device).manual_seed(0)
     kinds = [replace(shape, dropout=shape.dropout * dropout) for shape in shapes(settings.tokens)]
     lano = Lano(problem, settings, Experts(graph.width, kinds, random), random, None)
-    lano.end_epoch(0, *encode_all(graph, lano.encoder))
+    (outputs,) = encoded(graph, lano.encoder, lano.tensor(problem.nodes))
+    lano.end_epoch(0, outputs, embedded(outputs).cpu().numpy())
     if plain:
-        lano.encoder = Plain(lano.encoder, problem, graph)
+        lano.encoder = Plain(lano.encoder, inputs, graph)
     trainer, started = Trainer(graph, lano), time.perf_counter()
     return trainer.train_epoch(settings.warm_up), time.perf_counter() - started
 
@@ -88,12 +91,13 @@ def main():
     source, given = data.graph, np.where(np.arange(len(data.truth)) % 50, -1, data.truth)
     links = Links(source.adjacency, source.groups)
     task = Task(links, source.texts, source.features, None, data.classes, given, 0)
-    problem = pose(task, Settings(), np.random.default_rng(0))
-    graph = Remembering(problem.features, problem.edges)
-    loss, fast = epoch(problem, graph, False, 0)[0], epoch(problem, graph, False, 1)[1]
+    inputs = inputs_of(task)
+    problem = pose(task, inputs, Settings(), np.random.default_rng(0))
+    run = partial(epoch, inputs, problem, Remembering(inputs.features, inputs.edges))
+    loss, fast = run(False, 0)[0], run(False, 1)[1]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"graphlabel {fast:6.2f} s, loss {loss:.4f}, peak {peak:.1f} GB", flush=True)
-    loss, slow = epoch(problem, graph, True, 0)[0], epoch(problem, graph, True, 1)[1]
+    loss, slow = run(True, 0)[0], run(True, 1)[1]
     print(f"plain      {slow:6.2f} s, loss {loss:.4f}, {slow / fast:.1f}x")
 
 

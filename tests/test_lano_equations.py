@@ -97,7 +97,7 @@ def test_supervised_contrast_leaves_unlabelled_nodes_on_their_own():
 
 def test_eq_6_and_14_the_whole_loss():
     labels, nothing = np.array([0, -1, -1, -1]), np.full(4, -1)
-    problem = Problem(np.eye(4), PATH, nothing < 0, labels, nothing, np.zeros((4, 1)), 1, 2)
+    problem = Problem(np.arange(4), PATH, labels, nothing, np.zeros((4, 1)), 1, 2)
     settings = Settings(tokens=1, eta=3, instance_weight=0.5, column_weight=0.2, tau_llm=0.3, rho=1)
     random = torch.Generator().manual_seed(0)
     encoder = Experts(4, [Shape(1, 1, 1, 0, False, 256)], random)

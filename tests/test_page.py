@@ -79,7 +79,7 @@ def test_the_report_shows_the_run_and_is_searched_by_keyboard(page, result, sche
     page.goto(Path("run/report.html").absolute().as_uri())
     expect(section(page, "Classes")).to_contain_text(MARKUP)
     expect(section(page, "Given labels that look wrong")).to_contain_text(result.graph.texts[0])
-    overruled = (result.to_frame()["note"] == "overrules the LLM").sum()
+    overruled = sum(result.to_frame()["note"] == "overrules the LLM")
     expect(section(page, "Where the LLM and the graph disagree").locator("button")).to_have_count(
         overruled
     )

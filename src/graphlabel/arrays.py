@@ -14,8 +14,12 @@ Bools = NDArray[np.bool_]
 
 def unit(rows: Floats) -> Floats:
     """Each row at length 1. A zero row stays zero."""
-    scaled: Floats = rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]
-    return scaled
+    return rows / _lengths(rows)
+
+
+def _lengths(rows: Floats) -> Floats:
+    lengths: Floats = np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)
+    return lengths[:, None]
 
 
 def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
@@ -56,7 +60,8 @@ def centred(rows: Floats, centre: Floats | None = None) -> tuple[Floats, Floats]
     if np.linalg.norm(centre) > 1 - 1e-4:  # All alike: centring would leave only rounding error.
         centre[:] = 0
     np.subtract(rows, centre, out=rows, where=present[:, None])
-    return unit(rows), centre
+    rows /= _lengths(rows)
+    return rows, centre
 
 
 def principal_axes(rows: Floats, count: int) -> Floats:

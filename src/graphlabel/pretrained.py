@@ -38,34 +38,38 @@ def revision(model: str, option: str) -> str:
         }
         files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()]
         return f"{folder.resolve()} {files}"
-    return _config_file(model, option).parent.name
+    return model_file(model, "config.json", option).parent.name
 
 
 def is_encoder_decoder(model: str, option: str) -> bool:
     """Read from the model's config, without importing transformers."""
     try:
-        return bool(json.loads(_config_file(model, option).read_bytes()).get("is_encoder_decoder"))
+        return bool(
+            json.loads(model_file(model, "config.json", option).read_bytes()).get(
+                "is_encoder_decoder"
+            )
+        )
     except (OSError, json.JSONDecodeError) as error:
         raise _unloadable(model, option, error) from error
 
 
-def _config_file(model: str, option: str) -> Path:
+def model_file(model: str, name: str, option: str) -> Path:
     """From the download cache where possible, so that a model once fetched needs no network."""
     if Path(model).is_dir():
-        return Path(model, "config.json")
+        return Path(model, name)
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(model, "config.json")
-        if not isinstance(config, str):
-            config = hf_hub_download(model, "config.json")
+        file = try_to_load_from_cache(model, name)
+        if not isinstance(file, str):
+            file = hf_hub_download(model, name)
     except (OSError, ValueError) as error:
         raise InputError(
             f"The model {model!r} is not a folder and could not be fetched from huggingface.co: "
             f"check the name given to {option} (as OWNER/NAME), your access and the network."
         ) from error
-    return Path(config)
+    return Path(file)
 
 
 def hub_revision(model: str, found: str) -> str | None:
@@ -104,6 +108,13 @@ def best_device() -> torch.device:
     import torch
 
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def training_device() -> torch.device:
+    """For graph operators, which only CUDA and the CPU have all of."""
+    import torch
+
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def best_dtype(device: torch.device, wanted: str = "auto") -> torch.dtype:

@@ -43,7 +43,8 @@ def label(
     graph's labels are added. `ask_about` limits the questions to those ids.
 
     The other keywords are the command-line options of the same name: `llm`, `scorer_llm`,
-    `base_url`, `budget`, `max_cost`, `instructions`, `encoder`, `seed`, `cache_dir` and `dry_run`.
+    `base_url`, `budget`, `max_cost`, `instructions`, `encoder`, `seed`, `cache_dir`, `ray` and
+    `dry_run`.
     `llm` is a spec, what `load_llm` returns, or your own object with `score(prompts, labels)` or
     `generate(prompts)`. `encoder` is a sentence-transformers model's name, or your own object with
     `encode(texts)`. `method_settings` overrides the method's constants, and `progress` is called

@@ -30,7 +30,9 @@ def _prompting(context: prompting.Context, needs_labels: bool = False) -> Method
 
 
 def _tuned(context: prompting.Context) -> Method:
-    return Method(partial(tuned.tuned, context), tuned.Settings(), needs_labels=True)
+    return Method(
+        partial(tuned.tuned, context), tuned.Settings(), needs_labels=True, trains_llm=True
+    )
 
 
 def _network(run: Any, settings: Any, apply: Any = apply_network) -> Method:
@@ -78,6 +80,7 @@ METHODS = {
         lano.apply,
         discovers=True,
         soft=lano.soft,
+        trains_llm=True,
         open_world=True,
         rehearsal={"epochs": 1, "tuning_steps": 0},
     ),

@@ -146,10 +146,12 @@ def _applied(run: Result, graph: Graph, given: Ints, session: Session) -> tuple[
     task = Task(links, graph.texts, graph.features, names, run.classes, given, 0, model=model)
     assert method.apply
     if moves is None or run.unreviewed is None:
-        return task, method.apply(task, method.settings)
+        return task, session.call(method.apply, task, method.settings)
     first = run.unreviewed
     labels = np.r_[first.given, np.full(len(graph) - len(first.ids), UNKNOWN)]
-    chances = method.apply(replace(task, classes=first.classes, given=labels), method.settings)
+    chances = session.call(
+        method.apply, replace(task, classes=first.classes, given=labels), method.settings
+    )
     return task, shares(chances @ indicator(moves, len(run.classes)).T + 1e-9)
 
 

@@ -1,31 +1,39 @@
-"""The nodes most worth a person's time: doubtful ones that stand for many other doubtful ones."""
-
-from itertools import islice
+"""The nodes most worth a person's time: close calls that stand for many other close calls."""
 
 import numpy as np
 
-from graphlabel.annotate.selection import covering_order
-from graphlabel.arrays import Ints, unit
+from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.result import DOUBTFUL, Labelling
 
 _MOST_SUSPECTS = 10
+_CANDIDATES = 2000
+_SAMPLE = 4000
+_SHARPNESS = 4
 
 
 def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
     """Given labels that look wrong come first, since each misleads the model."""
-    frame, open_nodes = result.to_frame(), np.flatnonzero(result.given == UNKNOWN)
-    suspects = frame["runner_up_confidence"][frame["note"] == DOUBTFUL].drop(
-        decided, errors="ignore"
-    )
-    doubt = 1 - frame["confidence"].to_numpy()
-    places = unit(np.asarray(result.model.get("places", result.probabilities), np.float32))
-    offers = places * doubt[:, None].astype(np.float32) ** POWER
-    rng, known = np.random.default_rng(len(decided)), np.zeros(0, np.int64)
-    order = covering_order(offers, places, doubt, np.setdiff1d(open_nodes, decided), known, rng)
-    return np.array([*suspects.nlargest(_MOST_SUSPECTS).index, *islice(order, count)], np.int64)[
-        :count
-    ]
+    frame, rng = result.to_frame().drop(decided), np.random.default_rng(len(decided))
+    rival = frame["runner_up_confidence"].fillna(0)
+    suspects = rival[frame["note"] == DOUBTFUL].nlargest(_MOST_SUSPECTS).index
+    doubt = (1 - frame["confidence"] + rival)[frame["source"] != "given"]
+    closest = doubt.sort_values(ascending=False, kind="stable").index.to_numpy()
+    candidates = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
+    sample = rng.permutation(closest)[:_SAMPLE]
+    places = result.model.get("places", result.probabilities)
 
+    def likeness(nodes: Ints) -> Floats:
+        first, second = (unit(places[rows].astype(np.float32)) for rows in (nodes, sample))
+        return np.maximum(first @ second.T, 0) ** _SHARPNESS
 
-POWER = 0.5
+    known = rng.permutation(np.r_[np.flatnonzero(result.given != UNKNOWN), decided])[:_SAMPLE]
+    needs = doubt[sample].to_numpy(np.float32) * (1 - likeness(known).max(0, initial=0))
+    service, worth = likeness(candidates), doubt[candidates].to_numpy() ** _SHARPNESS + 1e-9
+    picked = list(suspects)
+    for _ in range(min(count, len(candidates))):
+        best = ((service @ needs + 1e-9) * worth).argmax()
+        needs *= np.maximum(1 - service[best], 0)
+        picked.append(candidates[best])
+        worth[best] = 0
+    return np.array(picked, np.int64)[:count]

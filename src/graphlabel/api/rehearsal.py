@@ -13,6 +13,7 @@ from graphlabel.annotate.budget import Budget
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.encode.sentence import SentenceEncoder
+from graphlabel.encode.static import StaticEncoder
 from graphlabel.encode.text import Encoder
 from graphlabel.graph.core import Graph
 from graphlabel.llm.local.backend import LocalLLM
@@ -101,7 +102,7 @@ class Rehearsal:
 
     def _encoding_seconds(self, texts: Sequence[str]) -> float:
         """A user's own encoder is never called: it may be a service."""
-        if not isinstance(self._encoder, SentenceEncoder):
+        if not isinstance(self._encoder, SentenceEncoder | StaticEncoder):
             return 0.0
         some = texts[:: max(len(texts) // _TIMED_TEXTS, 1)]
         self._encoder.encode(some[:2])

@@ -20,7 +20,7 @@ from graphlabel.report.data import describe
 from graphlabel.store import corrections, run
 from graphlabel.store.corrections import Decision
 
-_QUEUED = 200
+_QUEUED = 100
 _CHOICES = 9
 _MOST_FOUND = 50
 
@@ -141,7 +141,10 @@ class Review:
             self._version += 1
 
         def item(node: int) -> dict[str, Any]:
-            choices = np.argsort(-result.probabilities[node], kind="stable")[:_CHOICES].tolist()
+            chances, held_out = result.probabilities[node], result.evidence.held_out
+            if held_out is not None and result.given[node] != UNKNOWN:
+                chances = chances + np.nan_to_num(held_out[np.sum(result.given[:node] != UNKNOWN)])
+            choices = np.argsort(-chances, kind="stable")[:_CHOICES].tolist()
             return {"node": self._place[node], "choices": choices}
 
         review = {

@@ -3,11 +3,11 @@
 import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from platformdirs import user_cache_path
 from scipy import sparse
@@ -23,15 +23,22 @@ from graphlabel.arrays import Floats
 from graphlabel.cache import Cache
 from graphlabel.classes import Class
 from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
+from graphlabel.encode.static import FAST, StaticEncoder
 from graphlabel.encode.text import Encoder, encode_texts
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
 from graphlabel.limits import check_limit
+from graphlabel.llm.custom import CustomLLM
+from graphlabel.llm.local.backend import LocalLLM
 from graphlabel.llm.protocols import NO_LLM, Backend
 from graphlabel.methods.task import Method
 from graphlabel.progress import Progress, silent
 from graphlabel.result import Usage
+from graphlabel.scale.cluster import Cluster
+from graphlabel.scale.remote import RemoteBackend, RemoteEncoder
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +57,7 @@ class Options:
     seed: int = 0
     cache_dir: PathLike | None = None
     dry_run: bool = False
+    ray: str | None = None
     progress: Progress = silent
 
 
@@ -93,8 +101,33 @@ class Session(ExitStack):
 
         self._answers = opened("answers.sqlite", self._backend)
         self._vectors = opened("vectors.sqlite", self.encoder)
+        self._working, self._cluster = self.encoder, None
+        if self.options.ray is not None and not self.rehearsal:
+            self._cluster = self.enter_context(closing(Cluster(self.options.ray)))
+            self._working = self.encoder and RemoteEncoder(self.encoder, self._cluster)
+            same, self._backend = self._scorer is self._backend, self._spread(self._backend)
+            self._scorer = self._backend if same else self._spread(self._scorer)
         self._started = time.perf_counter()
         return self
+
+    def _spread(self, backend: Any) -> Any:
+        """A service is asked from here, so its key stays here; so is a model that is trained."""
+        if (
+            self._cluster
+            and isinstance(backend, LocalLLM | CustomLLM)
+            and not self.method.trains_llm
+        ):
+            return RemoteBackend(backend, self._cluster)
+        return backend
+
+    def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """On the cluster, if there is one."""
+        value: Value = (
+            self._cluster.call(None, function, *arguments)
+            if self._cluster
+            else function(*arguments)
+        )
+        return value
 
     def sheet(self, classes: Sequence[Class], open_ended: bool = False) -> Sheet:
         traits = self._backend.traits if self._backend else NO_LLM
@@ -111,9 +144,9 @@ class Session(ExitStack):
         return self.asker
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        assert self.encoder
+        assert self._working
         started, progress = time.perf_counter(), self.options.progress
-        vectors = encode_texts(texts, self.encoder, self._vectors, progress)
+        vectors = encode_texts(texts, self._working, self._vectors, progress)
         self._encoding += time.perf_counter() - started
         return vectors
 
@@ -131,7 +164,7 @@ class Session(ExitStack):
 
     def settings(self, learned: Mapping[str, Any], **more: Any) -> dict[str, Any]:
         options, budget, encoder = self.options, self.budget, self.encoder
-        ours = isinstance(encoder, SentenceEncoder)
+        ours = isinstance(encoder, SentenceEncoder | StaticEncoder)
         return {
             "method": options.method,
             "llm": self._llm_name,
@@ -166,6 +199,8 @@ def _open_encoder(graph: Graph, encoder: PathLike | Encoder | None) -> Encoder |
         if encoder is not None:
             raise InputError("--features are used instead of an encoder: leave out one of the two.")
         return None
+    if encoder == FAST:
+        return StaticEncoder()
     if encoder is None or isinstance(encoder, str | os.PathLike):
         return SentenceEncoder(os.path.expanduser(encoder or DEFAULT_ENCODER))
     if not isinstance(encoder, Encoder):

@@ -35,6 +35,7 @@ def predict(
     timeout: o.Timeout = None,
     dry_run: o.DryRun = False,
     encoder: o.Encoder = None,
+    ray: o.Ray = None,
     cache_dir: o.CacheDir = None,
 ) -> None:
     """Label new nodes with a run's model, with no retraining."""

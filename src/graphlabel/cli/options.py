@@ -57,8 +57,13 @@ Out = Annotated[Path, option(RUN, "DIR", "Where the run is written.")]
 Setting = Annotated[
     list[str] | None, option(RUN, "NAME=VALUE", "Override one of the method's constants.")
 ]
-Encoder = Annotated[str | None, option(RUN, "MODEL", "A sentence-transformers model or folder.")]
+Encoder = Annotated[
+    str | None, option(RUN, "MODEL", "A sentence-transformers model or folder, or fast.")
+]
 Seed = Annotated[int, option(RUN, "N", "The seed for every random choice.")]
+Ray = Annotated[
+    str | None, option(RUN, "ADDRESS", "A Ray cluster, for encoding, a local LLM and prediction.")
+]
 CacheDir = Annotated[Path | None, option(RUN, "DIR", "Where answers and vectors are cached.")]
 
 _READING = ("nodes", "edges", "labels", "features", "id", "text", "label", "link_by", "weight")

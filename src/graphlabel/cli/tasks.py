@@ -46,6 +46,7 @@ def label(
     dry_run: o.DryRun = False,
     setting: o.Setting = None,
     encoder: o.Encoder = None,
+    ray: o.Ray = None,
     seed: o.Seed = 0,
     cache_dir: o.CacheDir = None,
 ) -> None:
@@ -81,6 +82,7 @@ def links(
     dry_run: o.DryRun = False,
     setting: o.Setting = None,
     encoder: o.Encoder = None,
+    ray: o.Ray = None,
     seed: o.Seed = 0,
     cache_dir: o.CacheDir = None,
 ) -> None:
@@ -113,6 +115,7 @@ def complete(
     dry_run: o.DryRun = False,
     setting: o.Setting = None,
     encoder: o.Encoder = None,
+    ray: o.Ray = None,
     seed: o.Seed = 0,
     cache_dir: o.CacheDir = None,
 ) -> None:

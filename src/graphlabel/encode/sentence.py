@@ -21,6 +21,10 @@ class SentenceEncoder:
         self.name = self._model
         self.identity = f"{self._model} {self._revision} {MOST_TOKENS}"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another machine loads the weights itself."""
+        return {name: part for name, part in vars(self).items() if name != "_network"}
+
     @cached_property
     def _network(self) -> Any:
         from sentence_transformers import SentenceTransformer

@@ -1,6 +1,7 @@
 """Encode each distinct text once, in batches of like length, through the vector cache."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -30,9 +31,10 @@ def encode_texts(
     keys = {text: key(identity, text) for text in dict.fromkeys(texts) if text}
     found = cache.get(list(keys.values())) if identity else {}
     missing = sorted((text for text in keys if keys[text] not in found), key=len, reverse=True)
-    for start in range(0, len(missing), _TEXTS_PER_SAVE):
-        batch = missing[start : start + _TEXTS_PER_SAVE]
-        vectors = np.asarray(encoder.encode(batch), dtype="<f4")
+    batches = [missing[at : at + _TEXTS_PER_SAVE] for at in range(0, len(missing), _TEXTS_PER_SAVE)]
+    each, done = getattr(encoder, "encode_each", partial(map, encoder.encode)), 0
+    for batch, encoded in zip(batches, each(batches), strict=True):
+        vectors, done = np.asarray(encoded, dtype="<f4"), done + len(batch)
         if vectors.ndim != 2 or len(vectors) != len(batch) or not np.isfinite(vectors).all():
             raise InputError(
                 f"The encoder must return one finite vector for each text; for {len(batch)} "
@@ -43,7 +45,7 @@ def encode_texts(
             cache.put(fresh.items())
         found.update(fresh)
         if len(missing) > _TOO_FEW_TO_REPORT:
-            progress("Encoding text", start + len(batch), len(missing))
+            progress("Encoding text", done, len(missing))
     blank = bytes(len(next(iter(found.values()))))
     rows = bytearray().join(found[keys[text]] if text else blank for text in texts)
     return np.frombuffer(rows, dtype="<f4").reshape(len(texts), -1)

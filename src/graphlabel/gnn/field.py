@@ -39,8 +39,7 @@ class TensorGraph:
     """Features and edges on the training device. Mostly zero features stay sparse."""
 
     def __init__(self, features: Floats | sparse.csr_array, edges: sparse.csr_array) -> None:
-        device = pretrained.best_device()
-        self.device = device if device.type == "cuda" else torch.device("cpu")
+        self.device = pretrained.training_device()
         self.count, self.width = features.shape
         self._inputs: Inputs
         if (

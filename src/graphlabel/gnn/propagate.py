@@ -1,6 +1,8 @@
 """Personalised PageRank over edges and groups, in time and space linear in their size."""
 
+from collections.abc import Callable
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +10,11 @@ from scipy import sparse
 from graphlabel.arrays import Floats, Ints
 
 _GROUP_STEPS = 5
+_LARGE_EDGES = 5_000_000
+_LARGE_STEPS = 6
+"""In a large graph, which is mostly a dense one, a few steps reach as many nodes as are useful."""
+_VALUES_AT_ONCE = 128_000_000
+_FEWEST_COLUMNS = 16
 
 
 class Links:
@@ -18,13 +25,18 @@ class Links:
 
     def __init__(self, adjacency: sparse.csr_array, groups: sparse.csr_array | None = None) -> None:
         if groups is None:
-            groups = sparse.csr_array(adjacency[:, :0])
+            groups = sparse.csr_array(np.zeros((adjacency.shape[0], 0), np.float32))
         mean = adjacency.data.mean(dtype=np.float64) if adjacency.nnz else 1.0
-        self._edges = adjacency * np.float32(1 / mean)
+        self._edges = adjacency if mean == 1 else adjacency * np.float32(1 / mean)
         self._groups, self._members = groups, sparse.csr_array(groups.T)
         self._share = (1 / np.maximum(groups.sum(0) - 1, 1)).astype(np.float32)
         self._own_share = groups @ self._share
-        self.degrees: Floats = self.gather(np.ones((adjacency.shape[0], 1), np.float32))[:, 0]
+        self.degrees: Floats = self._edges.sum(1) + groups @ (self._share * (groups.sum(0) - 1))
+        self.degrees = self.degrees.astype(np.float32)
+
+    def __getstate__(self) -> dict[str, object]:
+        """What lies on this machine's device stays here."""
+        return {name: part for name, part in vars(self).items() if name != "_product"}
 
     def plus(self, edges: sparse.csr_array) -> "Links":
         """With more edges, at the weights that they have."""
@@ -34,7 +46,7 @@ class Links:
 
     def gather(self, values: Floats) -> Floats:
         """The weighted sum of each node's neighbours' rows."""
-        total: Floats = self._edges @ values
+        total = self._product(values)
         if self.has_groups:
             total += self._groups @ (self._share[:, None] * (self._members @ values))
             total -= self._own_share[:, None] * values
@@ -71,17 +83,33 @@ class Links:
         """Iterate H = follow · Â H + (1 - follow) · values, with Â = D^-½ (A + I) D^-½."""
         if not self.degrees.any():
             return values
+        if self.is_large:
+            steps = min(steps, _LARGE_STEPS)
         loops = (self.degrees + 1)[:, None]
-        root = np.sqrt(loops)
-        # In the variable D^-½ H, a step needs one scaling instead of two.
-        state = values / root
-        restart, scale = (1 - follow) * state, follow / loops
-        for _ in range(steps):
-            state += self.gather(state)
-            state *= scale
-            state += restart
-        smoothed: Floats = state * root
+        root, scale, smoothed = np.sqrt(loops), follow / loops, np.empty_like(values)
+        width = max(_VALUES_AT_ONCE // len(values), _FEWEST_COLUMNS)
+        for start in range(0, values.shape[1], width):
+            # In the variable D^-½ H, a step needs one scaling instead of two.
+            state = values[:, start : start + width] / root
+            restart = (1 - follow) * state
+            for _ in range(steps):
+                state += self.gather(state)
+                state *= scale
+                state += restart
+            np.multiply(state, root, out=smoothed[:, start : start + width])
         return smoothed
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self._edges.nnz > _LARGE_EDGES)
+
+    @cached_property
+    def _product(self) -> Callable[[Floats], Floats]:
+        if not self.is_large:
+            return self._edges.__matmul__
+        from graphlabel.gnn.product import Product
+
+        return Product(self._edges)
 
 
 def convolution(edges: sparse.csr_array) -> sparse.csr_array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack
@@ -159,7 +160,7 @@ def build_graph(
     return Graph(
         ids=ids.tolist(),
         texts=texts,
-        labels=labels.tolist(),
+        labels=list(map(sys.intern, labels.tolist())),
         adjacency=adjacency,
         groups=read_groups(shared, len(ids)),
         shared=shared,

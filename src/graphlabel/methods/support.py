@@ -18,7 +18,10 @@ def supporters(places: Floats, labels: Ints, witnesses: Ints) -> Ints:
         members = np.flatnonzero(labels == label)
         for start in range(0, len(members), _CHUNK):
             nodes = members[start : start + _CHUNK]
-            near, rows = places[nodes] @ places[alike].T, np.arange(len(nodes))
+            near, rows = (
+                places[nodes].astype(np.float32) @ places[alike].T.astype(np.float32),
+                np.arange(len(nodes)),
+            )
             near[nodes[:, None] == alike] = 0
             for rank in range(_SHOWN):
                 best = near.argmax(1)

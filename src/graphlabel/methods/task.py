@@ -83,5 +83,7 @@ class Method:
     in_context: bool = False
     """Whether an answer changes only the label of the node that was asked about."""
     takes_feedback: bool = False
+    trains_llm: bool = False
+    """Whether it trains a local model, or trains through one."""
     rehearsal: Mapping[str, Any] = field(default_factory=dict)
     """Settings for a dry run: as many questions as it could ever ask, and the least training."""

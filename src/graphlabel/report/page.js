@@ -60,7 +60,7 @@ function mapCard() {
     const least = Math.min(...gaps);
     return least < 12 ? data.map.nodes[gaps.indexOf(least)] : null;
   };
-  canvas.onclick = (event) => nearest(event) != null && show(nearest(event), false);
+  canvas.addEventListener("click", (event) => nearest(event) != null && show(nearest(event), false));
   canvas.onmousemove = (event) => (canvas.title = data.nodes.text[nearest(event)]?.slice(0, 160) ?? "");
   return card("", "Map", `${part}Like classes lie near each other. Doubtful nodes are paler, and lie between classes.`, canvas);
 }

@@ -44,7 +44,7 @@ function askName(title, value, then) {
   const input = make("input", { value, ariaLabel: title, required: true, maxLength: 200 });
   input.setAttribute("list", "names");
   const done = () => input.value.trim() && (dialog.close(), then(input.value.trim()));
-  input.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), done());
+  input.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), done()));
   const dialog = make("dialog.card", { onclose: () => dialog.remove() }, make("h2", null, title), input,
     make("datalist", { id: "names" }, data.classes.map((item) => make("option", { value: item.name }))),
     make("div.row", null, make("button.primary", { onclick: done }, "Save"), make("button", { onclick: () => dialog.close() }, "Cancel")));

@@ -45,6 +45,10 @@ class LocalLLM:
             text_first=pretrained.is_encoder_decoder(model, "--llm"),
         )
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another machine loads the weights itself."""
+        return {name: part for name, part in vars(self).items() if name not in ("model", "size")}
+
     @cached_property
     def model(self) -> Model:
         from graphlabel.llm.local.model import Model

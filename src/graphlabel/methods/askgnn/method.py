@@ -54,7 +54,7 @@ def askgnn(quiz: Quiz, asker: Asker | None, settings: Settings) -> Solution:
         return contexts
 
     beliefs, contexts = answer(quiz, asker, beliefs, choose, settings, 1 + selecting)
-    model = network.arrays() | {"places": places.astype(np.float16)}
+    model = network.arrays() | {"places": places.astype(np.float16, copy=False)}
     return Solution(beliefs, contexts, model, {"feedback_pairs": pairs})
 
 

@@ -19,6 +19,8 @@ from graphlabel.result import Evidence
 SOURCES = ("all", "own_text", "links", "logistic", "all_but_llm")
 _RIDGE_SCALE = 5
 _NAME_LOGITS = 8
+_ENOUGH_HELD_OUT = 1000
+"""One fold of this size will do for a large graph."""
 _SHARPEST_WITH_NEW_CLASSES = 1.6
 
 
@@ -65,6 +67,8 @@ class Learner:
             return self.quickly()
         nodes, folds = nodes[np.argsort(given[nodes], kind="stable")], self._settings.folds
         parts = [nodes[fold::folds] for fold in range(min(folds, len(nodes)))]
+        if self._task.links.is_large and len(parts[0]) >= _ENOUGH_HELD_OUT:
+            del parts[1:]
         rests = [np.where(np.isin(np.arange(len(given)), part), UNKNOWN, given) for part in parts]
         held_out = np.concatenate(
             [self._scores(rest, part) for rest, part in zip(rests, parts, strict=True)], axis=1

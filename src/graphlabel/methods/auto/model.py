@@ -55,7 +55,8 @@ class Model:
 def spread(task: Task, examples: Examples, steps: int) -> Floats:
     seeds = np.zeros((len(task.given), examples.targets.shape[1]), np.float32)
     seeds[examples.nodes] = examples.targets * examples.weights[:, None]
-    return shares(task.links.smooth(seeds, MOST_FOLLOW, steps))
+    seeds = task.links.smooth(seeds, MOST_FOLLOW, steps)
+    return shares(seeds)
 
 
 def saved_members(model: dict[str, NDArray[Any]], classes: int) -> Examples:

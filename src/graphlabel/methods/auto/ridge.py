@@ -24,7 +24,9 @@ class Examples:
     def of(cls, labels: Ints, classes: int, weight: float) -> "Examples":
         """From each node's class, or -1."""
         nodes = np.flatnonzero(labels != UNKNOWN)
-        return cls(nodes, np.eye(classes)[labels[nodes]], np.full(len(nodes), weight))
+        return cls(
+            nodes, np.eye(classes, dtype=np.float32)[labels[nodes]], np.full(len(nodes), weight)
+        )
 
     def __add__(self, other: "Examples") -> "Examples":
         return Examples(

@@ -77,7 +77,7 @@ def label_by(solve: Solver, task: Task, annotator: Annotator | None, settings: A
     solution = solve(quiz, annotator, settings)
     beliefs = _unsure_where_blind(task, quiz, solution.beliefs)
     labels: Ints = np.where(task.given == UNKNOWN, beliefs.argmax(1), task.given)
-    places = np.asarray(solution.model.get("places", quiz.vectors), np.float32)
+    places = solution.model.get("places", quiz.vectors)
     evidence = Evidence(supporters(places, labels, task.labelled))
     return Outcome(beliefs, solution.model, solution.learned, (), evidence)
 

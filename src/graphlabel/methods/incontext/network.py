@@ -82,9 +82,10 @@ class Network(nn.Module):
     def survey(self, items: Ints, by_outputs: bool = False) -> tuple[Floats, Floats]:
         """The items' places for retrieval, and their probabilities, without dropout."""
         places, beliefs, choices = [], [], len(self._quiz.sheet.names)
+        kept = np.float16 if len(items) > _AT_ONCE else np.float32
         for part in np.array_split(items, len(items) // _AT_ONCE + 1):
             embeddings, outputs = self.eval()(part)
-            places.append(self.places(embeddings, outputs, by_outputs).cpu().numpy())
+            places.append(self.places(embeddings, outputs, by_outputs).cpu().numpy().astype(kept))
             beliefs.append(outputs[:, :choices].softmax(1).cpu().numpy())
         return np.concatenate(places), np.concatenate(beliefs)
 

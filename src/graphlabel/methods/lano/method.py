@@ -11,7 +11,6 @@ from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
 from graphlabel.methods.lano.settings import Settings
 from graphlabel.methods.naming import saving_for_names
-from graphlabel.methods.openworld.problem import pose
 from graphlabel.methods.task import Outcome, Task
 
 log = logging.getLogger(__name__)
@@ -35,23 +34,23 @@ def lano(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
             "Soft tokens need a local model and a label for every class, so LANO's prompts hold "
             "text in their place."
         )
-    import torch
-
-    from graphlabel.gnn.field import TensorGraph
     from graphlabel.methods.lano.experts import experts
     from graphlabel.methods.lano.objective import Lano
-    from graphlabel.methods.openworld.outcome import conclude
-    from graphlabel.methods.openworld.trainer import Trainer
+    from graphlabel.methods.openworld.outcome import conclude, prepare
 
-    problem = pose(task, settings, np.random.default_rng(task.seed))
-    graph = TensorGraph(problem.features, problem.edges)
-    random = torch.Generator(graph.device).manual_seed(int(task.seed))
-    encoder = experts(settings, graph.width, random)
-    objective = Lano(problem, settings, encoder, random, asker)
+    inputs, trainer = prepare(
+        task,
+        settings,
+        partial(experts, settings),
+        lambda problem, encoder, random: Lano(problem, settings, encoder, random, asker),
+    )
+    objective, problem = trainer.objective, trainer.objective.problem
+    assert isinstance(objective, Lano)
     with saving_for_names(task, asker, problem.total - problem.listed) if asker else nullcontext():
-        best = Trainer(graph, objective).fit(task.progress)
-    outcome = conclude(task, problem, best, annotator)
+        best = trainer.fit(task.progress)
+    outcome = conclude(task, inputs, trainer, best, annotator)
     pairs = np.array(objective.rounds.annotations if objective.rounds else [], int).reshape(-1, 2)
+    pairs[:, 0] = problem.nodes[pairs[:, 0]]
     pairs[:, 1] = outcome.model["columns"][pairs[:, 1]]
     outcome.model["annotations"] = pairs
     for name, part in objective.projector.state_dict().items():

@@ -66,15 +66,19 @@ class Rounds:
             chosen = np.fromiter(islice(order, count), np.int64)
             beliefs = softmax(-_BELIEF_SHARPNESS * clusters.distances, axis=1)
             self._tuner.tune(outputs, clusters.pseudo_labels(self._settings.rho), beliefs, rng)
-            order, form = iter(chosen.tolist()), self._tuner.form(outputs, chosen, rng)
-        annotator.ask(order, count, form)
+            order, form = (
+                iter(chosen.tolist()),
+                self._tuner.form(outputs, chosen, problem.nodes[chosen], rng),
+            )
+        annotator.ask((int(problem.nodes[place]) for place in order), count, form)
 
         self.memory.fade(self._settings.decay)
         unsure = (doubt >= np.median(doubt)) & (problem.labels == UNKNOWN)
         unsure &= problem.held_out == UNKNOWN
-        unsure[annotator.answers.nodes] = False
+        asked = np.searchsorted(problem.nodes, annotator.answers.nodes)
+        unsure[asked] = False
         beliefs, answers = selection.student_t(clusters.distances), annotator.answers
-        for node, said in zip(answers.nodes[before:], answers.scores[before:], strict=True):
+        for node, said in zip(asked[before:], answers.scores[before:], strict=True):
             if said.argmax() < problem.total:  # [N] means nothing if no class can be new.
                 chance = float(np.exp(said.max()))
                 label = feedback.soft_label(int(said.argmax()), chance, head[node], problem.listed)
@@ -86,7 +90,8 @@ class Rounds:
                 self.annotations.append((int(node), int(label.argmax())))
 
     def _order(self, doubt: Floats, rng: np.random.Generator) -> Iterator[int]:
-        nodes, way = rng.permutation(self._annotator.askable), self._settings.selection
+        askable = np.isin(self._problem.nodes, self._annotator.askable)
+        nodes, way = rng.permutation(np.flatnonzero(askable)), self._settings.selection
         if way == "random":
             return map(int, nodes)
         if way == "uncertainty":

@@ -57,8 +57,8 @@ class Tuner:
         self._steps = min(self._steps, -(-settings.tuning_steps // 6))
 
     @torch.no_grad()
-    def form(self, outputs: Tensor, nodes: Ints, rng: np.random.Generator) -> LanoForm:
-        shown = rng.permutation(nodes) if self._settings.shuffle_tokens else nodes
+    def form(self, outputs: Tensor, rows: Ints, nodes: Ints, rng: np.random.Generator) -> LanoForm:
+        shown = rng.permutation(rows) if self._settings.shuffle_tokens else rows
         tokens = self._projector.tokens(outputs[shown]).cpu().numpy()
         return replace(
             self._form,

@@ -1,20 +1,22 @@
-"""The best epoch as an outcome: probabilities, named new classes, and the arrays of the model."""
+"""From a task to a trainer, and from its best epoch or a saved model to probabilities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import Bools, Floats, Ints, centred, indicator, principal_axes, shares
+from graphlabel.arrays import Bools, Floats, Ints, centred, indicator, principal_axes, shares, unit
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.gnn.field import TensorGraph
 from graphlabel.gnn.gat import Experts
 from graphlabel.gnn.layers import restored
 from graphlabel.methods.naming import name_groups
-from graphlabel.methods.openworld.problem import Problem, inputs
+from graphlabel.methods.openworld.objective import Objective, embedded
+from graphlabel.methods.openworld.problem import Inputs, Problem, inputs_of, pose
 from graphlabel.methods.openworld.readout import Readout, calibration, probabilities
-from graphlabel.methods.openworld.trainer import Checkpoint, encode_all
+from graphlabel.methods.openworld.settings import Training
+from graphlabel.methods.openworld.trainer import Checkpoint, Trainer, encoded
 from graphlabel.methods.space import Space
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Outcome, Task
@@ -23,42 +25,74 @@ from graphlabel.result import Evidence
 _SAVED_COMPONENTS = 32
 
 
+def prepare(
+    task: Task,
+    settings: Training,
+    build: Callable[[int, torch.Generator], Experts],
+    aim: Callable[[Problem, Experts, torch.Generator], Objective],
+) -> tuple[Inputs, Trainer]:
+    """Ready to fit, with the encoder built for the inputs' width."""
+    inputs = inputs_of(task)
+    problem = pose(task, inputs, settings, np.random.default_rng(task.seed))
+    graph = TensorGraph(inputs.features, inputs.edges)
+    random = torch.Generator(graph.device).manual_seed(int(task.seed))
+    objective = aim(problem, build(graph.width, random), random)
+    return inputs, Trainer(graph, objective)
+
+
 def conclude(
-    task: Task, problem: Problem, best: Checkpoint, annotator: Annotator | None
+    task: Task, inputs: Inputs, trainer: Trainer, best: Checkpoint, annotator: Annotator | None
 ) -> Outcome:
-    scores, held = best.readout.scores(best.places), problem.held_out != UNKNOWN
+    problem, axes = (
+        trainer.objective.problem,
+        principal_axes(best.places - best.places.mean(0), _SAVED_COMPONENTS),
+    )
+    scores = best.readout.scores(best.places)
+    places: Floats = best.places @ axes
+    held = problem.held_out != UNKNOWN
     scaling = calibration(scores[held], problem.held_out[held])
+    if len(problem.nodes) < len(task.given):
+        encoder = restored(trainer.objective.encoder, best.encoder, "")
+        parts = [(best.readout.scores(x), x @ axes) for x in _places(trainer.graph, encoder)]
+        scores, places = map(np.concatenate, zip(*parts, strict=True))
     groups = np.where(task.given == UNKNOWN, scores.argmax(1), task.given)
     new_classes, columns = _named(task, groups, problem.total, annotator)
-    merged = _merged(probabilities(scores, *scaling), columns, problem.informed)
+    merged = _merged(probabilities(scores, *scaling), columns, inputs.informed)
     labels = np.where(task.given == UNKNOWN, merged.argmax(1), task.given)
-    held_out = np.where(held[:, None], merged, np.nan)[task.labelled] if held.any() else None
-    places = best.places - best.places.mean(0)
+    withheld = np.isin(task.labelled, problem.nodes[held])[:, None]
+    held_out = np.where(withheld, merged[task.labelled], np.nan) if held.any() else None
+    places = unit(places - places.mean(0))
     model = {
         **{f"encoder.{name}": part for name, part in best.encoder.items()},
         "readout": best.readout.weights,
         "threshold": np.array([best.readout.listed, best.readout.threshold]),
         "scaling": np.array(scaling),
         "columns": columns,
-        "places": (places @ principal_axes(places, _SAVED_COMPONENTS)).astype(np.float16),
+        "places": places.astype(np.float16),
     }
     learned = {
         "epoch": best.epoch + 1,
         "silhouette": best.silhouette,
         "validation_accuracy": best.accuracy if held.any() else None,
     }
-    evidence = Evidence(supporters(best.places, labels, task.labelled), held_out)
+    evidence = Evidence(supporters(places, labels, task.labelled), held_out)
     return Outcome(merged, model, learned, new_classes, evidence)
 
 
 def applied(task: Task, build: Callable[[int, torch.Generator], Experts]) -> Floats:
     """A saved model's probabilities, with its encoder built for an input's width."""
-    model, (features, edges, informed) = task.model, inputs(task)
-    graph = TensorGraph(features, edges)
+    model, inputs = task.model, inputs_of(task)
+    graph = TensorGraph(inputs.features, inputs.edges)
     encoder = restored(build(graph.width, torch.Generator(graph.device)), model, "encoder.")
     listed, threshold = model["threshold"]
-    scores = Readout(model["readout"], int(listed), threshold).scores(encode_all(graph, encoder)[1])
-    return _merged(probabilities(scores, *model["scaling"]), model["columns"], informed)
+    readout = Readout(model["readout"], int(listed), threshold)
+    scores = np.concatenate(list(map(readout.scores, _places(graph, encoder))))
+    return _merged(probabilities(scores, *model["scaling"]), model["columns"], inputs.informed)
+
+
+def _places(graph: TensorGraph, encoder: Experts) -> Iterator[Floats]:
+    everyone = torch.arange(graph.count, device=graph.device)
+    return (embedded(part).cpu().numpy() for part in encoded(graph, encoder, everyone))
 
 
 def _merged(chances: Floats, columns: Ints, informed: Bools) -> Floats:

@@ -8,6 +8,7 @@ from scipy import sparse
 from graphlabel.arrays import Bools, Floats, Ints, centred, nonzeros, unit, unit_rows
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
+from graphlabel.gnn.pairs import step
 from graphlabel.methods.openworld.clustering import count_clusters
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.task import Task
@@ -17,12 +18,21 @@ _ROW_LENGTH = np.float32(5)
 
 
 @dataclass(frozen=True)
-class Problem:
+class Inputs:
     features: Floats | sparse.csr_array
     edges: sparse.csr_array
     """With a loop at every node."""
     informed: Bools
     """Whether a node, or one near it, has any features."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Training, clustering and asking see only `nodes`, though these read all their neighbours."""
+
+    nodes: Ints
+    """All of them, or a sample of a large graph. The rest is about these, in this order."""
+    edges: sparse.csr_array
     labels: Ints
     """Each node's class for training, or -1."""
     held_out: Ints
@@ -33,27 +43,32 @@ class Problem:
     total: int
 
 
-def pose(task: Task, settings: Training, rng: np.random.Generator) -> Problem:
-    listed, count = len(task.classes), len(task.given)
-    held_out = np.full(count, UNKNOWN)
+def pose(task: Task, inputs: Inputs, settings: Training, rng: np.random.Generator) -> Problem:
+    nodes, edges, listed = np.arange(len(task.given)), inputs.edges, len(task.classes)
+    if len(nodes) > settings.most_nodes:
+        third = settings.most_nodes // 3
+        firsts, some = np.unique(task.given, return_index=True)[1], rng.permutation(nodes)[:third]
+        taught = rng.permutation(task.labelled)[:third]
+        nodes = np.unique(np.r_[firsts, taught, some, step(edges, some, rng)])
+        edges = sparse.csr_array(edges[nodes][:, nodes])
+    given, held_out = task.given[nodes], np.full(len(nodes), UNKNOWN)
     for index in range(listed):
-        members = rng.permutation(np.flatnonzero(task.given == index))
+        members = rng.permutation(np.flatnonzero(given == index))
         held_out[members[: int(settings.validation * len(members))]] = index
-    features, edges, informed = inputs(task)
-    if not informed.any():
+    if not inputs.informed.any():
         raise InputError("The nodes have no text or features to learn from: add some.")
-    name_fit: Floats = np.zeros((count, listed), np.float32)
+    name_fit: Floats = np.zeros((len(nodes), listed), np.float32)
     if task.names is not None:
-        name_fit = features @ centred(task.names)[0].T
+        name_fit = inputs.features[nodes] @ centred(task.names)[0].T
     total = task.total_classes or listed
     if task.discover and not task.total_classes:
         smooth = task.links.smooth(centred(task.vectors)[0], 0.9, 10)
-        total = count_clusters(unit(smooth), task.given, listed, rng)
-    labels = np.where(held_out == UNKNOWN, task.given, UNKNOWN)
-    return Problem(features, edges, informed, labels, held_out, name_fit, listed, total)
+        total = count_clusters(unit(smooth[nodes]), given, listed, rng)
+    labels = np.where(held_out == UNKNOWN, given, UNKNOWN)
+    return Problem(nodes, edges, labels, held_out, name_fit, listed, total)
 
 
-def inputs(task: Task) -> tuple[Floats | sparse.csr_array, sparse.csr_array, Bools]:
+def inputs_of(task: Task) -> Inputs:
     """Rows of one length, so that one learning rate serves word counts and embeddings alike."""
     features, (count, width) = task.features, task.features.shape
     dense = nonzeros(features, 1).sum() > 0.1 * count * width
@@ -64,4 +79,4 @@ def inputs(task: Task) -> tuple[Floats | sparse.csr_array, sparse.csr_array, Boo
         features = unit_rows(sparse.csr_array(features))
     present = np.asarray(nonzeros(features, 1) > 0, np.float32)[:, None]
     edges = sparse.csr_array(task.links.listed() + sparse.eye_array(count, dtype=np.float32))
-    return features * _ROW_LENGTH, edges, task.links.smooth(present, 0.5, 2)[:, 0] > 0
+    return Inputs(features * _ROW_LENGTH, edges, task.links.smooth(present, 0.5, 2)[:, 0] > 0)

@@ -25,3 +25,5 @@ class Training(Checked):
     """The weight of the cross-entropy."""
     warm_up: int = between(1, default=1)
     """Epochs without labels, before the first pseudo-labels."""
+    most_nodes: int = between(30, default=60_000)
+    """Of a larger graph, a sample of this size is trained on, clustered and asked about."""

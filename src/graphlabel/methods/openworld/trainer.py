@@ -1,5 +1,6 @@
 """The one training loop: batches in two views, classes after each epoch, and the best epoch."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ from graphlabel.methods.openworld.objective import Batch, Objective, embedded
 from graphlabel.methods.openworld.readout import Readout
 from graphlabel.progress import Progress
 
-_EMBEDDED_AT_ONCE = 20_000
+_EMBEDDED_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Checkpoint:
 
 class Trainer:
     def __init__(self, graph: TensorGraph, objective: Objective) -> None:
-        self._graph, self._objective, self._settings = graph, objective, objective.settings
+        self.graph, self.objective, self._settings = graph, objective, objective.settings
+        self._nodes = objective.tensor(objective.problem.nodes)
         self._labels = objective.tensor(objective.problem.labels)
         self._optimiser = torch.optim.Adam(
             objective.parameters(),
@@ -46,10 +48,11 @@ class Trainer:
     @quick_products()
     def fit(self, progress: Progress) -> Checkpoint:
         """The epoch with the best sum of silhouette and validation accuracy, as in OpenIMA."""
-        objective, best, truth = self._objective, None, self._objective.problem.held_out
+        objective, best, truth = self.objective, None, self.objective.problem.held_out
         for epoch in range(self._settings.epochs):
             self.train_epoch(epoch)
-            outputs, places = encode_all(self._graph, objective.encoder)
+            outputs = torch.cat(list(encoded(self.graph, objective.encoder, self._nodes)))
+            places = embedded(outputs).cpu().numpy()
             readout = objective.end_epoch(epoch, outputs, places)
             groups = readout.scores(places).argmax(1)
             accuracy = float(np.sum(groups == truth) / max(np.sum(truth != UNKNOWN), 1))
@@ -65,13 +68,13 @@ class Trainer:
 
     def train_epoch(self, epoch: int) -> float:
         """The mean loss."""
-        objective, settings, losses = self._objective.train(), self._settings, []
-        order = objective.rng.permutation(self._graph.count)
+        objective, settings, losses = self.objective.train(), self._settings, []
+        order = objective.rng.permutation(len(self._nodes))
         batches = np.array_split(order, -(-len(order) // settings.batch_size))
         for chosen in batches[: settings.batches]:
             taught = objective.rng.permutation(objective.taught())[: settings.batch_size]
             nodes = objective.tensor(np.concatenate([chosen, taught]))
-            field = self._graph.field(nodes, objective.encoder.depth, objective.random)
+            field = self.graph.field(self._nodes[nodes], objective.encoder.depth, objective.random)
             outputs = torch.stack([objective.encoder(field) for _ in range(2)])
             batch = Batch(nodes, len(chosen), outputs, self._labels[nodes], epoch, field.places)
             loss = objective.loss(batch)
@@ -83,11 +86,8 @@ class Trainer:
 
 
 @torch.no_grad()
-def encode_all(graph: TensorGraph, encoder: Experts) -> tuple[Tensor, Floats]:
-    """Nodes x experts x width, and each node's embedding, without dropout."""
-    random, everyone = torch.Generator(graph.device), torch.arange(graph.count, device=graph.device)
-    parts = [everyone] if graph.small else everyone.split(_EMBEDDED_AT_ONCE)
-    outputs = torch.cat(
-        [encoder.eval()(graph.field(part, encoder.depth, random)) for part in parts]
-    )
-    return outputs, embedded(outputs).cpu().numpy()
+def encoded(graph: TensorGraph, encoder: Experts, nodes: Tensor) -> Iterator[Tensor]:
+    """Nodes x experts x width, without dropout, a part at a time."""
+    random = torch.Generator(graph.device)
+    for part in nodes.split(_EMBEDDED_AT_ONCE):
+        yield encoder.eval()(graph.field(part, encoder.depth, random))

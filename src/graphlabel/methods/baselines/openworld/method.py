@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Floats
-from graphlabel.methods.openworld.problem import pose
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.settings import between
 from graphlabel.methods.task import Outcome, Task
@@ -26,19 +23,16 @@ class Settings(Training):
 
 
 def open_world(name: str, task: Task, _: Annotator | None, settings: Settings) -> Outcome:
-    import torch
-
-    from graphlabel.gnn.field import TensorGraph
     from graphlabel.methods.baselines.openworld.objectives import OBJECTIVES, encoder
-    from graphlabel.methods.openworld.outcome import conclude
-    from graphlabel.methods.openworld.trainer import Trainer
+    from graphlabel.methods.openworld.outcome import conclude, prepare
 
-    problem = pose(task, settings, np.random.default_rng(task.seed))
-    graph = TensorGraph(problem.features, problem.edges)
-    random = torch.Generator(graph.device).manual_seed(int(task.seed))
-    experts = encoder(name, settings, graph.width, random)
-    objective = OBJECTIVES[name](problem, settings, experts, random)
-    return conclude(task, problem, Trainer(graph, objective).fit(task.progress), None)
+    inputs, trainer = prepare(
+        task,
+        settings,
+        partial(encoder, name, settings),
+        lambda problem, experts, random: OBJECTIVES[name](problem, settings, experts, random),
+    )
+    return conclude(task, inputs, trainer, trainer.fit(task.progress), None)
 
 
 def apply(name: str, task: Task, settings: Settings) -> Floats:
