@@ -88,7 +88,7 @@ def test_eq_8_depends_on_the_ranking():
 
 
 def test_eq_9_and_10_beta_mixes_ranking_and_cross_entropy(quiz):
-    settings = Settings(beta=0.3, width=4, smoothing=0)
+    settings = Settings(beta=0.3, width=4, smoothing=0, temperature=1)
     network = Network(quiz, settings).eval()
     hidden, logits = (part.detach() for part in network(np.arange(4)))
     better, worse = torch.cosine_similarity(hidden[[0]], hidden[[3, 1]]).tolist()

@@ -36,8 +36,8 @@ def tokenizer():
 def counted(request):
     prompt = prompt_of(request)
     status, body = answer_by_topic(request)
-    if "Yes or No" in prompt or "The rest:" in prompt:
-        status, body = completion("Yes" if "Yes or No" in prompt else NODES["text"][0])
+    if "the pair" in prompt or "The rest:" in prompt:
+        status, body = completion("Linked" if "the pair" in prompt else NODES["text"][0])
     read, written = map(tokenizer().encode, (prompt, body["choices"][0]["message"]["content"]))
     return status, body | {
         "usage": {"prompt_tokens": len(read) + 7, "completion_tokens": len(written)}

@@ -23,7 +23,7 @@ PAIRS, TRUTH = pd.concat([EDGES[::15][:30], STRANGERS]), np.arange(60) < 30
 
 def same_topic(prompt):
     first, second = (topic_of(f'"""{text}"""') for text in prompt.split('"""')[1:4:2])
-    return "Yes" if first == second else "No"
+    return "Linked" if first == second else "Apart"
 
 
 @pytest.fixture
@@ -65,8 +65,8 @@ def test_auto_heeds_an_llm_only_if_it_knows_more(options):
         output = gl.links(GRAPH, PAIRS, llm=WordLLM(reply), budget=200, **options)
         return output.frame["llm_answer"].notna().sum(), output.frame["score"][TRUTH].mean()
 
-    knowing = area(lambda p: "Yes" if frozenset(p.split('"""')[-4::2]) in ends else "No")
-    guessing = area(lambda prompt: ["Yes", "No"][len(prompt) % 2])
+    knowing = area(lambda p: "Linked" if frozenset(p.split('"""')[-4::2]) in ends else "Apart")
+    guessing = area(lambda prompt: ["Linked", "Apart"][len(prompt) % 2])
     assert (knowing[0], guessing[0]) == (60, 0)
     assert knowing[1] > guessing[1] + 0.1
 
@@ -102,7 +102,9 @@ def files(server):
 
 
 def test_the_commands_write_a_table_and_share_the_cache(cli, server, files):
-    server.respond = lambda request: completion("Yes" if "response_format" in request else "=1+1")
+    server.respond = lambda request: completion(
+        "Linked" if "response_format" in request else "=1+1"
+    )
     PAIRS.to_csv("pairs.csv", sep=";", header=False, index=False)
     Path("ids.txt").write_text("ID\nn3\n\n n4 \nn3\n")
     for _ in range(2):

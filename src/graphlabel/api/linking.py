@@ -18,7 +18,8 @@ from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.io.lists import read_pairs
 from graphlabel.methods.auto.links import auto_links
-from graphlabel.methods.incontext.links import CHOICES, pair_quiz
+from graphlabel.methods.incontext.links import pair_quiz
+from graphlabel.methods.incontext.prompt import LINK_CHOICES
 from graphlabel.methods.settings import Checked
 
 _DEFAULT_TOP = 100
@@ -47,7 +48,7 @@ def links(
         vectors = centred(reduce_features(session.features(), options.seed))[0]
         edges, rivals = Links(graph.adjacency, graph.groups).listed(), None
         pose = partial(
-            pair_quiz, edges, vectors, session.sheet(CHOICES), options.seed, options.progress
+            pair_quiz, edges, vectors, session.sheet(LINK_CHOICES), options.seed, options.progress
         )
         if ends is None:
             smooth = Links(edges).smooth(vectors, 0.5, 3)
@@ -68,7 +69,7 @@ def links(
             "score": scores,
             "linked": scores > 0.5,
             "llm_answer": pd.array(
-                [None if row is None else CHOICES[row.argmax()].name for row in answers], "str"
+                [None if row is None else LINK_CHOICES[row.argmax()].name for row in answers], "str"
             ),
         }
     )

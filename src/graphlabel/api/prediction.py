@@ -146,7 +146,7 @@ def _applied(run: Result, graph: Graph, given: Ints, session: Session) -> tuple[
     task = Task(links, graph.texts, graph.features, names, run.classes, given, 0, model=model)
     assert method.apply
     if moves is None or run.unreviewed is None:
-        return task, session.call(method.apply, task, method.settings)
+        return task, np.array(session.call(method.apply, task, method.settings))
     first = run.unreviewed
     labels = np.r_[first.given, np.full(len(graph) - len(first.ids), UNKNOWN)]
     chances = session.call(

@@ -13,6 +13,7 @@ from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
 from graphlabel.llm.local.chat import Chat, Tokens
+from graphlabel.llm.local.fused import fuse
 from graphlabel.llm.local.packing import batches, padded, telling_openings
 from graphlabel.llm.local.scoring import LabelScorer
 from graphlabel.llm.local.soft import SoftScorer
@@ -35,6 +36,7 @@ class Model:
         self.name = name
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
         self.network = network.to(device).eval().requires_grad_(False)
+        fuse(self.network)
         self.chat = Chat(tokenizer, config.is_encoder_decoder)
         self.scorer = LabelScorer(self.network)
         self.soft = SoftScorer(self.network)

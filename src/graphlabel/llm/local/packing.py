@@ -60,8 +60,8 @@ class PackedLabels:
 def additive(sees: Tensor, like: torch.nn.Module) -> Tensor:
     """The 4D float attention mask for a boolean one of rows x queries x keys."""
     weight = next(like.parameters())
-    mask = torch.zeros(sees.shape, dtype=weight.dtype)
-    return mask.masked_fill_(~sees, torch.finfo(weight.dtype).min)[:, None].to(weight.device)
+    mask = weight.new_zeros(sees.shape)
+    return mask.masked_fill_(~sees.to(weight.device), torch.finfo(weight.dtype).min)[:, None]
 
 
 def padded(rows: Sequence[Tokens], *, left: bool) -> tuple[Tensor, Tensor]:

@@ -91,9 +91,9 @@ class LabelScorer:
         total = tokens.shape[1]
         sees = torch.ones(total, skip + total, dtype=torch.bool).tril(skip)
         sees[-slots:, -slots:] = packed.sees
-        sees = sees.repeat(rows, 1, 1)
-        sees[:, :, skip : skip + width] &= real[:, None]
-        sees[:, :, skip:] |= torch.eye(total, dtype=torch.bool)  # Padding must see something.
+        sees = sees.to(model.device).repeat(rows, 1, 1)
+        sees[:, :, skip : skip + width] &= real[:, None].to(model.device)
+        sees.diagonal(skip, 1, 2).fill_(True)  # Padding must see something.
 
         cache = None
         if skip:

@@ -18,5 +18,6 @@ class Settings(Prompting, Training):
     """Of feedback. Each retrieves candidates afresh, and asks only about new pairs."""
     similarity: str = one_of("hidden", "outputs")
     """The paper takes the cosine of the last hidden layer, and its authors' code of the outputs."""
-    temperature: float = between(0.01, default=1.0)
+    temperature: float = between(0.001, default=0.05)
+    """Of the cosines in Eq. 8. At the paper's 1, no ranking can be fitted within a class."""
     purify: str = one_of("none", "llm", "minority")

@@ -1,4 +1,4 @@
-"""Link prediction as a quiz: an item is a pair of nodes, and the answer is yes or no."""
+"""Link prediction as a quiz: an item is a pair of nodes, and the answer is whether they are linked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +8,13 @@ from scipy import sparse
 
 from graphlabel.annotate.forms import Sheet
 from graphlabel.arrays import Floats, Ints
-from graphlabel.classes import UNKNOWN, Class
+from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.gnn.pairs import edge_list, unlinked, without
 from graphlabel.llm.protocols import Question
 from graphlabel.methods.incontext.prompt import link_prompt
 from graphlabel.methods.incontext.quiz import Example, Quiz
 from graphlabel.progress import Progress
-
-CHOICES = (Class("No"), Class("Yes"))
 
 _HELD_SHARE = 0.15
 _MOST_HELD = 5000

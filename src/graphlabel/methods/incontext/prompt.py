@@ -5,7 +5,11 @@ from dataclasses import dataclass, replace
 
 from graphlabel.annotate.forms import Sheet
 from graphlabel.annotate.prompts import class_lines, guidelines, joined
+from graphlabel.classes import Class
 from graphlabel.llm.quoting import defused, quoted
+
+LINK_CHOICES = (Class("Apart"), Class("Linked"))
+"""Not yes and no, of which a small model gives the same one whatever it is shown."""
 
 Shown = Sequence[tuple[Sequence[str], str]]
 """Each example's texts, one or two, and its answer, which may be blank."""
@@ -62,14 +66,15 @@ def link_prompt(sheet: Sheet, texts: Sequence[str], shown: Shown, most_chars: in
     def pair(both: Sequence[str], chars: int) -> str:
         return " and ".join(quoted(text, chars) for text in both)
 
-    examples = (f"For {pair(both, most_chars // 8)} the answer is {yes}." for both, yes in shown)
+    examples = (f"{pair(both, most_chars // 8)} is in the class {name}." for both, name in shown)
     return joined(
         "Some records of a collection are linked, because one refers to the other or they belong "
-        "together.",
+        "together. Classify the pair into exactly one of these classes:\n"
+        + class_lines(LINK_CHOICES),
         guidelines(sheet.instructions),
         f"Pair: {pair(texts, most_chars // 3)}",
-        "\n".join(["Similar pairs and their answers:", *examples]) * bool(shown),
-        "Is the pair linked? What is the answer, Yes or No?",
+        "\n".join(["Similar pairs and their classes:", *examples]) * bool(shown),
+        "Which class is the pair in? Answer with its name only.",
     )
 
 

@@ -7,8 +7,7 @@ from graphlabel.gnn.pairs import linked, step
 from graphlabel.llm.protocols import Course
 from graphlabel.llm.quoting import excerpt
 from graphlabel.methods.baselines.incontext.prompting import Context, prompting, two_hops
-from graphlabel.methods.incontext.links import CHOICES
-from graphlabel.methods.incontext.prompt import link_prompt
+from graphlabel.methods.incontext.prompt import LINK_CHOICES, link_prompt
 from graphlabel.methods.incontext.quiz import Quiz, Solution
 from graphlabel.methods.incontext.settings import Prompting
 from graphlabel.methods.settings import between
@@ -44,6 +43,9 @@ def _link_lessons(quiz: Quiz, count: int, chars: int) -> list[tuple[str, str]]:
     pairs = quiz.rng.integers(len(quiz.ends), size=(count, 2))
     pairs[::2, 1] = step(quiz.edges, pairs[::2, 0], quiz.rng)
     return [
-        (link_prompt(quiz.sheet, [quiz.sheet.texts[n] for n in pair], [], chars), CHOICES[yes].name)
+        (
+            link_prompt(quiz.sheet, [quiz.sheet.texts[n] for n in pair], [], chars),
+            LINK_CHOICES[yes].name,
+        )
         for pair, yes in zip(pairs, linked(quiz.edges, pairs).tolist(), strict=True)
     ]

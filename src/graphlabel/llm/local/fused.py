@@ -1,0 +1,19 @@
+"""Norms as one kernel each. On a GPU, their many small steps are a large share of a forward pass."""
+
+from functools import partial
+from typing import Any
+
+from torch import Tensor
+from torch.nn import functional
+
+_PLAIN_NORMS = {f"{family}RMSNorm" for family in ("Llama", "Mistral", "Qwen2", "Qwen3", "SmolLM3")}
+
+
+def fuse(network: Any) -> None:
+    for module in network.modules():
+        if type(module).__name__ in _PLAIN_NORMS:
+            module.forward = partial(_norm, module)
+
+
+def _norm(module: Any, rows: Tensor) -> Tensor:
+    return functional.rms_norm(rows, module.weight.shape, module.weight, module.variance_epsilon)
