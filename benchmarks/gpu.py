@@ -65,9 +65,7 @@ def propagation():
         timed(lambda: links.gather(values), 3),
         timed(lambda: edges @ values, 1),
     )
-    print(
-        f"a step over 25M links {fast:.2f} s, SciPy {slow:.2f} s, within {abs(found - plain).max():.0e}"
-    )
+    print(f"25M links {fast:.2f} s, SciPy {slow:.2f} s, within {abs(found - plain).max():.0e}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The commands, with the real encoder."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -126,3 +127,18 @@ def test_the_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
     page = (Path(__file__).parents[1] / "docs/python.md").read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert float(capsys.readouterr().out) > 0.9
+
+
+def test_the_tutorials_commands_run(tmp_path):
+    """But for `review` and `audit`, which need a person: test_page.py plays one."""
+    page = (Path(__file__).parents[1] / "docs/tutorial.md").read_text()
+    lines = re.findall(r"^\$ (?!graphlabel (?:review|audit))(.*)", page, re.MULTILINE)
+    cache = 'graphlabel() { case $1 in label|predict) set -- "$@" --cache-dir cache;; esac; "$PYTHON" -m graphlabel "$@"; }'
+    script = "\n".join([cache, *lines])
+    subprocess.run(["sh", "-ec", script], check=True, env=os.environ | {"PYTHON": sys.executable})
+    labels = pd.read_csv("stdlib/run/labels.csv", index_col="id")
+    assert labels.loc["csv", ["label", "source"]].tolist() == ["Data formats", "given"]
+    assert (
+        len(pd.read_csv("stdlib/new/labels.csv")) == len(pd.read_csv("stdlib/new_nodes.csv")) > 20
+    )
+    assert Path("stdlib/labels.graphml").exists()

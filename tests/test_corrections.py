@@ -91,13 +91,13 @@ def test_audits_cover_the_accuracy_and_their_thresholds_hold(label):
     result, labels = label(graph), dict(truth.to_numpy())
     frame, audits = result.to_frame()[60:], []
     right = frame["label"] == truth["label"][60:]
-    for seed in range(200):
+    for seed in range(1000):
         again = replace(result, settings=result.settings | {"seed": seed})
         audits.append(again.audit({node: labels[node] for node in again.audit_sample(150)}, 0.8))
     assert np.mean([x.interval[0] <= right.mean() <= x.interval[1] for x in audits]) >= 0.93
     assert max(x.interval[1] - x.interval[0] for x in audits) < 0.17
     held = [right[frame["confidence"] >= x.threshold].mean() >= 0.8 for x in audits if x.threshold]
-    assert len(held) > 100
+    assert len(held) > 500
     assert np.mean(held) >= 0.95
     assert result.audit(dict(truth[60:70].to_numpy())).checked <= 1
 

@@ -4,6 +4,8 @@ import time
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
+
 from graphlabel.cli import options as o
 from graphlabel.cli.options import INPUT, RUN, flag, option
 
@@ -130,9 +132,17 @@ def demo(
     base_url: o.BaseUrl = None,
     dry_run: o.DryRun = False,
     cache_dir: o.CacheDir = None,
+    files: Annotated[
+        Path | None, option(RUN, "DIR", "Label nothing: write the graph as the tutorial's files.")
+    ] = None,
 ) -> None:
     """Label the modules of Python's standard library by topic, with a local LLM."""
-    _run("label", locals())
+    if files is None:
+        _run("label", {name: value for name, value in dict(locals()).items() if name != "files"})
+        return
+    from graphlabel.demo.files import write_files
+
+    typer.echo(f"Wrote {', '.join(write_files(files.expanduser()))} to {files}.")
 
 
 def _run(call: str, arguments: dict[str, Any]) -> None:

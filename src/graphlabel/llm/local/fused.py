@@ -1,4 +1,4 @@
-"""Norms as one kernel each. On a GPU, their many small steps are a large share of a forward pass."""
+"""Norms as one kernel each. On a GPU, their many small steps are much of a forward pass."""
 
 from functools import partial
 from typing import Any

@@ -1,4 +1,4 @@
-"""Link prediction as a quiz: an item is a pair of nodes, and the answer is whether they are linked."""
+"""Link prediction as a quiz: an item is a pair of nodes, which are linked or apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
