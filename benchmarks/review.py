@@ -16,8 +16,9 @@ import numpy as np
 import pandas as pd
 
 import graphlabel as gl
+from graphlabel.api.decisions import about_node
 from graphlabel.api.queue import review_queue
-from graphlabel.api.revision import Reviser, about_node
+from graphlabel.api.revision import Reviser
 from graphlabel.benchmark.cases import Case
 from graphlabel.benchmark.runner import Runner
 from graphlabel.classes import class_indices

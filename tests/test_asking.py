@@ -114,6 +114,7 @@ def read_reply(label, reply):
         ("It is about artificial intelligence.", "Artificial Intelligence"),
         ("<think>Art? No.</think> Rule learning", "Rule_Learning"),
         ("I would say C++", "C++"),
+        ("No doubt, it is C.", "C"),
     ],
 )
 def test_a_reply_that_names_one_class_is_read(label, reply, meant):
@@ -122,7 +123,18 @@ def test_a_reply_that_names_one_class_is_read(label, reply, meant):
 
 @pytest.mark.parametrize(
     "reply",
-    ["Art or C++", "Artichokes", "<think>Art", "", "It is not about Art.", "I cannot say; Art?"],
+    [
+        "Art or C++",
+        "Artichokes",
+        "<think>Art",
+        "",
+        "It is not about Art.",
+        "I cannot say; Art?",
+        "It does not belong to Art.",
+        "I don't think it is Art",
+        "None. It has nothing to do with Art.",
+        "Let me c.",
+    ],
 )
 def test_any_other_reply_is_never_guessed_at(label, reply):
     with pytest.raises(gl.RunError, match="name no single class"):
@@ -133,6 +145,12 @@ def test_any_other_reply_is_never_guessed_at(label, reply):
 def test_a_reply_is_read_only_as_a_class_that_it_spells(label, reply):
     with suppress(gl.RunError):
         assert read_reply(label, reply)[0].casefold() in reply.casefold()
+
+
+@pytest.mark.parametrize("reply", ["Please provide more context.", "Service unavailable"])
+def test_a_stock_reply_is_no_new_class(label, reply):
+    with pytest.raises(gl.RunError, match="name no single class"):
+        label(graph_and_truth()[0], CLASSES, llm=WordLLM(lambda _: reply), discover=True)
 
 
 PIECES = ["Art", "C++", "<think>", "</think>", '{"class":', "[0][A]", "not ", "\ud83d", ":", "\n"]

@@ -1,5 +1,6 @@
 """Ids, rows and sizes that trip other tools up."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,27 @@ def test_ids_stay_as_typed_from_file_to_file(label, suffix):
     assert np.transpose(graph.adjacency.nonzero()).tolist() == [[0, 1], [1, 0], [5, 8], [8, 5]]
     label(graph, CLASSES).save("run")
     assert pd.read_csv("run/labels.csv", dtype=str, keep_default_na=False)["id"].tolist() == IDS
+
+
+@pytest.mark.parametrize(
+    ("edges", "cause"),
+    [
+        (",a,b\n0,20,21\n1,22,23\n", None),
+        ("pair,a,b\n0,20,21\n1,22,23\n", "no source column"),
+        ("1,2\nstart,end\n3,4\n", "above what looks like its header"),
+        ("1,2\n3,4,x\n5,6,y\n", "above what looks like its header"),
+    ],
+)
+def test_no_edge_is_lost_or_made_up_by_a_guess_at_the_header(edges, cause):
+    pd.DataFrame({"id": [*range(30), "start", "end"], "text": "star"}).to_csv("nodes.csv")
+    Path("edges.csv").write_text(edges)
+    with pytest.raises(gl.InputError, match=cause) if cause else nullcontext():
+        assert gl.read_graph("nodes.csv", "edges.csv").adjacency.indices.tolist() == [
+            21,
+            20,
+            23,
+            22,
+        ]
 
 
 @pytest.mark.parametrize("ids", [[1.0, 2.0**60], ["1", "1.15292E+18"]])

@@ -133,8 +133,8 @@ def test_the_tutorials_commands_run(tmp_path):
     """But for `review` and `audit`, which need a person: test_page.py plays one."""
     page = (Path(__file__).parents[1] / "docs/tutorial.md").read_text()
     lines = re.findall(r"^\$ (?!graphlabel (?:review|audit))(.*)", page, re.MULTILINE)
-    cache = 'graphlabel() { case $1 in label|predict) set -- "$@" --cache-dir cache;; esac; "$PYTHON" -m graphlabel "$@"; }'
-    script = "\n".join([cache, *lines])
+    cache = 'case $1 in label|predict) set -- "$@" --cache-dir cache;; esac'
+    script = "\n".join([f'graphlabel() {{ {cache}; "$PYTHON" -m graphlabel "$@"; }}', *lines])
     subprocess.run(["sh", "-ec", script], check=True, env=os.environ | {"PYTHON": sys.executable})
     labels = pd.read_csv("stdlib/run/labels.csv", index_col="id")
     assert labels.loc["csv", ["label", "source"]].tolist() == ["Data formats", "given"]

@@ -13,6 +13,7 @@ from samples import CLASSES, QUICK, WordLLM, graph_and_truth, tables
 from torch_geometric.data import Data
 
 import graphlabel as gl
+from graphlabel.api.review import Review
 
 CODES = dict(zip(CLASSES, ["xa", "xb", "xc"], strict=True))
 
@@ -67,6 +68,60 @@ def test_decisions_survive_later_runs_and_can_all_be_undone(label, cli, method):
     decide()
     assert cli("refit", "run").status == 0
     assert Path("run/labels.csv").read_bytes() == original
+
+
+def test_corrections_from_every_source_add_up(label, cli):
+    label(graph_and_truth()[0], CLASSES).save("run")
+    gl.load("run").refit({"n0": "Cooking"}).save("run")
+    Review(Path("run")).act("rename", {"name": "Cooking", "to": "Food"})
+    Review(Path("run")).act("decide", {"node": "n3", "label": "Mistyped"})
+    Review(Path("run")).act("decide", {"node": "n3", "label": "Food"})
+    gl.load("run").refit({"n6": "Cooking"}).refit({"n9": "food"}).save("run").save("run")
+    edited = pd.read_csv("run/labels.csv")
+    edited.loc[2, "label"] = "Food"
+    edited.to_csv("run/labels.csv", index=False)
+    assert cli("refit", "run", "--labels", "run/labels.csv").status == 0
+    given = gl.load("run").to_frame().query("source == 'given'")
+    assert dict(given[["id", "label"]].to_numpy()) == {f"n{i}": "Food" for i in (0, 2, 3, 6, 9)}
+    assert (len(gl.load("run").classes), len(gl.load("run").settings["corrections"])) == (3, 7)
+
+
+def test_a_discovered_class_is_known_by_its_nodes_in_a_later_run(label):
+    nodes, edges = tables(150, noise=0)
+
+    def discover(features):
+        graph = gl.Graph.from_pandas(nodes[["id"]], edges, features=features)
+        return label(graph, num_classes=3, encoder=None)
+
+    features = np.eye(3)[nodes.index % 3] + np.random.default_rng(0).normal(0, 0.05, (150, 3))
+    first = discover(features).save("run").to_frame()["label"]
+    for name, true in zip(first[:3], CLASSES, strict=True):
+        Review(Path("run")).act("rename", {"name": name, "to": true})
+    later = [discover(np.roll(features, shift, 1) * shift) for shift in (1, 2, 3)]
+    assert any(not result.to_frame()["label"].equals(first) for result in later)
+    for result in later:
+        assert np.mean(result.save("run").to_frame()["label"] == nodes["label"]) > 0.95
+
+
+def test_renaming_keeps_another_methods_labels_and_a_refit_keeps_the_audit(label, cli):
+    graph = graph_and_truth(given=6, noise=0.8)[0]
+    result = label(graph, method="propagation").save("run")
+    review = Review(Path("run"))
+    review.act("rename", {"name": "Cooking", "to": "Food"})
+    expected = result.to_frame()["label"].replace("Cooking", "Food")
+    assert gl.load("run").to_frame()["label"].equals(expected)
+    for node in result.audit_sample(8):
+        review.act("decide", {"node": node, "label": expected[int(node[1:])]})
+    review.act("refit", {})
+    assert gl.load("run").settings["method"] == "auto"
+    assert "Accuracy   100.0%" in cli("audit", "run").out
+
+
+@pytest.mark.parametrize("given", [11, 12])
+def test_review_goes_on_to_the_last_node(label, given):
+    label(graph_and_truth(given=given, count=12, noise=0)[0]).save("run")
+    state = Review(Path("run")).act("decide", {"node": "n11", "label": "Football"})["review"]
+    assert state["queue"] == state["sample"] == []
 
 
 def test_classes_are_merged_and_dismissed(label):

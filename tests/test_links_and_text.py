@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from chat_server import completion
+from chat_server import completion, failure, prompt_of
 from samples import WordEncoder, WordLLM, tables, topic_of
 from sklearn.metrics import roc_auc_score
 
@@ -58,6 +58,12 @@ def test_proposals_are_likely_links_that_are_missing(options):
     assert frame["score"].is_monotonic_decreasing
 
 
+def test_nodes_that_share_a_value_are_linked_already(options):
+    graph = gl.Graph.from_pandas(NODES.assign(shelf=NODES.index % 6), text="text", link_by="shelf")
+    frame = gl.links(graph, top=20, llm=None, **options).frame
+    assert all((frame["source"].str[1:].astype(int) - frame["target"].str[1:].astype(int)) % 6)
+
+
 def test_auto_heeds_an_llm_only_if_it_knows_more(options):
     ends = {frozenset(NODES.set_index("id")["text"][edge]) for edge in EDGES.to_numpy()}
 
@@ -92,6 +98,24 @@ def test_retrieved_examples_are_of_the_openings_topic(options):
     shown = output.frame["examples"].str.split("; ").explode()
     assert output.settings["askgnn"]["feedback_pairs"] == 45
     assert np.mean(shown.str[1:].astype(int) % 3 == shown.index % 3) > 0.85
+
+
+def test_completions_are_asked_once_from_the_openings_end_and_are_never_refusals(options, server):
+    def respond(request):
+        if len(prompt_of(request)) > 500:
+            return failure(400, "context length exceeded")
+        return completion(
+            "Sorry, I can't." if "oven" in prompt_of(request) else f"{len(server.requests)}"
+        )
+
+    server.respond, texts = respond, [*["star " * 180 + "END"] * 3, "oven", "goal"]
+    graph, llm = gl.Graph.from_pandas(pd.DataFrame({"text": texts})), "openai:m"
+    output = gl.complete(
+        graph, range(4), method="zero-shot", llm=llm, base_url=server.url, **options
+    )
+    assert output.frame["completion"].fillna("").tolist() == ["3"] * 3 + [""]
+    assert all('END"""' in prompt for prompt in server.prompts[:3])
+    assert output.usage.unusable_answers == 1
 
 
 @pytest.fixture

@@ -69,6 +69,8 @@ def test_an_option_that_the_server_rejects_is_given_up(ask, server, option, comp
 
 PASSING = {
     "rate limit": lambda: failure(429, "Later"),
+    "slow upstream": lambda: failure(504, "The request took too long"),
+    "empty 200": lambda: (200, ""),
     "500": lambda: failure(500, "Oops"),
     "503": lambda: (503, "<html>Busy</html>"),
     "error in a 200": lambda: failure(200, "Upstream", code=502),
@@ -121,6 +123,22 @@ def test_a_run_that_the_server_ends_stops_promptly_and_resumes(
     assert resumed.to_frame().equals(ask(cache_dir="clean").to_frame())
 
 
+def test_a_complaint_about_no_option_drops_none_once_the_server_has_answered(ask, server):
+    server.respond = lambda r: (
+        failure(400, "Reloading") if server.requests[3:] else answer_by_topic(r)
+    )
+    with pytest.raises(gl.RunError, match="Reloading"):
+        ask()
+    assert all(request.keys() == server.requests[0].keys() for request in server.requests)
+
+
+def test_a_key_spelled_with_escapes_is_hidden_too(ask, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made/up+key")
+    server.respond = lambda _: (401, r'{"error": {"message": "Not made\/up\u002Bkey"}}')
+    with pytest.raises(gl.InputError, match=r"Not \[key\]"):
+        ask()
+
+
 def test_a_server_that_is_gone_is_named(ask, server):
     server.shutdown()
     server.server_close()
@@ -136,6 +154,7 @@ UNUSABLE = {
     "a content filter": failure(400, "No", code="content_filter"),
     "a refusal": (200, {"choices": [{"message": REFUSAL}]}),
     "help with Cooking": completion("Sorry, I can't help with Cooking."),
+    "broken off": completion("Cooking", finish_reason="abort"),
     "No": completion("No."),
 }
 

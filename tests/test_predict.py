@@ -88,6 +88,12 @@ def test_it_warns_only_when_new_nodes_fit_no_class(label, predict, caplog):
     assert frame["confidence"][::4].max() < 0.7
 
 
+def test_a_saved_id_with_other_text_loses_its_label_aloud(label, predict, caplog):
+    graph = gl.Graph.from_pandas(pd.DataFrame({"id": ["n0"], "text": ["oven flour"]}))
+    assert predict(label(old_graph()), graph).to_frame()["source"][0] == "inferred"
+    assert "ids of their own" in caplog.text
+
+
 def test_an_llm_is_asked_only_if_named_and_about_the_least_certain(label, predict):
     result, llm = label(old_graph()), WordLLM()
     before, after = predict(result).to_frame(), predict(result, llm=llm, budget=5).to_frame()
@@ -111,6 +117,7 @@ def test_what_cannot_be_predicted_is_refused(label, predict):
         ),
         "no class for": lambda: result.predict(gl.Graph.from_pandas(NEW.assign(label="Law"))),
         "learns no model": lambda: label(old_graph(), method="zero-shot").predict(old_graph()),
+        "would replace the run": lambda: result.save("own").predict(old_graph()).save("own"),
         "itself a prediction": lambda: predict(result).predict(old_graph()),
     }.items():
         shutil.rmtree("moved", ignore_errors=True)

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from graphlabel.api.llms import load_llm
     from graphlabel.api.output import Output
     from graphlabel.api.rehearsal import Estimate
-    from graphlabel.api.result import Result, load
+    from graphlabel.api.result import Result
     from graphlabel.api.retriever import Retriever
+    from graphlabel.api.saving import load
     from graphlabel.evaluation.metrics import Evaluation
     from graphlabel.graph.core import Graph
     from graphlabel.io.graphs import read_graph
@@ -50,7 +51,7 @@ _HOMES = {
     "evaluate": "api.evaluation",
     "label": "api.labelling",
     "links": "api.linking",
-    "load": "api.result",
+    "load": "api.saving",
     "load_llm": "api.llms",
     "read_graph": "io.graphs",
 }

@@ -160,6 +160,10 @@ class Labelling:
             graph=subgraph(self.graph, nodes) if self.graph else None,
         )
 
+    def places(self, nodes: Ints) -> Floats:
+        """Where these nodes lie, as the method saw them."""
+        return np.asarray(self.model.get("places", self.probabilities)[nodes], np.float32)
+
     def class_table(self) -> pd.DataFrame:
         """A row for each class: its nodes, its given labels, and how far to trust the rest."""
         frame = self._frame

@@ -37,6 +37,7 @@ class Dispatcher:
         stored = self.cache.get(keys) if self.traits.identity else {}
         tickets: list[_Ticket] = []
         batch: list[_Ticket] = []
+        firsts: dict[bytes, _Ticket] = {}
         flying: set[Future[list[_Ticket]]] = set()
 
         def settle(done: Sequence[_Ticket], *, cached: bool = False) -> None:
@@ -73,7 +74,12 @@ class Dispatcher:
                         break
                 ticket = _Ticket(question, cache_key, most, Reply())
                 tickets.append(ticket)
-                if cache_key in stored:
+                if (twin := firsts.setdefault(cache_key, ticket)) is not ticket:
+                    send()
+                    land(0)
+                    self._fill(ticket, twin.reply, twin.cost)
+                    settle([ticket], cached=True)
+                elif cache_key in stored:
                     record = json.loads(stored[cache_key])
                     self._fill(ticket, Reply(**record["reply"]), record["cost"])
                     settle([ticket], cached=True)

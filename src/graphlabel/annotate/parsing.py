@@ -15,7 +15,13 @@ _REFUSAL = re.compile(r"(?:I|I'm|sorry|as an ai|unable|cannot|error)(?:[ ,]|$)",
 _DECLINING = re.compile(
     r"\b(?:sorry|as an ai|i (?:can ?not|can.t|won.t|refuse)|(?:un|not )able to)\b"
 )
-_DENIAL = re.compile(r"(?:\bnot|n.t|\bnever|\bneither)(?: (?:about|an?|the|in|really|be))* \W*$")
+_DENIAL = re.compile(
+    r"(?:\b(?:not|no|none|nothing|never|neither)|n['’]t)\b(?:(?!but\b)[^.,;:!?])*$"
+)
+"""Earlier in the same clause."""
+_NO_NAME = re.compile(
+    r"\b(?:please|unavailable|error|try again|unclear|unsure|context)\b|(?: \S+){3}[.!?]$"
+)
 _NONE = re.compile(r"none(?: of .*)?|other|unknown|n/a")
 _WRAPPING = " \"'`*.“”‘’。"
 _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
@@ -25,6 +31,10 @@ _LETTER = r"[0-9a-zÀ-ɏͰ-ԯ]"
 
 def without_thinking(reply: str) -> str:
     return _THINKING.sub("", reply)
+
+
+def is_refusal(reply: str) -> bool:
+    return bool(_DECLINING.search(reply[:40].casefold()))
 
 
 class ReplyParser:
@@ -37,7 +47,7 @@ class ReplyParser:
         self._mention = re.compile(
             rf"(?<!{_LETTER})(?:{'|'.join(map(re.escape, longest_first))})(?!{_LETTER}|[+#])"
         )
-        self._bare_is_exact = bare_is_exact
+        self._names, self._bare_is_exact = names, bare_is_exact
 
     def __call__(self, reply: str) -> int:
         reply = without_thinking(reply)
@@ -51,9 +61,15 @@ class ReplyParser:
             and (loose.count(" ") < 5)
         ):
             return UNKNOWN
-        mentions = list(self._mention.finditer(loose))
+        words = set(re.findall(r"\w+", reply[1:]))  # A capital at the start may be any word's.
+        mentions = [
+            found
+            for found in self._mention.finditer(loose)
+            if not (len(found[0]) <= 2 and found[0].isascii() and found[0].isalpha())
+            or self._names[self._exact[found[0]]] in words
+        ]
         named = {self._exact[mention[0]] for mention in mentions}
-        denied = any(_DENIAL.search(loose[: mention.start()][-40:]) for mention in mentions)
+        denied = any(_DENIAL.search(loose[: mention.start()][-200:]) for mention in mentions)
         if len(named) != 1 or denied or _DECLINING.search(self._mention.sub("", loose)):
             return UNKNOWN
         return named.pop()
@@ -61,7 +77,8 @@ class ReplyParser:
     def is_another_name(self, reply: str) -> bool:
         """Whether a reply that names no class is a short name, and not a hedge or a refusal."""
         item = read_class(reply)
-        hedges = not self._bare_is_exact and self._mention.search(_loose(reply))
+        loose = _loose(reply) + "." * reply.rstrip().endswith(".")
+        hedges = not self._bare_is_exact and (self._mention.search(loose) or _NO_NAME.search(loose))
         return bool(_NONE.fullmatch(name_key(reply).strip(_WRAPPING)) or (item and not hedges))
 
 

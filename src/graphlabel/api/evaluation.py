@@ -36,8 +36,8 @@ def evaluate(
     `truth` is a table of `id` and `label`, whose columns the keywords can name, or labels by id.
     Nodes whose label was given are left out: getting them right is no achievement.
     """
-    ours, true_labels = _predictions(result), truth_by_id(truth, id, label)
-    named = os.fspath(truth) if isinstance(truth, str | os.PathLike) else "the truth"
+    ours, theirs = _predictions(result), label_table(truth, id, label)
+    true_labels, named = truth_by_id(theirs, id, label), theirs.name
     rows = locate(read_ids(ours, ours.require(ID_NAMES)), true_labels.index.to_series())
     found = rows >= 0
     if not found.any():
@@ -70,8 +70,7 @@ def evaluate(
     return score(predicted, expected, confidence.to_numpy(np.float64)[scored], int((~scored).sum()))
 
 
-def truth_by_id(truth: Any, id: str | None, label: str | None) -> "pd.Series[str]":
-    table = _truth(truth, id, label)
+def truth_by_id(table: Table, id: str | None, label: str | None) -> "pd.Series[str]":
     return labels_by_id(
         table,
         table.require([id] if id else ID_NAMES, "Name one with --id."),
@@ -89,7 +88,7 @@ def _predictions(result: Result | PathLike) -> Table:
     return read_label_table(path, [])
 
 
-def _truth(truth: Any, id: str | None, label: str | None) -> Table:
+def label_table(truth: Any, id: str | None, label: str | None) -> Table:
     if isinstance(truth, str | os.PathLike):
         return read_label_table(truth, [name for name in (id, label) if name])
     if isinstance(truth, Mapping | pd.Series):

@@ -53,6 +53,8 @@ def links(
         if ends is None:
             smooth = Links(edges).smooth(vectors, 0.5, 3)
             rivals = candidates(edges, smooth, np.random.default_rng(options.seed))
+            grouped = graph.groups[rivals[:, 0]].multiply(graph.groups[rivals[:, 1]]).sum(1) > 0
+            rivals = rivals[~grouped]
             chances = auto_links(pose(rivals, rivals), None, Checked()).beliefs[: len(rivals), 1]
             ends = rivals[np.argsort(-chances, kind="stable")[: top or _DEFAULT_TOP]]
         quiz = pose(ends, rivals)

@@ -9,12 +9,13 @@ from scipy import sparse
 
 from graphlabel.annotate.annotator import Annotator, Answers
 from graphlabel.api import checks
+from graphlabel.api.decisions import decided
 from graphlabel.api.labelling import fitted
 from graphlabel.api.methods import saved_method
 from graphlabel.api.result import Result
 from graphlabel.api.session import Options, Session
 from graphlabel.arrays import Floats, Ints, indicator, shares, unit
-from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.classes import UNKNOWN, name_key
 from graphlabel.errors import InputError
 from graphlabel.evaluation.strangers import strangers
 from graphlabel.gnn.propagate import Links
@@ -31,6 +32,7 @@ _DEFAULT_QUESTIONS = 100
 _TRUST = 0.7
 """In an LLM's answer about a new node."""
 _PROBES = 3
+_OF_REVIEW = ("corrections", "earlier_audit")
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +41,11 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
     checks.check_graph(new, predicting=True)
     least = run.settings["min_confidence"] if min_confidence is None else min_confidence
     checks.check_amount("--min-confidence", least, most=1)
-    old, labels = _saved_graph(run), class_indices(run.classes, new.labels)
-    if unknown := [x for x, index in zip(new.labels, labels, strict=True) if x and index < 0]:
+    old, corrections = _saved_graph(run), run.settings.get("corrections", [])
+    names = decided(run.unreviewed or run, corrections).names
+    index = {label: names.get(name_key(label), UNKNOWN) for label in set(new.labels)}
+    labels = np.array([index[label] for label in new.labels])
+    if unknown := sorted(label for label in index if label and index[label] == UNKNOWN):
         raise InputError(
             f"The new nodes have labels that the run has no class for ({examples(unknown)}): "
             "ignore them with --label none, or label the whole graph again."
@@ -61,11 +66,12 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
             return session.rehearsal.estimate(session.budget, session.seconds(), new, new)
         graph, places = joined(old, replace(new, features=session.features()))
         given = np.r_[run.given, np.full(len(graph) - len(old), UNKNOWN)]
+        changed = _changed(old, graph, places, bool(session.encoder))
+        given[changed] = UNKNOWN
         given[places[labels >= 0]] = labels[labels >= 0]
         task, chances = _applied(run, graph, given, session)
         # What the LLM said of a saved node still holds while its text does.
-        asked = np.flatnonzero(run.answers != UNKNOWN)
-        asked = asked[[graph.texts[node] == old.texts[node] for node in asked]]
+        asked = np.setdiff1d(np.flatnonzero(run.answers != UNKNOWN), changed)
         chances[asked] = run.probabilities[asked]
         strange = np.zeros(len(graph), bool)
         fresh = np.flatnonzero(given[len(old) :] == UNKNOWN) + len(old)
@@ -82,7 +88,7 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
     fields["model"] = {}
     fields["answers"][asked] = run.answers[asked]
     spent = {k: v for k, v in session.settings({}).items() if k in ("llm", "budget", "max_cost")}
-    settings = {name: value for name, value in run.settings.items() if name != "corrections"}
+    settings = {name: value for name, value in run.settings.items() if name not in _OF_REVIEW}
     settings |= spent | {"min_confidence": float(least), "predicted": True}
     whole = Result(
         **fields,
@@ -108,6 +114,23 @@ def _saved_graph(run: Result) -> Graph:
             f"--method {run.settings['method']} learns no model: label again with auto."
         )
     return run.graph
+
+
+def _changed(old: Graph, graph: Graph, places: Ints, by_text: bool) -> Ints:
+    """The saved nodes that come again with other content, and so lose their labels."""
+    again: Any = places[places < len(old)]
+    if by_text:
+        differ = np.array([graph.texts[node] != old.texts[node] for node in again], bool)
+    else:
+        before, now = (sparse.csr_array(x.features[again]) for x in (old, graph))  # type: ignore[index]
+        differ = (before - now).count_nonzero(1) > 0
+    if differ.any():
+        log.warning(
+            "%d new node(s) have a saved node's id and other content. They take its place and its "
+            "edges: if they are other records, give them ids of their own.",
+            differ.sum(),
+        )
+    return np.asarray(again[differ])
 
 
 def _encoder(run: Result, new: Graph, named: Any) -> Any:

@@ -18,13 +18,12 @@ def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
     rival = frame["runner_up_confidence"].fillna(0)
     suspects = rival[frame["note"] == DOUBTFUL].nlargest(_MOST_SUSPECTS).index
     doubt = (1 - frame["confidence"] + rival)[frame["source"] != "given"]
-    closest = doubt.sort_values(ascending=False, kind="stable").index.to_numpy()
+    closest = doubt.sort_values(ascending=False, kind="stable").index.to_numpy(copy=True)
     candidates = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
     sample = rng.permutation(closest)[:_SAMPLE]
-    places = result.model.get("places", result.probabilities)
 
     def likeness(nodes: Ints) -> Floats:
-        first, second = (unit(places[rows].astype(np.float32)) for rows in (nodes, sample))
+        first, second = (unit(result.places(rows)) for rows in (nodes, sample))
         return np.maximum(first @ second.T, 0) ** _SHARPNESS
 
     known = rng.permutation(np.r_[np.flatnonzero(result.given != UNKNOWN), decided])[:_SAMPLE]

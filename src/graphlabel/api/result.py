@@ -1,28 +1,26 @@
-"""The one result type, with all that can be done with it, and its files."""
+"""The one result type, with all that can be done with it."""
 
 from __future__ import annotations
 
-import json
+import logging
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from graphlabel.api.queue import review_queue
-from graphlabel.arrays import packed, unpacked
-from graphlabel.classes import Class, class_indices
+from graphlabel.classes import class_indices
 from graphlabel.evaluation import audit
 from graphlabel.graph.ids import locate, require_nodes
-from graphlabel.graph.parts import from_arrays, to_arrays
 from graphlabel.io import exports
 from graphlabel.io.files import PathLike
 from graphlabel.report import page
-from graphlabel.result import Evidence, Labelling, Usage
-from graphlabel.store import corrections, run
+from graphlabel.result import Labelling
+from graphlabel.store.corrections import Decision
 
-_UNREVIEWED = "unreviewed."
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,38 +29,19 @@ class Result(Labelling):
     """In a run with corrections: the run as it was without any."""
     encoder: Any = None
     """The one that made the vectors. It is not saved."""
+    saved_decisions: list[Decision] | None = None
+    """What its folder held when it was loaded, which may be more than it has learned from."""
+    unsaved_decisions: tuple[Decision, ...] = ()
+    """Those that `refit` has added since."""
 
     def save(self, folder: PathLike) -> Result:
         """Write the run, replacing an earlier one whole and leaving other files alone.
 
         Corrections that the folder holds are applied first. Gives the result that was written.
         """
-        path, result = Path(folder).expanduser(), self
-        decisions = corrections.read(path)
-        if decisions is not None and decisions != self.settings.get("corrections", []):
-            from graphlabel.api.revision import Reviser
+        from graphlabel.api.saving import save
 
-            result = Reviser(self).revised(decisions, learn=self.settings["method"] == "auto")
-        arrays = result._arrays()
-        if first := result.unreviewed:
-            arrays |= {_UNREVIEWED + name: array for name, array in first._arrays().items()}
-            about = {"classes": list(map(asdict, first.classes)), "settings": first.settings}
-            arrays[_UNREVIEWED + "record"] = packed(about)
-        files = {run.MODEL: arrays, run.REPORT: page.report(result)}
-        if result.graph:
-            files[run.GRAPH] = to_arrays(result.graph)
-        record = {
-            "nodes": len(result.ids),
-            **asdict(result.usage),
-            **result.cross_validation(),
-            "settings": result.settings,
-            "classes": json.loads(result.class_table().to_json(orient="records")),
-            "seconds": result.seconds,
-        }
-        run.write_run(path, run.LABELS, result.to_frame(), record, files)  # type: ignore[arg-type]
-        if decisions is None and result.unreviewed:
-            corrections.change(path, lambda _: result.settings["corrections"])
-        return result
+        return save(self, Path(folder).expanduser())
 
     def predict(self, graph: Any, **options: Any) -> Any:
         """Label new nodes with the model as it is, giving a `Result` for those nodes alone.
@@ -72,6 +51,7 @@ class Result(Labelling):
         """
         from graphlabel.api.prediction import predict
 
+        self._warn_if_behind()
         return predict(self, graph, **options)
 
     def refit(self, labels: Any = None) -> Result:
@@ -79,11 +59,12 @@ class Result(Labelling):
         from graphlabel.api.revision import Reviser, decisions_from
 
         more = [] if labels is None else decisions_from(self, labels)
-        return Reviser(self).revised([*self.settings.get("corrections", []), *more])
+        result = Reviser(self).revised([*self._decisions, *more])
+        return replace(result, unsaved_decisions=(*self.unsaved_decisions, *more))
 
     def review_queue(self, count: int = 50) -> list[str]:
         """The ids of the nodes most worth checking, the worthiest first."""
-        decided = [x["node"] for x in self.settings.get("corrections", []) if "node" in x]
+        decided = [x["node"] for x in self._decisions if "node" in x]
         nodes = locate(self.ids, pd.Series(decided, dtype="str"))
         return [self.ids[node] for node in review_queue(self, nodes[nodes >= 0], count)]
 
@@ -99,6 +80,7 @@ class Result(Labelling):
 
     def export(self, file: PathLike) -> None:
         """As `.parquet`, as `.graphml` for Gephi, or as `.json` tasks for Label Studio."""
+        self._warn_if_behind()
         exports.export(self, Path(file).expanduser())
 
     def to_networkx(self, graph: Any = None) -> Any:
@@ -112,45 +94,11 @@ class Result(Labelling):
     def _repr_html_(self) -> str:
         return page.summary(self)
 
-    def _arrays(self) -> dict[str, Any]:
-        return {
-            "ids": packed([*self.ids, *self.cited]),
-            "probabilities": self.probabilities,
-            "given": self.given,
-            "answers": self.answers,
-            **{name: array for name, array in vars(self.evidence).items() if array is not None},
-            **{f"model.{name}": array for name, array in self.model.items()},
-        }
+    @property
+    def _decisions(self) -> list[Decision]:
+        applied: list[Decision] = self.settings.get("corrections", [])
+        return applied if self.saved_decisions is None else self.saved_decisions
 
-
-def load(folder: PathLike) -> Result:
-    """Open a saved run."""
-    path = Path(folder).expanduser()
-    record, arrays = run.read_record(path), run.read_arrays(path / run.MODEL)
-    graph = from_arrays(run.read_arrays(path / run.GRAPH)) if run.GRAPH in record["files"] else None
-
-    def opened(record: dict[str, Any], arrays: dict[str, Any]) -> Result:
-        ids, count = unpacked(arrays["ids"]), len(arrays["given"])
-        return Result(
-            ids=ids[:count],
-            cited=ids[count:],
-            classes=tuple(Class(c["name"], c["description"], c["new"]) for c in record["classes"]),
-            probabilities=arrays["probabilities"],
-            given=arrays["given"],
-            answers=arrays["answers"],
-            evidence=Evidence(*(arrays.get(field.name) for field in fields(Evidence))),
-            usage=Usage(**{field.name: record[field.name] for field in fields(Usage)}),
-            settings=record["settings"],
-            seconds=record["seconds"],
-            model=_under("model.", arrays),
-            graph=graph,
-        )
-
-    if first := _under(_UNREVIEWED, arrays):
-        unreviewed = opened(record | unpacked(first["record"]), first)
-        return replace(opened(record, arrays), unreviewed=unreviewed)
-    return opened(record, arrays)
-
-
-def _under(prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
-    return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
+    def _warn_if_behind(self) -> None:
+        if self._decisions != self.settings.get("corrections", []):
+            log.warning("The run has corrections that it has not learned from yet: refit it.")

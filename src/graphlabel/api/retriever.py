@@ -22,7 +22,11 @@ class Retriever:
 
     def __init__(self, result: Result) -> None:
         """From a run of `askgnn`, fresh or loaded."""
-        if result.settings["method"] != "askgnn" or not result.graph:
+        if (
+            result.settings["method"] != "askgnn"
+            or not result.graph
+            or "places" not in result.model
+        ):
             raise InputError("A retriever comes from a run of askgnn: use Retriever.fit(graph).")
         self.result, self._texts = result, result.graph.texts
         self._places = result.model["places"].astype(np.float32)

@@ -1,15 +1,17 @@
 """A run under review: a person's decisions go to its folder, and the page gets what to show."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from graphlabel.api.decisions import about_node, anchored, decided
 from graphlabel.api.queue import review_queue
-from graphlabel.api.result import Result, load
-from graphlabel.api.revision import Reviser, about_node, decided
+from graphlabel.api.result import Result
+from graphlabel.api.revision import Reviser
+from graphlabel.api.saving import load
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.errors import InputError
@@ -22,6 +24,9 @@ from graphlabel.store.corrections import Decision
 
 _QUEUED = 100
 _CHOICES = 9
+_USUAL_PRECISION = 0.9
+_WORTH_KEEPING = 5
+"""Checked nodes, for an audit to outlast the fit that it was of."""
 _MOST_FOUND = 50
 
 
@@ -38,17 +43,31 @@ class Review:
                 return self._state(arguments, "The run has changed on disk, so nothing was done.")
         return self._state(arguments, self._do(action, arguments))
 
-    def refit(self) -> None:
+    def refit(self, *, learn: bool = True) -> None:
         """Bring the run's files up to date with the decisions."""
         if self._stamp != self._written():
             self._open()
-        if self._decisions != self._applied:
-            self._show(self._reviser.revised(self._decisions).save(self._folder))
+        if self.waiting or (learn and self._laid_over):
+            found = self.audit(_USUAL_PRECISION)
+            earlier = asdict(found) if found.checked >= _WORTH_KEEPING else self._earlier_audit
+            result = self._reviser.revised(self._decisions, learn=learn)
+            if earlier and self._decisions:
+                result = replace(result, settings=result.settings | {"earlier_audit": earlier})
+            self._show(result.save(self._folder))
+
+    @property
+    def _laid_over(self) -> bool:
+        return self._reviser.can_learn and "moves" in self.result.model
+
+    @property
+    def _earlier_audit(self) -> Any:
+        return self.result.settings.get("earlier_audit")
 
     @property
     def waiting(self) -> int:
         """Decisions that the run's files don't show yet."""
-        return abs(len(self._decisions) - len(self._applied))
+        differ = self._decisions != self._applied
+        return max(abs(len(self._decisions) - len(self._applied)), differ)
 
     def audit(self, precision: float) -> audit.Audit:
         return audit.audit(self.result, self._pending(), precision)
@@ -65,24 +84,26 @@ class Review:
             self.record([about_node(self.result, node, label)])
             return f"Saved: {self.result.ids[node]} is {label}."
         if action in ("rename", "merge", "dismiss"):
-            self.record([self._about_class(action, arguments)])
+            self.record([anchored(self.result, self._about_class(action, arguments))])
         elif action == "undo":
             self._decisions = corrections.change(self._folder, lambda made: made[:-1])
             if len(self._decisions) >= len(self._applied):
                 return "Undone."
-        elif action == "find":
-            self._find(arguments["query"])
-        if action in ("state", "find"):
+        elif action != "refit":
+            if action == "find":
+                self._find(arguments["query"])
             return ""
         before = self.result.to_frame()["best_guess"]
-        self.refit()
-        return f"Saved. {(before != self.result.to_frame()['best_guess']).sum():,} labels changed."
+        # Only an explicit refit may put `auto`'s model in the place of another method's.
+        self.refit(learn=action == "refit" or self.result.settings["method"] == "auto")
+        changed = (before != self.result.to_frame()["best_guess"]).sum()
+        return f"Saved. {changed:,} labels changed." if action == "refit" else "Saved."
 
     def _about_class(self, action: str, arguments: dict[str, Any]) -> Decision:
         classes, name = self.result.classes, _name(arguments["name"])
+        if action != "rename" and len(classes) <= 2:
+            raise InputError("A run needs two classes or more, so this one stays.")
         if action == "dismiss":
-            if len(classes) <= 2:
-                raise InputError("A run needs two classes or more, so this one stays.")
             return {"dismiss": name}
         own, other = class_indices(classes, [name, to := _name(arguments["to"])])
         if action == "merge" and other in (own, UNKNOWN):
@@ -105,11 +126,8 @@ class Review:
         self._data: dict[str, Any] | None = None
 
     def _written(self) -> int:
-        return (
-            (self._folder / run.RECORD).stat().st_mtime_ns
-            if self._folder.joinpath(run.RECORD).exists()
-            else 0
-        )
+        file = self._folder / run.RECORD
+        return file.stat().st_mtime_ns if file.exists() else 0
 
     def _pending(self) -> dict[int, int]:
         """The class of each node decided since the last fit."""
@@ -150,9 +168,10 @@ class Review:
         review = {
             "queue": list(map(item, queue[:1].tolist())),
             "sample": list(map(item, sample[:1].tolist())),
-            "audit": asdict(self.audit(float(arguments.get("precision", 0.9)))),
+            "audit": asdict(self.audit(float(arguments.get("precision", _USUAL_PRECISION)))),
             "decisions": len(self._decisions),
-            "pending": self.waiting,
+            "pending": self.waiting or len(self._decisions) * self._laid_over,
+            "earlierAudit": self._earlier_audit,
             "learns": self._reviser.can_learn,
             "decided": {
                 self._place[n]: made.classes[c].name

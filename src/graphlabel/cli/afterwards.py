@@ -44,10 +44,8 @@ def predict(
     from graphlabel.cli import running
 
     with running.terminal():
-        running.check_out("label", out)
+        running.check_out("predict", out)
         saved = gl.load(arguments.pop("run"))
-        if out.expanduser().resolve() == run.expanduser().resolve():
-            raise InputError("The prediction would replace the run: name another --out.")
         reading, keywords = o.split(arguments)
         columns = saved.settings["columns"] | ({} if edges else {"weight": None})
         graph = running.read_like(reading, columns, saved.ids)
@@ -114,7 +112,11 @@ def audit(
     from graphlabel.cli import running, tables
 
     with running.terminal():
-        found = Review(run.expanduser()).audit(precision)
+        desk = Review(run.expanduser())
+        found = desk.audit(precision)
+        if not found.checked and (earlier := desk.result.settings.get("earlier_audit")):
+            typer.echo("Of the labels as they were before a refit:")
+            found = type(found)(**earlier)
         if not found.checked:
             raise InputError("No node is checked yet: use the Audit tab of graphlabel review.")
         tables.print_audit(found)

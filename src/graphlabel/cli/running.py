@@ -16,12 +16,13 @@ from rich.console import Console
 
 import graphlabel as gl
 from graphlabel.api.output import LINKS, TEXTS
+from graphlabel.api.saving import check_folder
 from graphlabel.cli import tables
 from graphlabel.cli.text import printable
 from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.table import column_key
 from graphlabel.progress import silent
-from graphlabel.store.run import LABEL_FILES, check_target
+from graphlabel.store.run import check_target
 
 
 class _Notes(logging.Handler):
@@ -81,7 +82,10 @@ class Bars:
 
 def check_out(call: str, out: Path) -> None:
     """Before any work."""
-    check_target(out.expanduser(), {"links": [LINKS], "complete": [TEXTS]}.get(call, LABEL_FILES))
+    if table := {"links": LINKS, "complete": TEXTS}.get(call):
+        check_target(out.expanduser(), [table])
+    else:
+        check_folder(out.expanduser(), predicted=call == "predict")
 
 
 def read_like(reading: dict[str, Any], columns: dict[str, Any], ids: list[str]) -> gl.Graph:

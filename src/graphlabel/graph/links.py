@@ -11,7 +11,7 @@ from scipy import sparse
 from graphlabel.arrays import Floats, Ints
 from graphlabel.errors import InputError
 from graphlabel.graph.ids import locate, report_strangers, strangers_in
-from graphlabel.graph.table import Table, examples
+from graphlabel.graph.table import Table, column_key, examples
 
 SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node1", "id1", "start")
 TARGET_NAMES = ("target", "dst", "to", "target_id", "to_id", "cited", "node2", "id2", "end", "dest")
@@ -89,6 +89,12 @@ def _groups(column: str, cells: list[str]) -> sparse.csr_array:
 
 def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
     """The columns for an edge's two ends. A header that names nodes is really the first edge."""
+    for row in (row for row in table.above if len(row) > 1):
+        if (locate(ids, pd.Series(row[:2], dtype="str").str.strip()) >= 0).all():
+            raise InputError(
+                f"{table.name} has an edge ({examples(row[:2])}) above what looks like its header: "
+                "start it with a header that names source, target and any other column."
+            )
     source, target = table.find(SOURCE_NAMES), table.find(TARGET_NAMES)
     if source and target:
         return table, source, target
@@ -100,11 +106,20 @@ def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, st
     header = pd.Series(table.columns, dtype="str")
     numbered = not isinstance(table.frame.columns[0], str)
     if not numbered and (locate(ids, header[:2]) >= 0).any():
-        first = pd.DataFrame([table.columns], columns=table.frame.columns)
+        edge = pd.DataFrame([table.columns], columns=table.frame.columns)
         log.info("%s has no header: its first two columns are the ends of each edge.", table.name)
-        return Table(table.name, pd.concat([first, table.frame], ignore_index=True)), 0, 1
-    log.info("%s: edges run between the columns %s and %s.", table.name, *table.columns[:2])
-    return table, 0, 1
+        return Table(table.name, pd.concat([edge, table.frame], ignore_index=True)), 0, 1
+    first = 0
+    if not numbered and 2 in holds_ids and _counts_rows(top.text(0)):
+        if column_key(table.columns[0]) not in ("column1", "unnamed0", "index", "id"):
+            return table, table.require(SOURCE_NAMES), table.require(TARGET_NAMES)
+        first = 1
+    log.info("%s: edges run between the columns %s and %s.", table.name, *table.columns[first:][:2])
+    return table, first, first + 1
+
+
+def _counts_rows(cells: "pd.Series[str]") -> bool:
+    return any(cells.tolist() == list(map(str, range(at, at + len(cells)))) for at in (0, 1))
 
 
 def _weights(table: Table, column: str) -> Floats:

@@ -46,6 +46,8 @@ def examples(values: Iterable[object], most: int = 3) -> str:
 class Table:
     name: str
     frame: pd.DataFrame
+    above: Sequence[Sequence[str]] = ()
+    """The rows that were taken for a title above the header."""
 
     @property
     def columns(self) -> list[str]:

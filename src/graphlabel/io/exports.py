@@ -49,6 +49,8 @@ def to_networkx(result: Labelling, graph: Any) -> Any:
         graph.add_weighted_edges_from((ids[u], ids[v], weight) for u, v, weight in ends)
     rows = result.to_frame().iloc[require_nodes(result.ids, map(str, graph), "The graph")]
     for node, row in zip(graph, rows.drop(columns="id").to_dict("records"), strict=True):
+        for name in row:
+            graph.nodes[node].pop(name, None)
         graph.nodes[node].update({name: cell for name, cell in row.items() if pd.notna(cell)})
     return graph
 
@@ -66,6 +68,7 @@ def to_pyg(result: Labelling, data: Any) -> Any:
             else graph.features
         )
         data = Data(torch.tensor(x), torch.tensor(np.array(graph.adjacency.nonzero())).long())
+        data.edge_weight = torch.tensor(graph.adjacency.data)
     if data.num_nodes != len(result.ids):
         raise InputError(f"The Data has {data.num_nodes:,} nodes, and the run {len(result.ids):,}.")
     data.probabilities = torch.tensor(result.probabilities, dtype=torch.float32)

@@ -66,4 +66,4 @@ def table_of(name: str, rows: Sequence[Row], expected: Collection[str]) -> Table
     frame = pd.DataFrame(body, columns=range(width), dtype="str")
     used = [index for index, cell in enumerate(header) if cell or frame[index].str.strip().any()]
     names = [header[index] or f"column {index + 1}" for index in used]
-    return Table(name, frame[used].set_axis(names, axis=1))
+    return Table(name, frame[used].set_axis(names, axis=1), rows[:top])

@@ -29,7 +29,10 @@ def read_pairs(spec: Any, ids: Sequence[str]) -> Ints:
         table, *ends = edge_ends(table, pd.Series(ids, dtype="str"))
     if table.frame.empty:
         raise InputError(f"{table.name} has no pairs: give a source and a target in each row.")
-    return np.column_stack([require_nodes(ids, table.text(end), table.name) for end in ends])
+    pairs = np.column_stack([require_nodes(ids, table.text(end), table.name) for end in ends])
+    if len(loops := pairs[pairs[:, 0] == pairs[:, 1], 0]):
+        raise InputError(f"{table.name} pairs {ids[loops[0]]!r} with itself: leave that row out.")
+    return pairs
 
 
 def read_nodes(spec: Any, ids: Sequence[str]) -> Ints:

@@ -4,11 +4,14 @@ import re
 
 from graphlabel.llm.protocols import SOFT
 
+TO_CONTINUE = "Opening: "
+"""Before a quotation whose end matters most."""
+
 _QUOTES = '"""'
-_QUOTATION = re.compile(f"{_QUOTES}(.*?){_QUOTES}")
+_QUOTATION = re.compile(f"({TO_CONTINUE})?{_QUOTES}(.*?){_QUOTES}")
 _MARKUP = re.compile(
     SOFT + r'|(?<="")(?=")|(?<=<)(?=[|｜])|(?<=[|｜])(?=>)'
-    r"|(?<=<)(?=/?(?:s|bos|eos|think|SYS|tool_call|\w+_of_turn)>)"
+    r"|(?<=<)(?=/?(?:s|bos|eos|think|SYS|tool_\w+|\w+_of_turn)>)"
     r"|(?<=\[)(?=/?(?:INST|SYSTEM_PROMPT|TOOL_\w+|gMASK)\])"
 )
 _KEPT_SHARE = 0.6
@@ -26,14 +29,14 @@ def excerpt(text: str, most_chars: int) -> str:
 
 def quoted(text: str, most_chars: int) -> str:
     opening = excerpt(text, most_chars)
-    return f"{_QUOTES}{opening}{' ' * opening.endswith(_QUOTES[0])}{_QUOTES}"
+    return _QUOTES + re.sub(r'^(?=")|(?<=")$', " ", opening) + _QUOTES
 
 
 def shortened(prompt: str, least_chars: int = 20) -> str | None:
     """With its longest quotations cut. None if that would leave less than `least_chars` of them."""
-    most = int(_KEPT_SHARE * max(map(len, _QUOTATION.findall(prompt)), default=0))
-    return (
-        _QUOTATION.sub(lambda found: quoted(found[1], most), prompt)
-        if most >= least_chars
-        else None
-    )
+    most = int(_KEPT_SHARE * max((len(text) for _, text in _QUOTATION.findall(prompt)), default=0))
+
+    def cut(found: re.Match[str]) -> str:
+        return found[1] + quoted(found[2][-most:], most) if found[1] else quoted(found[2], most)
+
+    return _QUOTATION.sub(cut, prompt) if most >= least_chars else None

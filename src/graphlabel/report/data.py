@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.report.layout import layout
 from graphlabel.result import DOUBTFUL, OVERRULED, STRANGE, Labelling
@@ -63,7 +63,7 @@ def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
         "settings": {key: result.settings[key] for key in ("method", "llm", "budget", "encoder")},
         "map": {
             "nodes": place[mapped].tolist(),
-            "points": np.rint(1000 * layout(result.probabilities[mapped], _places(result, mapped)))
+            "points": np.rint(1000 * layout(result.probabilities[mapped], result.places(mapped)))
             .astype(int)
             .tolist(),
         },
@@ -78,10 +78,6 @@ def _near(result: Labelling, nodes: Ints) -> Ints:
     if result.graph:
         found = np.r_[found, result.graph.adjacency[nodes].indices[: _MOST_LISTED // 2]]
     return found[(found >= 0) & (found < len(result.ids))]
-
-
-def _places(result: Labelling, nodes: Ints) -> Floats:
-    return np.asarray(result.model.get("places", result.probabilities)[nodes], np.float32)
 
 
 def _details(result: Labelling, listed: Ints, place: Ints, whole: int) -> dict[str, list[Any]]:

@@ -62,6 +62,7 @@ function auditText() {
   const { checked, accuracy, interval, precision, threshold, coverage } = data.review.audit;
   const choices = [0.7, 0.8, 0.9, 0.95].map((value) =>
     make("button", { ariaPressed: String(value === precision), onclick: () => send("state", { precision: value }) }, percent(value)));
+  const earlier = data.review.earlierAudit;
   const range = `${percent(interval[0])} to ${percent(interval[1])}`;
   return [
     make("p", { id: "audit" }, checked
@@ -70,6 +71,7 @@ function auditText() {
     threshold == null
       ? `No confidence is yet shown to give ${percent(precision)} precision.`
       : `From confidence ${threshold} up, ${percent(coverage)} of the nodes, precision is at least ${percent(precision)}.`),
+    earlier && make("p.quiet", null, `Before a refit: ${percent(earlier.accuracy)}, from ${earlier.checked} random nodes.`),
     make("div.row", null, make("span.quiet", null, "Precision wanted"), choices),
   ];
 }

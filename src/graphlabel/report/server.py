@@ -59,8 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
                 reply = self.server.act(action, json.loads(body))
         except GraphlabelError as error:
             reply = {"error": str(error)}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            status, reply = 400, {"error": "The request is malformed."}
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            status, reply = 400, {"error": f"That could not be done ({first_line(error)})."}
         self._send(status, "application/json", json.dumps(reply))
 
     def _action(self) -> str | None:

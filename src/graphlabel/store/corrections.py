@@ -11,7 +11,8 @@ FORMAT_VERSION = 1
 CORRECTIONS = "corrections.json"
 
 Decision = dict[str, str]
-"""`node`, `label` and a hash of its `text`; or `rename` and `to`, which may merge; or `dismiss`."""
+"""`node`, `label` and a hash of its `text`; or `rename` and `to`, which may merge; or `dismiss`.
+`members` is JSON: for each of those that names a discovered class, the ids of some of its nodes."""
 
 _KINDS = ({"node", "label", "text"}, {"rename", "to"}, {"dismiss"})
 
@@ -41,7 +42,7 @@ def _read(file: Path) -> list[Decision] | None:
         whole = json.loads(file.read_bytes())
         newer, decisions = whole["format_version"] > FORMAT_VERSION, list(whole["decisions"])
         if not newer and not all(
-            set(x) in _KINDS and all(map(str.strip, x.values())) for x in decisions
+            set(x) - {"members"} in _KINDS and all(map(str.strip, x.values())) for x in decisions
         ):
             raise ValueError("a decision is incomplete")
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:

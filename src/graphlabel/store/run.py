@@ -27,7 +27,7 @@ LABEL_FILES = (LABELS, MODEL, GRAPH, REPORT)
 log = logging.getLogger(__name__)
 
 
-def check_target(folder: Path, names: Sequence[str] = LABEL_FILES) -> None:
+def check_target(folder: Path, names: Sequence[str]) -> None:
     """Refuse a place that can't be written, or where these files, the table first, would
     overwrite the user's own or a run of another kind."""
     check_writable(folder)

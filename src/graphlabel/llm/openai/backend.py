@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -124,16 +125,17 @@ class OpenAILLM:
                 break
             if complaint.filtered:
                 return Reply(fault=FILTERED)
+            fewer = options.after_rejection(trying, complaint.whole, guess=not self._answered)
             if complaint.too_long and (shorter := shortened(prompt)):
                 prompt = shorter
-            elif complaint.status in (400, 422) and trying and not complaint.too_long:
-                trying = options.after_rejection(trying, complaint.whole)
+            elif complaint.status in (400, 422) and not complaint.too_long and fewer != trying:
+                trying = fewer
             else:
                 raise failures.error(complaint, headers, self._server, self._model, self._answered)
         try:
             reply = read_reply(json.loads(text), question)
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise RunError(
+            raise (PassingError if self._answered else RunError)(
                 f"{self._server} sent something that is not a chat completion "
                 f"({failures.brief(text)}): check --base-url."
             ) from None
@@ -160,7 +162,8 @@ class OpenAILLM:
             )
         text = response.text
         for secret in self._secrets:
-            text = text.replace(secret, "[key]")
+            spellings = (rf"(?:\\?{re.escape(c)}|\\u(?i:{ord(c):04x}))" for c in secret)  # In JSON.
+            text = re.sub("".join(spellings), "[key]", text)
         return response.status_code, text, response.headers
 
 

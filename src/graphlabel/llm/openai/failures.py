@@ -12,7 +12,8 @@ from graphlabel.llm.retry import PassingError
 KEY_VARIABLE = "OPENAI_API_KEY"
 
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|too long|too many tokens|max_model_len", re.I
+    r"context[ _](length|size|window)|(prompt|input|message).{0,30}too long|too many tokens|max_model_len",
+    re.I,
 )
 _FILTERED = re.compile("content_filter|content_policy_violation|invalid_prompt")
 _NO_CREDIT = re.compile("insufficient_quota|billing_hard_limit|credit balance")
@@ -29,7 +30,9 @@ class Complaint:
     @property
     def too_long(self) -> bool:
         """Older builds of llama-server say so with a 500."""
-        return self.status == 413 or (self.status != 429 and bool(_TOO_LONG.search(self.whole)))
+        return self.status == 413 or (
+            self.status in (400, 422, 500) and bool(_TOO_LONG.search(self.whole))
+        )
 
     @property
     def filtered(self) -> bool:

@@ -51,8 +51,8 @@ def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
     return body
 
 
-def after_rejection(options: frozenset[str], complaint: str) -> frozenset[str]:
-    """The options left to try. There must be one to give up."""
+def after_rejection(options: frozenset[str], complaint: str, *, guess: bool) -> frozenset[str]:
+    """The options left to try. Only with `guess` is one given up that isn't blamed."""
     left = [name for name in _COMPLAINTS if name in options]
     blamed = [name for name in left if any(w in complaint.lower() for w in _COMPLAINTS[name])]
-    return options - {(blamed or left)[0]}
+    return options - set((blamed or left * guess)[:1])

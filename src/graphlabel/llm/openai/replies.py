@@ -28,6 +28,8 @@ def read_reply(body: Any, question: Question) -> Reply:
         return Reply(
             None, None, read, written, fault=f"a refusal: {str(message['refusal'])[:200]!r}"
         )
+    if ending in ("abort", "error"):
+        return Reply(None, None, read, written, fault="broken off by the server")
     if ending == "content_filter" or (ending == "length" and not (question.length and text)):
         return Reply(
             None, None, read, written, fault=_CUT_SHORT if ending == "length" else FILTERED

@@ -54,17 +54,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
             )
     if not found and not listed:
         raise InputError("The nodes have no text or features in which to find classes: add some.")
-    return _concluded(task, fitter, answers(), found, folding)
-
-
-def refit(
-    task: Task, views: Views, answers: Answers, members: Examples, settings: Settings
-) -> Outcome:
-    """With no asking and no discovery. `members` hold the classes that were discovered before."""
-    sampling, _, _, folding = np.random.default_rng(task.seed).spawn(4)
-    return _concluded(
-        task, Fitter(views, settings, sampling), answers, Discovery((), members), folding
-    )
+    return concluded(task, fitter, answers(), found, folding)
 
 
 def further_by_answers(views: Views, task: Task, answers: Answers, settings: Settings) -> Views:
@@ -73,7 +63,7 @@ def further_by_answers(views: Views, task: Task, answers: Answers, settings: Set
     return smoothed_further(views, task, asked, settings)
 
 
-def _concluded(
+def concluded(
     task: Task, fitter: Fitter, answers: Answers, found: Discovery | None, rng: np.random.Generator
 ) -> Outcome:
     views, lessons = fitter.views, _lessons(fitter.views, answers, found, fitter.settings)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from graphlabel.annotate.forms import Sheet
 from graphlabel.annotate.prompts import class_lines, guidelines, joined
 from graphlabel.classes import Class
-from graphlabel.llm.quoting import defused, quoted
+from graphlabel.llm.quoting import TO_CONTINUE, defused, quoted
 
 LINK_CHOICES = (Class("Apart"), Class("Linked"))
 """Not yes and no, of which a small model gives the same one whatever it is shown."""
@@ -83,7 +83,7 @@ def text_prompt(sheet: Sheet, opening: str, shown: Shown, most_chars: int) -> st
         "Write the rest of a text from its opening. Answer with the rest only.",
         guidelines(sheet.instructions),
         *(f"A text like it: {quoted(text, most_chars)}" for (text,), _ in shown),
-        f"Opening: {quoted(opening[-most_chars:], most_chars)}\nThe rest:",
+        f"{TO_CONTINUE}{quoted(opening[-most_chars:], most_chars)}\nThe rest:",
     )
 
 

@@ -10,16 +10,17 @@ import numpy as np
 from scipy import sparse
 
 from graphlabel.annotate.forms import Sheet
-from graphlabel.annotate.parsing import without_thinking
+from graphlabel.annotate.parsing import is_refusal, without_thinking
 from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.errors import InputError
-from graphlabel.llm.protocols import Question
+from graphlabel.llm.protocols import Question, Reply
 from graphlabel.llm.quoting import excerpt
 from graphlabel.methods.incontext.prompt import text_prompt
 from graphlabel.methods.incontext.quiz import Example, Quiz
 from graphlabel.progress import Progress
 
 _PIECE = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")
+_WRAPPED = re.compile(r'\A("+)([^"]*)\1\Z')
 _PRACTICE_SHARE = 0.3
 _MOST_PRACTICE = 2000
 _PRACTICE_OPENING = 0.1
@@ -56,7 +57,12 @@ class TextQuiz(Quiz):
         return cut(self.sheet.texts[item], _PRACTICE_OPENING)[1]
 
     def reader(self) -> Any:
-        return lambda reply: without_thinking(reply.text or "").strip().strip('"') or None
+        return _completion
+
+
+def _completion(reply: Reply) -> str | None:
+    text = _WRAPPED.sub(r"\2", without_thinking(reply.text or "").strip())
+    return text if text and not is_refusal(text) else None
 
 
 def text_quiz(
