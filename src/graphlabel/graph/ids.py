@@ -53,7 +53,7 @@ def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[Any]") -> I
         found: Ints = locate(ids, pd.Series(distinct).astype("str"))[codes]
         return found
     known, asked = (pa.array(values, pa.large_string()) for values in (ids, wanted))
-    places = np.array(pc.index_in(asked, known).fill_null(-1), dtype=np.int32)
+    places = np.asarray(pc.index_in(asked, known).fill_null(-1)).copy()
     lost = np.flatnonzero(places < 0)
     if len(lost):
         known, asked = (

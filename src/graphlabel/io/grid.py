@@ -37,6 +37,7 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
         for index, count in enumerate(named):
             if count >= least and filled[index] >= min(usual, 2):
                 return index
+    filled[0] += filled[0] > 1 and not rows[0][0].strip()  # Above an index, as pandas writes it.
     return next(index for index, count in enumerate(filled) if count >= usual)
 
 

@@ -12,8 +12,9 @@ from graphlabel.llm.retry import PassingError
 KEY_VARIABLE = "OPENAI_API_KEY"
 
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|(prompt|input|message).{0,30}too long|too many tokens|max_model_len",
-    re.I,
+    r"context[ _](length|size|window)|(prompt|input|message).{0,30}too long"
+    r"|too many tokens|max_model_len",
+    re.IGNORECASE,
 )
 _FILTERED = re.compile("content_filter|content_policy_violation|invalid_prompt")
 _NO_CREDIT = re.compile("insufficient_quota|billing_hard_limit|credit balance")
