@@ -5,7 +5,7 @@ Usage: python benchmarks/speed.py DATA_DIR WORK_DIR SUITE...
 commands   each command and call, on Citeseer and on a generated graph of 245,000 nodes
 scale      `auto` from files to files, on a generated graph of 245,000 nodes and of 2.45 million
 training   `lano` and `askgnn` likewise, for a few epochs
-openima    `auto` beside OpenIMA, in process
+openima    `auto` beside OpenIMA, in process; its second epoch is timed and stands for the other 18
 encoding   beside a plain `SentenceTransformer.encode`, and the fast encoder, with their accuracy
 service    a server that takes 200 ms, beside what eight requests in flight allow
 rerun      a run of Cora with everything cached
@@ -28,6 +28,10 @@ import graphlabel as gl
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 FEATURE_SETS = "planetoid_citeseer amazon_photo amazon_computers coauthor_cs coauthor_physics"
+# A process counts its parent's memory in its own peak, so a small one stands between.
+MEASURING = """import resource as r, subprocess as s, sys
+s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL, check=True)
+print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def timed(work):
@@ -38,13 +42,9 @@ def timed(work):
 def command(*arguments, out=None):
     """In a process of its own."""
     arguments = [*map(str, arguments), *(["--out", out, "--cache-dir", "cache"] if out else [])]
-    started, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(
-        [sys.executable, "-m", "graphlabel", *arguments], stdout=quiet, stderr=quiet
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, peak = time.perf_counter() - started, usage.ru_maxrss / 1e6
-    assert status == 0, arguments
+    launch = [sys.executable, "-c", MEASURING, sys.executable, "-m", "graphlabel", *arguments]
+    report, seconds = timed(partial(subprocess.check_output, launch))
+    peak = int(report) * 1024 / 1e9
     record = Path(out or ".", "run.json")
     stages = json.loads(record.read_text())["seconds"] if record.exists() else ""
     print(
@@ -118,6 +118,10 @@ def training(_):
             command("label", *generated(share)[0], *options, out=f"{method}-{share}")
 
 
+def note_time(times, *_):
+    times.append(time.perf_counter())
+
+
 def openima(data):
     from graphlabel.benchmark.datasets import read_dataset
 
@@ -130,7 +134,10 @@ def openima(data):
         )
         run = partial(gl.label, graph, llm=None, num_classes=len(found.classes))
         run(), run(method="openima", method_settings={"epochs": 1, "batches": 1})
-        ours, theirs = timed(run)[1], timed(partial(run, method="openima"))[1]
+        ends = []
+        two = {"method_settings": {"epochs": 2}, "progress": partial(note_time, ends)}
+        ours, theirs = timed(run)[1], timed(partial(run, method="openima", **two))[1]
+        theirs += 18 * (ends[1] - ends[0])
         print(
             f"{name:<19} auto {ours:5.1f} s, openima {theirs:6.1f} s: {theirs / ours:.0f}x",
             flush=True,

@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from graphlabel.errors import InputError
@@ -44,13 +45,16 @@ def read_graph(
         edge_table = read_network(edges)[1]
     elif edges is not None:
         edge_table = read_table(edges, [*SOURCE_NAMES, *TARGET_NAMES])
-    return build_graph(
+    graph = build_graph(
         node_table,
         edge_table,
         None if labels is None else read_label_table(labels, named),
         None if features is None else _read_features(features),
         choices,
     )
+    del node_table, edge_table
+    pa.default_memory_pool().release_unused()  # Else Arrow keeps as much as the files took.
+    return graph
 
 
 def read_label_table(path: PathLike, named: list[str]) -> Table:
