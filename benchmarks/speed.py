@@ -170,13 +170,13 @@ def encoding(data):
             encode(["Warm up."])
             vectors, seconds = timed(partial(encode, graph.texts))
             known, plain, scores = Known(encode, graph.texts, vectors), plain or seconds, []
-            for start in (None, 0, 1, 2):
+            for start in (None, 0):
                 shown = [x * (i % each == start) for i, x in enumerate(graph.labels)]
                 result = gl.label(replace(graph, labels=shown), names, llm=None, encoder=known)
                 scores.append(100 * gl.evaluate(result, truth).accuracy)
             print(
                 f"{folder:<11} {name:<8} {seconds:6.1f} s, {plain / seconds:5.1f}x; accuracy "
-                f"{scores[0]:.1f} by names, {np.mean(scores[1:]):.1f} with 1 label in {each}",
+                f"{scores[0]:.1f} by names, {scores[1]:.1f} with 1 label in {each}",
                 flush=True,
             )
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import CLASSES, WordEncoder, WordLLM, graph_and_truth, topic_of
+from samples import CLASSES, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
 
 import graphlabel as gl
 
@@ -72,6 +72,19 @@ def test_vectors_are_cached_by_text_and_encoder(label):
         3,
         33,
     ]
+
+
+def test_remembered_word_topics_change_nothing_and_follow_the_text(label):
+    def run(seed, identity):
+        nodes, edges = tables(300, seed=seed)
+        nodes["text"] += [f" {'z' * (2 + i % 149)}" for i in range(300)]
+        result = label(
+            gl.Graph.from_pandas(nodes, edges, label="none"), CLASSES, encoder=WordEncoder(identity)
+        )
+        assert len(result.model["words.axes"])
+        return result.probabilities.tolist()
+
+    assert [run(0, "a"), run(0, "a"), run(1, "a")] == [run(0, None), run(0, None), run(1, None)]
 
 
 def test_answers_survive_a_run_that_fails(label):

@@ -1,6 +1,7 @@
 """The array types that pass between layers, and the usual ways of scaling their rows."""
 
 import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,3 +76,12 @@ def indicator(groups: Ints, count: int) -> sparse.csr_array:
     nodes = np.flatnonzero(groups >= 0)
     ones = np.ones(len(nodes), np.float32)
     return sparse.csr_array((ones, (groups[nodes], nodes)), shape=(count, len(groups)))
+
+
+def batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
+    """Indices grouped by length, each group within `most_tokens` once padded."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    while order:
+        size = max(1, most_tokens // lengths[order[0]])
+        yield order[:size]
+        order = order[size:]

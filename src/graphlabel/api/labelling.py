@@ -94,6 +94,7 @@ def label(
             num_classes,
             options.progress,
             session.encode if session.encoder else None,
+            session.words,
         )
         outcome = chosen.run(task, annotator, chosen.settings)
     if session.rehearsal:

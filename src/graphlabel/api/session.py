@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -25,6 +26,7 @@ from graphlabel.classes import Class
 from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
 from graphlabel.encode.static import FAST, StaticEncoder
 from graphlabel.encode.text import Encoder, encode_texts
+from graphlabel.encode.words import remembered_word_vectors, word_vectors
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
@@ -149,6 +151,11 @@ class Session(ExitStack):
         vectors = encode_texts(texts, self._working, self._vectors, progress)
         self._encoding += time.perf_counter() - started
         return vectors
+
+    @property
+    def words(self) -> Callable[..., Floats | None]:
+        cached = getattr(self.encoder, "identity", None)
+        return partial(remembered_word_vectors, self._vectors) if cached else word_vectors
 
     def features(self) -> Floats | sparse.csr_array:
         return self.encode(self.graph.texts) if self.graph.features is None else self.graph.features

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from graphlabel import pretrained
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Floats, batches
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 128
 """The opening says what a text is about; reading on costs time and gains little."""
+_CPU_TOKENS, _GPU_TOKENS = 1024, 32_768
 
 
 class SentenceEncoder:
@@ -41,8 +42,16 @@ class SentenceEncoder:
         return network.to(pretrained.best_dtype(device))
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        openings = [text[: MOST_TOKENS * 10] for text in texts]
-        vectors = self._network.encode(
-            openings, batch_size=32, convert_to_tensor=True, show_progress_bar=False
+        """In batches of equal numbers of tokens: by characters, a third of a batch is padding."""
+        network, openings = self._network, [text[: MOST_TOKENS * 10] for text in texts]
+        lengths = [MOST_TOKENS] * len(texts)
+        if callable(tokenizer := getattr(network, "tokenizer", None)):
+            rows = tokenizer(openings, truncation=True, max_length=MOST_TOKENS)["input_ids"]
+            lengths = [max(len(row), 1) for row in rows]
+        groups = list(
+            batches(lengths, _CPU_TOKENS if network.device.type == "cpu" else _GPU_TOKENS)
         )
-        return np.asarray(vectors.float().cpu())
+        options = {"batch_size": len(texts), "convert_to_tensor": True, "show_progress_bar": False}
+        parts = [network.encode([openings[i] for i in group], **options) for group in groups]
+        vectors = np.vstack([part.float().cpu() for part in parts])
+        return vectors[np.argsort(np.concatenate(groups))]

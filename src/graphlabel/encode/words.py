@@ -1,5 +1,6 @@
 """What the words of this collection say, beside a pretrained encoder: topics and keywords."""
 
+import io
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,15 +10,41 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints, packed, unpacked
+from graphlabel.cache import Cache, key
 
 _COMPONENTS = 128
 _FEWEST_TEXTS = 300
 _SAMPLE = 50_000
+_MOST_REMEMBERED = 10_000
 _MOST_CHARS = 2000
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _CHARACTER = r"\u3040-\u9fff"
 # Python's word characters leave out the combining vowels of Indic and Southeast Asian scripts.
 _WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
+
+
+def remembered_word_vectors(
+    cache: Cache,
+    texts: Sequence[str],
+    others: Sequence[str],
+    seed: int,
+    model: dict[str, NDArray[Any]],
+) -> Floats | None:
+    """As `word_vectors`, whose fit is half the time of a small run that is otherwise cached."""
+    if not _FEWEST_TEXTS <= len(texts) <= _MOST_REMEMBERED:
+        return word_vectors(texts, others, seed, model)
+    name, file = key("words", _COMPONENTS, texts, others, int(seed)), io.BytesIO()
+    if stored := cache.get([name]):
+        arrays = dict(np.load(io.BytesIO(stored[name]), allow_pickle=False))
+    else:
+        arrays = {}
+        if (rows := word_vectors(texts, others, seed, arrays)) is not None:
+            arrays["rows"] = rows
+        np.savez(file, allow_pickle=False, **arrays)
+        cache.put([(name, file.getvalue())])
+    found: Floats | None = arrays.pop("rows", None)
+    model |= arrays
+    return found
 
 
 def word_vectors(

@@ -12,6 +12,7 @@ from scipy import sparse
 from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.encode.features import reduce_features
+from graphlabel.encode.words import word_vectors
 from graphlabel.gnn.propagate import Links
 from graphlabel.progress import Progress, silent
 from graphlabel.result import Evidence
@@ -34,6 +35,7 @@ class Task:
     progress: Progress = silent
     encode: Callable[[Sequence[str]], Floats] | None = None
     """Puts other texts in the same space."""
+    words: Callable[..., Floats | None] = word_vectors
     model: dict[str, NDArray[Any]] = field(default_factory=dict)
     """How the inputs are transformed: filled in by a fit, and given back to `Method.apply`."""
 

@@ -10,11 +10,11 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from graphlabel import pretrained
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Floats, batches
 from graphlabel.errors import InputError
 from graphlabel.llm.local.chat import Chat, Tokens
 from graphlabel.llm.local.fused import fuse
-from graphlabel.llm.local.packing import batches, padded, telling_openings
+from graphlabel.llm.local.packing import padded, telling_openings
 from graphlabel.llm.local.scoring import LabelScorer
 from graphlabel.llm.local.soft import SoftScorer
 from graphlabel.llm.quoting import shortened

@@ -1,7 +1,7 @@
 """All the labels laid out in one row of tokens, so that one forward pass scores them all."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -73,15 +73,6 @@ def padded(rows: Sequence[Tokens], *, left: bool) -> tuple[Tensor, Tensor]:
         span = slice(width - len(row), width) if left else slice(len(row))
         tokens[index, span], real[index, span] = torch.tensor(row, dtype=torch.long), True
     return tokens, real
-
-
-def batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
-    """Indices grouped by length, each group within `most_tokens` once padded."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    while order:
-        size = max(1, most_tokens // lengths[order[0]])
-        yield order[:size]
-        order = order[size:]
 
 
 def common_opening(rows: Sequence[Tokens]) -> Tokens:

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
+from graphlabel.arrays import batches
 from graphlabel.llm.local.chat import Tokens
-from graphlabel.llm.local.packing import PackedLabels, additive, batches, common_opening, padded
+from graphlabel.llm.local.packing import PackedLabels, additive, common_opening, padded
 
 _RELATIVE_DECODERS = ("t5", "mt5", "umt5")
 _SHORTEST_PREFIX = 8

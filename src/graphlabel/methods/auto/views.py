@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from graphlabel.arrays import Floats, centred, principal_axes, unit
-from graphlabel.encode.words import word_vectors
 from graphlabel.gnn.propagate import Links
 from graphlabel.methods.auto.ridge import Examples, left_out
 from graphlabel.methods.auto.settings import Settings
@@ -42,7 +41,7 @@ def own_vectors(task: Task, settings: Settings) -> tuple[Floats, Floats]:
     own, texts = task.centred("centre", task.vectors), [item.text for item in task.classes]
     if task.names is None:
         return own, np.zeros((len(texts), own.shape[1]), np.float32)
-    names, words = centred(task.names)[0], word_vectors(task.texts, texts, task.seed, task.model)
+    names, words = centred(task.names)[0], task.words(task.texts, texts, task.seed, task.model)
     if words is not None:
         weight, topics = settings.word_weight, task.centred("words.centre", words[: len(own)])
         own = unit(np.hstack([own, weight * topics]))
