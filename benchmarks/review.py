@@ -38,13 +38,15 @@ def corrections(first, data, seed):
     def gain(result):
         return (right(result, data) - right(first, data))[inferred].mean()
 
-    picked, result = np.zeros(0, np.int64), first
+    picked, result, seconds = np.zeros(0, np.int64), first, []
     for _ in range(5):
         picked = np.r_[picked, review_queue(result, picked, 10)]
         started, result = time.perf_counter(), corrected(picked)
-    seconds, rng = time.perf_counter() - started, np.random.default_rng(seed)
+        seconds.append(time.perf_counter() - started)
+    rng = np.random.default_rng(seed)
     chance = [gain(corrected(rng.permutation(np.flatnonzero(inferred))[:50])) for _ in range(3)]
-    return {"queue's gain": gain(result), "random's": np.mean(chance), "refit, s": seconds}
+    times = {"first refit, s": seconds[0], "later, s": seconds[-1]}
+    return {"queue's gain": gain(result), "random's": np.mean(chance), **times}
 
 
 def audits(result, data):

@@ -1,5 +1,6 @@
 """A run under review: a person's decisions go to its folder, and the page gets what to show."""
 
+import threading
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -42,6 +43,9 @@ class Review:
             if action not in ("state", "find"):
                 return self._state(arguments, "The run has changed on disk, so nothing was done.")
         return self._state(arguments, self._do(action, arguments))
+
+    def prepare(self) -> None:
+        threading.Thread(target=self._reviser.prepare, daemon=True).start()
 
     def refit(self, *, learn: bool = True) -> None:
         """Bring the run's files up to date with the decisions."""

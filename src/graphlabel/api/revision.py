@@ -86,6 +86,10 @@ class Reviser:
         fields["answers"] = np.r_[change.moves, OFF_THE_LIST, UNKNOWN][first.answers]
         return replace(first, **fields, settings=settings, unreviewed=first)
 
+    def prepare(self) -> object:
+        """Do the slow part of a first refit ahead of time."""
+        return self.can_learn and self._refitter
+
     @cached_property
     def _refitter(self) -> Refitter:
         first, graph, evidence = self.first, self.first.graph, self.first.evidence

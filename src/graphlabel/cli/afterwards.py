@@ -69,6 +69,7 @@ def review(
 
     with running.terminal(logging.WARNING):
         desk = Review(run.expanduser())
+        desk.prepare()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with ReviewServer(desk.act, port) as server, suppress(KeyboardInterrupt):
             typer.echo(f"Review at {server.url} (Ctrl-C ends it)")
