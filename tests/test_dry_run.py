@@ -23,7 +23,7 @@ CALLS = {
         for method in ("auto", "lano", "askgnn", "llm-gnn", "neighbours-llm")
     },
     "discovery": partial(gl.label, num_classes=4),
-    "links": partial(gl.links, pairs=EDGES[:50], method="few-shot-knn"),
+    "links": partial(gl.links, pairs=EDGES.query("source != target")[:50], method="few-shot-knn"),
     "complete": partial(gl.complete, ids=NODES["id"][:30], opening=0.2, method="few-shot-knn"),
 }
 

@@ -230,10 +230,10 @@ def test_each_label_cites_labelled_nodes_of_its_class(label):
 
 @pytest.mark.parametrize("noise", [0.6, 1.0])
 def test_cross_validation_estimates_the_accuracy(label, noise):
-    graph, truth = graph_and_truth(given=300, count=900, noise=noise, homophily=0)
+    graph, truth = graph_and_truth(given=1200, count=3000, noise=noise, homophily=0)
     result = label(graph, llm=WordLLM(), budget=30)
     estimates = result.cross_validation()
-    assert estimates["cv_accuracy"] == pytest.approx(accuracy(result, truth), abs=0.07)
+    assert estimates["cv_accuracy"] == pytest.approx(accuracy(result, truth), abs=0.05)
     assert estimates["cv_accuracy_without_llm"] == pytest.approx(
         label(graph).cross_validation()["cv_accuracy"], abs=0.02
     )

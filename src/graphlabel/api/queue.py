@@ -6,17 +6,17 @@ from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.result import DOUBTFUL, Labelling
 
-_MOST_SUSPECTS = 10
+_SUSPECT_EVERY = 25
 _CANDIDATES = 2000
 _SAMPLE = 4000
 _SHARPNESS = 4
 
 
 def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
-    """Given labels that look wrong come first, since each misleads the model."""
+    """Now and then a given label that looks wrong: it misleads the model, but most are right."""
     frame, rng = result.to_frame().drop(decided), np.random.default_rng(len(decided))
     rival = frame["runner_up_confidence"].fillna(0)
-    suspects = rival[frame["note"] == DOUBTFUL].nlargest(_MOST_SUSPECTS).index
+    suspects = rival[frame["note"] == DOUBTFUL].nlargest(count).index
     doubt = (1 - frame["confidence"] + rival)[frame["source"] != "given"]
     closest = doubt.sort_values(ascending=False, kind="stable").index.to_numpy(copy=True)
     candidates = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
@@ -29,10 +29,12 @@ def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
     known = rng.permutation(np.r_[np.flatnonzero(result.given != UNKNOWN), decided])[:_SAMPLE]
     needs = doubt[sample].to_numpy(np.float32) * (1 - likeness(known).max(0, initial=0))
     service, worth = likeness(candidates), doubt[candidates].to_numpy() ** _SHARPNESS + 1e-9
-    picked = list(suspects)
+    picked = []
     for _ in range(min(count, len(candidates))):
         best = ((service @ needs + 1e-9) * worth).argmax()
         needs *= np.maximum(1 - service[best], 0)
         picked.append(candidates[best])
         worth[best] = 0
+    for turn, node in enumerate(suspects):
+        picked.insert(turn * _SUSPECT_EVERY - len(decided) % -_SUSPECT_EVERY, node)
     return np.array(picked, np.int64)[:count]

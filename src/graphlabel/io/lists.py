@@ -31,7 +31,9 @@ def read_pairs(spec: Any, ids: Sequence[str]) -> Ints:
         raise InputError(f"{table.name} has no pairs: give a source and a target in each row.")
     pairs = np.column_stack([require_nodes(ids, table.text(end), table.name) for end in ends])
     if len(loops := pairs[pairs[:, 0] == pairs[:, 1], 0]):
-        raise InputError(f"{table.name} pairs {ids[loops[0]]!r} with itself: leave that row out.")
+        raise InputError(
+            f"In {table.name}, {ids[loops[0]]!r} is paired with itself: drop that row."
+        )
     return pairs
 
 

@@ -93,8 +93,9 @@ function drawMap() {
   const taken = [];
   for (const [index, members] of [...groups.entries()].sort((a, b) => b[1].length - a[1].length).slice(0, 12)) {
     if (!members.length) break;
-    const [x, y] = [0, 1].map((axis) => members.map((point) => point[axis]).sort((a, b) => a - b)[members.length >> 1]);
+    const [middle, y] = [0, 1].map((axis) => members.map((point) => point[axis]).sort((a, b) => a - b)[members.length >> 1]);
     const name = data.classes[index].name.slice(0, 40), half = pen.measureText(name).width / 2;
+    const x = Math.min(Math.max(middle, half + 2), canvas.clientWidth - half - 2);
     if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 18)) continue;
     taken.push({ x, y, half });
     pen.strokeText(name, x, y);

@@ -5,6 +5,7 @@ from scipy.special import log_softmax
 
 from graphlabel.arrays import Floats
 from graphlabel.methods.auto.ridge import Examples
+from graphlabel.threads import one_thread
 
 _PENALTY = 0.2
 _STEPS = 30
@@ -28,8 +29,9 @@ def logistic(vectors: Floats, examples: Examples, prior: Floats) -> Floats:
         value = _PENALTY / 2 * np.vdot(change, change) - np.vdot(weights * targets, logs)
         return float(value), slopes.ravel().astype(np.float64)
 
-    best = minimize(
-        loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
-    ).x
+    with one_thread():
+        best = minimize(
+            loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
+        ).x
     model: Floats = (start + best.reshape(start.shape)).astype(np.float32)
     return model

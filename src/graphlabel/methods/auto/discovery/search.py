@@ -15,6 +15,7 @@ from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.views import Views
 from graphlabel.methods.naming import name_groups
 from graphlabel.methods.task import Task
+from graphlabel.threads import one_thread
 
 _SAMPLE = 40_000
 _MEMBERS_AS_LABELS = 1000
@@ -41,10 +42,11 @@ def discover(
     listed, asked = len(task.classes), annotator.answers.nodes if annotator else np.zeros(0, int)
     names = task.names if listed else None
     sample = _sample(task, views, names, leaning, asked, said[:, -1], rng)
-    count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)
-    if count == listed or not len(sample.nodes):
-        return None
-    votes = partition(sample, count, settings, rng)
+    with one_thread("sklearn.cluster"):
+        count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)
+        if count == listed or not len(sample.nodes):
+            return None
+        votes = partition(sample, count, settings, rng)
     groups = np.full(len(task.given), UNKNOWN)
     groups[sample.nodes] = votes.argmax(1)
 
