@@ -68,9 +68,9 @@ class Plain(torch.nn.Module):
 
 
 class Remembering(TensorGraph):
-    def field(self, nodes, depth, random):
+    def field(self, nodes, *rest):
         self.batch = nodes
-        return super().field(nodes, depth, random)
+        return super().field(nodes, *rest)
 
 
 def epoch(inputs, problem, graph, plain, dropout):

@@ -55,14 +55,16 @@ class TensorGraph:
         self._whole = Hop(self._edges, self._everyone, self._inputs)
         self.small = len(self._edges.columns) <= _MOST_EDGES
 
-    def field(self, nodes: Tensor, depth: int, random: torch.Generator) -> Field:
+    def field(self, nodes: Tensor, depth: int, random: torch.Generator, share: float = 1) -> Field:
+        """On a large graph, a hop has about `share` of the most edges, or two for each target."""
+        most = _MOST_EDGES * (1 if self.small else share)
         targets, places = self._covering(nodes)
         hops = []
         for _ in range(depth):
             if targets is self._everyone and self.small:
                 hops.append(self._whole)
                 continue
-            edges = self._thinned(self._edges[targets], targets, random)
+            edges = self._thinned(self._edges[targets], targets, most, random)
             sources, found = self._covering(torch.cat([targets, edges.columns]))
             edges = Pattern(edges.offsets, found[len(targets) :], edges.weights, len(sources))
             inputs = self._inputs if sources is self._everyone else self._inputs[sources]
@@ -78,9 +80,11 @@ class TensorGraph:
             return self._everyone, nodes
         return self._everyone[wanted], (wanted.cumsum(0) - 1)[nodes]
 
-    def _thinned(self, edges: Pattern, targets: Tensor, random: torch.Generator) -> Pattern:
-        if len(edges.columns) <= _MOST_EDGES:
+    def _thinned(
+        self, edges: Pattern, targets: Tensor, most: float, random: torch.Generator
+    ) -> Pattern:
+        if len(edges.columns) <= most:
             return edges
-        chance = max(_MOST_EDGES / len(edges), 2) / edges.offsets.diff()
+        chance = max(most / len(edges), 2) / edges.offsets.diff()
         draws = torch.rand(len(edges.columns), generator=random, device=self.device)
         return edges.only((draws < chance[edges.rows]) | (edges.columns == targets[edges.rows]))

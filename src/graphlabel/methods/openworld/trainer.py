@@ -20,6 +20,8 @@ from graphlabel.methods.openworld.readout import Readout
 from graphlabel.progress import Progress
 
 _EMBEDDED_AT_ONCE = 50_000
+_LARGE_BATCH, _LARGE_SHARE = 1024, 0.04
+"""On a large graph. Each node of a step's field keeps every expert's two views for the gradient."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,14 @@ class Trainer:
         """The mean loss."""
         objective, settings, losses = self.objective.train(), self._settings, []
         order = objective.rng.permutation(len(self._nodes))
-        batches = np.array_split(order, -(-len(order) // settings.batch_size))
+        size = settings.batch_size if self.graph.small else min(settings.batch_size, _LARGE_BATCH)
+        batches = np.array_split(order, -(-len(order) // size))
         for chosen in batches[: settings.batches]:
-            taught = objective.rng.permutation(objective.taught())[: settings.batch_size]
+            taught = objective.rng.permutation(objective.taught())[:size]
             nodes = objective.tensor(np.concatenate([chosen, taught]))
-            field = self.graph.field(self._nodes[nodes], objective.encoder.depth, objective.random)
+            field = self.graph.field(
+                self._nodes[nodes], objective.encoder.depth, objective.random, _LARGE_SHARE
+            )
             outputs = torch.stack([objective.encoder(field) for _ in range(2)])
             batch = Batch(nodes, len(chosen), outputs, self._labels[nodes], epoch, field.places)
             loss = objective.loss(batch)
