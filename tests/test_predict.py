@@ -127,7 +127,7 @@ def test_what_cannot_be_predicted_is_refused(label, predict):
 
 
 def test_a_run_of_the_first_release_opens_whole_and_is_replaced_with_care(label):
-    shutil.copytree(Path(__file__).parent / "released/run", "run")
+    shutil.copytree(Path(__file__).parent / "released/0.1.0/run", "run")
     result, written = gl.load("run"), pd.read_csv("run/labels.csv")
     for column in ("id", "label", "confidence", "source", "supported_by"):
         assert result.to_frame()[column].tolist() == written[column].tolist()

@@ -26,6 +26,8 @@ class Class:
     description: str = ""
     new: bool = False
     """Whether it was discovered."""
+    model_written: bool = False
+    """Whether an LLM wrote the description."""
 
     @property
     def text(self) -> str:

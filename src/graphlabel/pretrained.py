@@ -7,7 +7,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphlabel.errors import InputError, first_line
 
@@ -41,16 +41,25 @@ def revision(model: str, option: str) -> str:
     return model_file(model, "config.json", option).parent.name
 
 
-def is_encoder_decoder(model: str, option: str) -> bool:
-    """Read from the model's config, without importing transformers."""
+def model_config(model: str, option: str) -> dict[str, Any]:
+    """The model's config.json, read without importing transformers."""
     try:
-        return bool(
-            json.loads(model_file(model, "config.json", option).read_bytes()).get(
-                "is_encoder_decoder"
-            )
-        )
+        return dict(json.loads(model_file(model, "config.json", option).read_bytes()))
     except (OSError, json.JSONDecodeError) as error:
         raise _unloadable(model, option, error) from error
+
+
+def rough_weights(config: dict[str, Any]) -> int:
+    """About how many weights a transformer has, from its depth and width; 0 if they are unknown."""
+    config = config.get("text_config") or config
+
+    def size(*names: str) -> int:
+        return next((config[name] for name in names if isinstance(config.get(name), int)), 0)
+
+    width, depth = size("hidden_size", "d_model"), size("num_hidden_layers", "num_layers")
+    experts = size("num_local_experts", "num_experts", "n_routed_experts")
+    in_experts = 3 * experts * width * size("moe_intermediate_size", "intermediate_size")
+    return depth * max(12 * width**2, in_experts) * (1 + bool(config.get("is_encoder_decoder")))
 
 
 def model_file(model: str, name: str, option: str) -> Path:

@@ -19,6 +19,7 @@ from graphlabel.graph.parts import subgraph
 OFF_THE_LIST = -2
 """In `Result.answers`: the LLM said that no listed class fits."""
 DOUBTFUL, OVERRULED, STRANGE = "given label looks wrong", "overrules the LLM", "fits no class"
+DISPUTED = "disputed answer"
 _DOUBTFUL_ODDS = 20
 
 
@@ -51,6 +52,13 @@ class Evidence:
     """The nodes that the LLM answered, and each answer as log-probabilities of its choices."""
     strange: Bools | None = None
     """For each predicted node, whether it is unlike the nodes of every class."""
+    stated: Floats | None = None
+    """For each answer, the confidence that the LLM stated, or NaN."""
+    disputed: Bools | None = None
+    """For each node, whether the rest of the evidence speaks against the LLM's answer."""
+    label_shares: Floats | None = None
+    """For each given label, how much it counts in an estimate of accuracy. All are 0 if the labels
+    leave out too much of the graph; None means that they count equally."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,9 +108,11 @@ class Labelling:
         others[rows, best] = 0
         rival = others.max(1).astype(float)
         overruled = (self.answers != UNKNOWN) & (self.answers != best)
-        overruled &= ~(new & (self.answers == OFF_THE_LIST))
+        overruled &= ~(new & (self.answers == OFF_THE_LIST)) & ~given
+        disputed = False if self.evidence.disputed is None else self.evidence.disputed & ~given
         strange = False if self.evidence.strange is None else self.evidence.strange
-        notes = np.where(strange, 3, np.where(doubtful, 1, 2 * overruled))
+        cases = {STRANGE: strange, DOUBTFUL: doubtful, OVERRULED: overruled, DISPUTED: disputed}
+        notes = np.select(list(cases.values()), range(len(cases)), len(cases))
         return pd.DataFrame(
             {
                 "id": pd.array(self.ids, dtype="str"),
@@ -115,7 +125,7 @@ class Labelling:
                 "runner_up_confidence": np.where(rival > 0, rival.round(4), np.nan),
                 "llm_answer": names[self.answers],
                 "supported_by": self._supporters(),
-                "note": pd.array([None, DOUBTFUL, OVERRULED, STRANGE], "str")[notes],
+                "note": pd.array([*cases, None], "str")[notes],
             }
         )
 
@@ -137,8 +147,12 @@ class Labelling:
         labelled = (np.cumsum(known) - 1)[nodes[known[nodes]]]
         moves: dict[str, Callable[[Any], Any]] = {
             "supporters": lambda rows: place[rows[nodes]],
-            **dict.fromkeys(["held_out", "held_out_without_llm"], lambda rows: rows[labelled]),
-            **dict.fromkeys(["places", "members", "strange"], lambda rows: rows[nodes]),
+            **dict.fromkeys(
+                ["held_out", "held_out_without_llm", "label_shares"], lambda rows: rows[labelled]
+            ),
+            **dict.fromkeys(
+                ["places", "members", "seeds", "strange", "disputed"], lambda rows: rows[nodes]
+            ),
             "asked": lambda asked: place[asked],
             "annotations": lambda pairs: np.column_stack([place[pairs[:, 0]], pairs[:, 1]]),
         }
@@ -176,8 +190,17 @@ class Labelling:
         return table.join(self._held_out().groupby(level=0).mean().round(4))
 
     def cross_validation(self) -> dict[str, float]:
-        """The share of the given labels that are predicted when withheld. Empty without labels."""
-        return {str(name): float(share) for name, share in self._held_out().mean().items()}
+        """The accuracy on given labels that were withheld, weighted by the classes' sizes.
+
+        It is empty without labels, or if their classes hold too little of the graph.
+        """
+        right, weights = self._held_out(), self.evidence.label_shares
+        weights = (np.ones(len(right)) if weights is None else weights) * right.notna().all(axis=1)
+        if right.empty or not weights.any():
+            return {}
+        return {
+            str(name): float(np.average(x.fillna(0), weights=weights)) for name, x in right.items()
+        }
 
     def _held_out(self) -> pd.DataFrame:
         """Whether each withheld label was predicted, indexed by its class."""

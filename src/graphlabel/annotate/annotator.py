@@ -1,6 +1,7 @@
 """What a labelling method sees of the LLM: whom it can ask about, and the answers so far."""
 
 import logging
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,13 +11,18 @@ import numpy as np
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.annotate.forms import ClassForm, Form, Sheet
-from graphlabel.annotate.parsing import read_class
-from graphlabel.annotate.prompts import naming_prompt
+from graphlabel.annotate.parsing import read_class, read_descriptions
+from graphlabel.annotate.prompts import describing_prompt, naming_prompt
 from graphlabel.arrays import Bools, Floats, Ints
-from graphlabel.classes import Class
-from graphlabel.llm.protocols import Question, SoftReader
+from graphlabel.classes import UNKNOWN, Class
+from graphlabel.llm.protocols import Question, Reply, SoftReader
 from graphlabel.llm.quoting import excerpt
 from graphlabel.progress import Progress
+
+_SAMPLED_TEXTS = 20
+_DESCRIPTION_WORDS, _DESCRIPTION_TOKENS = 25, 70
+_LONGEST_REPLY = 4000
+"""In tokens. Some servers refuse a request that allows more."""
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +34,15 @@ class Answers:
     nodes: Ints
     scores: Floats
     """Answers x choices: log-probabilities. Without them, 0 for the choice named, else -inf."""
+    stated: Floats
+    """The confidence that the LLM stated for each, or NaN."""
 
     @classmethod
     def none(cls, choices: int) -> "Answers":
-        return cls(np.zeros(0, np.int64), np.zeros((0, choices)))
+        return cls(np.zeros(0, np.int64), np.zeros((0, choices)), np.zeros(0))
+
+    def __getitem__(self, kept: Bools) -> "Answers":
+        return Answers(self.nodes[kept], self.scores[kept], self.stated[kept])
 
 
 class Annotator(Asker):
@@ -50,11 +61,12 @@ class Annotator(Asker):
         self.sheet, self.texts = sheet, sheet.texts
         backend, known = dispatcher.backend, self.traits.nodes
         self.soft = backend if soft and isinstance(backend, SoftReader) else None
-        self._subjects: set[str] = set()
+        self._subjects: dict[str, int] = {}
+        self._twins: dict[int, int] = {}
         can_answer = map(bool, sheet.texts) if known is None else map(known.__contains__, sheet.ids)
-        self._open = (
-            allowed & (np.fromiter(can_answer, bool) | bool(self.soft)) & bool(sheet.classes)
-        )
+        self.answerable: Bools = allowed & (np.fromiter(can_answer, bool) | bool(self.soft))
+        """Whether each node may be asked about, or could have been."""
+        self._open = self.answerable & bool(sheet.classes)
         self.answers = Answers.none(len(sheet.choices))
         self.can_name = self.traits.writes and any(sheet.texts)
         self.spent = not len(self.askable) or self.budget.questions <= 0
@@ -68,17 +80,71 @@ class Annotator(Asker):
     def ask(self, order: Iterator[int], count: int, form: Form | None = None) -> None:
         """Put up to `count` more questions, about the next nodes of `order`."""
         form, left = form or ClassForm(self.sheet), self.left
-        total = self.budget.usage.llm_calls + int(self._open.sum())
         nodes = list(islice(self._distinct(order, form.by_text), int(min(count, left))))
-        rows = self.read(list(map(form.question, nodes)), form.read, total)
-        self.spent = len(rows) < count or len(rows) == left or not self._open.any()
+        self._ask(nodes, form, count)
+
+    def ask_all(self, nodes: Ints, form: Form) -> bool:
+        """Ask about each of these nodes. Gives whether the caps allowed that."""
+        distinct = list(self._distinct(iter(nodes.tolist()), form.by_text))
+        return self._ask(distinct, form, len(distinct))
+
+    def _ask(self, nodes: list[int], form: Form, wanted: int) -> bool:
+        left, total = self.left, self.budget.usage.llm_calls + len(nodes) + int(self._open.sum())
+        questions = list(map(form.question, nodes))
+
+        def meaning(reply: Reply) -> tuple[Floats, float] | None:
+            reply = self.sheet.unrated(reply) if questions[0].rated else reply
+            scores = form.read(reply)
+            stated = np.nan if reply.confidence is None else reply.confidence
+            return None if scores is None else (scores, stated)
+
+        rows = self.read(questions, meaning, total)
+        self.spent = len(rows) < wanted or len(rows) == left or not self._open.any()
         read = zip(nodes, rows, strict=False)
-        said = {node: row for node, row in read if row is not None and row.max() > -np.inf}
+        said = {node: row for node, row in read if row and row[0].max() > -np.inf}
         self.answers = Answers(
             np.array([*self.answers.nodes, *said], np.int64),
-            np.vstack([self.answers.scores, *said.values()]),
+            np.vstack([self.answers.scores, *(scores for scores, _ in said.values())]),
+            np.array([*self.answers.stated, *(stated for _, stated in said.values())]),
         )
         self.check_usable(final=self.spent)
+        return len(rows) == wanted
+
+    def choices(self, nodes: Ints) -> Ints:
+        """What the LLM chose for each node, or for another with its text; -1 if nothing."""
+        chosen = np.full(len(self.texts), UNKNOWN)
+        chosen[self.answers.nodes] = self.answers.scores.argmax(1)
+        return chosen[[self._twins.get(node, node) for node in nodes.tolist()]]
+
+    def describe(self, given: Ints, seed: int) -> dict[str, str] | None:
+        """Descriptions, by name, for the classes that have none. It takes one question.
+
+        The prompt shows a sample of the texts, and a labelled text of each class that has one.
+        Gives None if the caps do not allow the question.
+        """
+        classes = self.sheet.classes
+        wanted = [item.name for item in classes if not item.description]
+        nodes = np.flatnonzero(self.answerable)
+        # Going by the texts alone keeps the prompt, and so its cached reply, as labels are added.
+        salt = zlib.crc32(str(seed).encode())
+        marks = [zlib.crc32(self.texts[node].encode(errors="replace"), salt) for node in nodes]
+        nodes = nodes[np.unique(marks, return_index=True)[1]]
+        labels, firsts = np.unique(given[nodes], return_index=True)
+        prompt = describing_prompt(
+            classes,
+            [
+                (self.texts[node], classes[label].name)
+                for label, node in zip(labels, nodes[firsts], strict=True)
+                if label != UNKNOWN
+            ],
+            [self.texts[node] for node in nodes[:_SAMPLED_TEXTS]],
+            self.sheet.instructions,
+            most_words=min(_DESCRIPTION_WORDS, _LONGEST_REPLY // (2 * len(wanted))),
+        )
+        length = min(_DESCRIPTION_TOKENS * (len(wanted) + 1), _LONGEST_REPLY)
+        replies = self.put([Question("", prompt, (), length=length)], "Describing classes")
+        self.spent = self.spent or self.left <= 0
+        return read_descriptions(replies[0].text or "", wanted) if replies else None
 
     def name(self, groups: Sequence[tuple[Ints, Sequence[str]]]) -> list[Class | None]:
         """A name for each group of typical nodes and keywords, as far as the budget goes."""
@@ -106,6 +172,8 @@ class Annotator(Asker):
         for node in order:
             self._open[node] = False
             text = excerpt(self.texts[node], self.traits.text_chars)
-            if not by_text or text not in self._subjects:
-                self._subjects.add(text)
+            first = self._subjects.setdefault(text, node)
+            if by_text and first != node:
+                self._twins[node] = first
+            else:
                 yield node

@@ -29,7 +29,9 @@ class Dispatcher:
     def __init__(self, backend: Backend, cache: Cache, budget: Budget) -> None:
         self.traits, self.budget = backend.traits, budget
         self.backend, self.cache = backend, cache
-        self._proven, self._given_up = False, threading.Event()
+        self._given_up = threading.Event()
+        self._proven: set[bool] = set()
+        """Whether questions with labels, and without, have been answered: their options differ."""
 
     def ask(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Reply]:
         """Replies to as many of the first questions as the budget allows."""
@@ -53,9 +55,10 @@ class Dispatcher:
 
         def send() -> None:
             # The first request goes alone: a bad key, model or option then fails only once.
-            if batch and (self.traits.concurrency == 1 or not self._proven):
+            kind = bool(batch and batch[0].question.labels)
+            if batch and (self.traits.concurrency == 1 or kind not in self._proven):
                 settle(self._fetch(batch.copy()))
-                self._proven = True
+                self._proven.add(kind)
             elif batch:
                 land(self.traits.concurrency - 1)
                 flying.add(pool.submit(self._fetch, batch.copy()))

@@ -1,14 +1,14 @@
 """How a question about one node is put, and how its reply is read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from scipy.special import log_softmax
 
-from graphlabel.annotate.parsing import ReplyParser
+from graphlabel.annotate.parsing import ReplyParser, split_confidence
 from graphlabel.annotate.prompts import Hints, class_prompt
 from graphlabel.arrays import Floats
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
@@ -45,6 +45,15 @@ class Sheet:
             return len(self.classes)
         return named
 
+    def unrated(self, reply: Reply) -> Reply:
+        """With any confidence that ends the reply's text moved to the reply's own field."""
+        if not reply.text or self._parse.is_exact(reply.text):  # A name may end in a number.
+            return reply
+        text, confidence = split_confidence(reply.text)
+        if confidence is None or self.named(text) == UNKNOWN:
+            return reply
+        return replace(reply, text=text, confidence=confidence)
+
     def only(self, choice: int, chance: float = 1.0) -> Floats:
         """An answer that names one choice, or abstains if that is -1."""
         return np.where(np.arange(len(self.choices)) == choice, np.log(chance), -np.inf)
@@ -71,13 +80,15 @@ class ClassForm:
 
     sheet: Sheet
     hints: Callable[[int], Hints] | None = None
+    rated: bool = False
+    """Whether to ask a service for its confidence too."""
 
     @property
     def by_text(self) -> bool:
         return not self.sheet.recorded
 
     def question(self, node: int) -> Question:
-        sheet = self.sheet
+        sheet, rated = self.sheet, self.rated and self.sheet.traits.rates
         prompt = class_prompt(
             sheet.texts[node],
             sheet.choices,
@@ -85,8 +96,9 @@ class ClassForm:
             self.hints(node) if self.hints and not sheet.recorded else Hints(),
             most_chars=sheet.traits.text_chars,
             text_first=sheet.traits.text_first,
+            rated=rated,
         )
-        return Question(sheet.ids[node], prompt, sheet.names)
+        return Question(sheet.ids[node], prompt, sheet.names, rated=rated)
 
     def read(self, reply: Reply) -> Floats | None:
         if reply.scores is not None and np.isfinite(np.max(reply.scores)):

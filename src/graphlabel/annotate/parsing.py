@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from graphlabel.classes import UNKNOWN, Class, name_key
+from graphlabel.llm.protocols import stated_chance
 
 _THINKING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|^.*</think>", re.DOTALL)
 _HEADING = "(?:class name|name|class|subject|topic|answer|description)"
@@ -25,6 +26,12 @@ _NO_NAME = re.compile(
 _NONE = re.compile(r"none(?: of .*)?|other|unknown|n/a")
 _WRAPPING = " \"'`*.“”‘’。"
 _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
+_CONFIDENCE = re.compile(
+    r"(?:\W*confidence\b[^\d.]{0,20}|[\s,;:(\[|*-]+)(\d*[.,]?\d+ ?%?)(?: confiden(?:ce|t))?\W*$",
+    re.IGNORECASE,
+)
+_AFTER_NAME = re.compile(r'[:：|\t]| [-–—] |",')
+_LONGEST_DESCRIPTION = 300
 # Letters of the scripts that put spaces between words.
 _LETTER = r"[0-9a-zÀ-ɏͰ-ԯ]"
 
@@ -74,6 +81,10 @@ class ReplyParser:
             return UNKNOWN
         return named.pop()
 
+    def is_exact(self, reply: str) -> bool:
+        """Whether a reply is a class's name and nothing more."""
+        return _loose(without_thinking(reply)).strip(_WRAPPING) in self._exact
+
     def is_another_name(self, reply: str) -> bool:
         """Whether a reply that names no class is a short name, and not a hedge or a refusal."""
         item = read_class(reply)
@@ -93,7 +104,40 @@ def read_class(reply: str) -> Class | None:
         return None
     if _REFUSAL.match(name) or _NONE.fullmatch(name.casefold()):
         return None
-    return Class(name[0].upper() + name[1:60], " ".join(description.split()).strip('"')[:300])
+    description = " ".join(description.split()).strip('"')[:_LONGEST_DESCRIPTION]
+    return Class(name[0].upper() + name[1:60], description, model_written=bool(description))
+
+
+def read_descriptions(reply: str, names: Sequence[str]) -> dict[str, str]:
+    """The description of each of `names`, from lines of `name: description`, a table or JSON."""
+    text = _FIELD.sub(
+        lambda field: "\n" * ("description" not in field[0].lower()), without_thinking(reply)
+    )
+    text = re.sub(r'",\s*(?="[^"]*"\s*:)', '"\n', text).translate(_MARKUP)
+    known = {_loose(name): name for name in names}
+    found: dict[str, str] = {}
+    waiting = None
+    for line in filter(None, (_LEAD.sub("", x).strip(" |[],") for x in text.splitlines())):
+        # A name may hold a colon or a dash itself, so the longest head that is a name counts.
+        cuts = [
+            (len(line), len(line)),
+            *(m.span() for m in reversed([*_AFTER_NAME.finditer(line)])),
+        ]
+        heads = ((_loose(line[:start]), line[end:]) for start, end in cuts)
+        named = ((known.get(h) or known.get(h.strip(_WRAPPING + ",")), rest) for h, rest in heads)
+        name, rest = next(((name, rest) for name, rest in named if name), (waiting, line))
+        description = " ".join(rest.split()).strip(' ",')[:_LONGEST_DESCRIPTION]
+        if name and description:
+            found.setdefault(name, description)
+        waiting = None if description else name
+    return found
+
+
+def split_confidence(reply: str) -> tuple[str, float | None]:
+    """A reply less the confidence that ends it, and that confidence."""
+    reply = without_thinking(reply)
+    found = _CONFIDENCE.search(reply, max(len(reply) - _LONGEST_DESCRIPTION, 0))
+    return (reply[: found.start()], stated_chance(found[1])) if found else (reply, None)
 
 
 def _loose(text: str) -> str:

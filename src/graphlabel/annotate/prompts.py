@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from graphlabel.classes import Class
 from graphlabel.llm.quoting import defused, quoted
 
+_SAMPLED_CHARS = 240
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -25,17 +27,18 @@ def class_prompt(
     *,
     most_chars: int,
     text_first: bool,
+    rated: bool,
 ) -> str:
     """The text goes last unless `text_first`, so that prompts share a prefix."""
     lines = class_lines(classes)
-    known = [
-        f"Example of {defused(name)}: {quoted(t, most_chars // 4)}" for t, name in hints.examples
-    ]
+    known = [_example(other, name, most_chars // 4) for other, name in hints.examples]
     if hints.neighbours:
         counts = ", ".join(f"{defused(name)} ({count})" for name, count in hints.neighbours.items())
         known.append(f"Records linked to the text have these classes: {counts}.")
     subject = ["\n".join(known), f"Text: {quoted(text, most_chars)}"]
     reply = "Answer with the class name only."
+    if rated:
+        reply = "Answer with the class name, then your confidence from 0 to 1 that it is right."
     if text_first:
         question = f"Which of these classes fits the text best?\n{lines}"
         return joined(*subject, question, guidelines(instructions), reply)
@@ -55,6 +58,34 @@ def naming_prompt(
         "What is the subject of this class? Answer on one line with a name of one to four words, "
         "then a colon and a short description.",
     )
+
+
+def describing_prompt(
+    classes: Sequence[Class],
+    examples: Sequence[tuple[str, str]],
+    texts: Sequence[str],
+    instructions: str | None,
+    *,
+    most_words: int,
+) -> str:
+    """Asks about the classes that have no description. `examples` are texts and their classes."""
+    wanted = "Describe each class" + " that has no description" * any(
+        c.description for c in classes
+    )
+    return joined(
+        f"A collection of texts is to be sorted into these classes:\n{class_lines(classes)}",
+        guidelines(instructions),
+        "Here is a sample of the collection:\n"
+        + "\n".join(f"* {quoted(text, _SAMPLED_CHARS)}" for text in texts),
+        "\n".join(_example(text, name, _SAMPLED_CHARS // 2) for text, name in examples),
+        f"{wanted} in at most {most_words} words. Say what its texts are about and what sets them "
+        "apart, in the language and with the typical words of such texts. Write one line for each "
+        "class: its exact name, a colon, and the description.",
+    )
+
+
+def _example(text: str, name: str, most_chars: int) -> str:
+    return f"Example of {defused(name)}: {quoted(text, most_chars)}"
 
 
 def class_lines(classes: Sequence[Class]) -> str:

@@ -1,4 +1,4 @@
-"""Whom to ask: an order of nodes in which every opening stretch covers the graph well."""
+"""Whom to ask: orders of nodes in which every opening stretch is a good choice."""
 
 import heapq
 from collections.abc import Iterator
@@ -9,6 +9,8 @@ from graphlabel.arrays import Floats, Ints
 
 _SAMPLE = 4000
 _GREEDY_PICKS = 500
+_CANDIDATES = 2000
+_LIKENESS_POWER = 6
 
 
 def covering_order(
@@ -45,5 +47,38 @@ def covering_order(
             np.maximum(served, service[place], out=served)
             picked.add(int(pool[place]))
             yield int(pool[place])
-    rest = shuffled[np.argsort(-doubt[shuffled], kind="stable")]
-    yield from (node for node in rest.tolist() if node not in picked)
+    yield from _by_doubt(shuffled, doubt, picked)
+
+
+def doubtful_order(
+    places: Floats, doubt: Floats, candidates: Ints, known: Ints, rng: np.random.Generator
+) -> Iterator[int]:
+    """Doubtful nodes that lie among other doubtful nodes, and apart from one another.
+
+    This is uncertainty sampling weighted by density (Settles and Craven, 2008). Each pick, like
+    each `known` node, settles the doubt around it. `places` are unit vectors.
+    """
+    shuffled = rng.permutation(candidates)
+    closest = shuffled[np.argsort(-doubt[shuffled], kind="stable")]
+    pool = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
+    sample = rng.permutation(len(places))[:_SAMPLE]
+
+    def likeness(nodes: Ints) -> Floats:
+        return np.maximum(places[nodes] @ places[sample].T, 0) ** _LIKENESS_POWER
+
+    unsettled = 1 - likeness(rng.permutation(known)[:_SAMPLE]).max(0, initial=0)
+    needs, service = doubt[sample].astype(np.float32) * unsettled, likeness(pool)
+    worth = doubt[pool] / np.sqrt(service.sum(1) + 1e-6)
+    picked: set[int] = set()
+    while len(picked) < min(_GREEDY_PICKS, len(pool)):
+        best = ((service @ needs + 1e-9) * worth).argmax()
+        needs *= np.maximum(1 - service[best], 0)
+        worth[best] = 0
+        picked.add(int(pool[best]))
+        yield int(pool[best])
+    yield from _by_doubt(shuffled, doubt, picked)
+
+
+def _by_doubt(nodes: Ints, doubt: Floats, taken: set[int]) -> Iterator[int]:
+    ordered = nodes[np.argsort(-doubt[nodes], kind="stable")]
+    return (node for node in ordered.tolist() if node not in taken)

@@ -13,7 +13,8 @@ from graphlabel.graph.ids import SAME_IDS
 from graphlabel.graph.table import examples
 from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.limits import check_limit
-from graphlabel.llm.protocols import Backend
+from graphlabel.llm.protocols import NO_LLM, Backend, Traits
+from graphlabel.methods.task import Method
 
 MOST_DEFAULT_QUESTIONS = 400
 
@@ -39,6 +40,20 @@ def check_amount(option: str, value: object, most: float = math.inf) -> None:
     if not isinstance(value, Real) or not (0 <= float(value) <= most and math.isfinite(value)):
         allowed = "of 0 or more" if most == math.inf else f"from 0 to {most:g}"
         raise InputError(f"{option} must be a number {allowed}; got {value!r}.")
+
+
+def check_agreement(share: object, method: Method, discover: bool, llm: Traits) -> None:
+    if not isinstance(share, Real) or isinstance(share, bool) or not 0 < float(share) <= 1:
+        raise InputError(f"--agreement must be above 0 and at most 1, as in 0.9; got {share!r}.")
+    if not method.measures_llm:
+        raise InputError("Only --method auto can ask until an --agreement is reached.")
+    if llm is NO_LLM:
+        raise InputError("--agreement is with an LLM: name one with --llm.")
+    if discover:
+        raise InputError(
+            "--agreement cannot be tested on classes that the LLM was never offered: discover "
+            "them first, then pass that run's classes.csv as --classes."
+        )
 
 
 def run_classes(

@@ -12,7 +12,7 @@ from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN, Class, class_indices, name_key
 from graphlabel.graph.ids import locate
 from graphlabel.result import Labelling
-from graphlabel.store.corrections import Decision
+from graphlabel.store.corrections import NAMING_PARTS, Decision
 
 _MEMBERS = 9
 
@@ -25,7 +25,7 @@ def about_node(result: Labelling, node: int, label: str) -> Decision:
 def anchored(result: Labelling, decision: Decision) -> Decision:
     """A later run may give a discovered class another name, so some of its nodes are noted."""
     members, best = {}, None
-    for part in decision.keys() - {"node", "text"}:
+    for part in decision.keys() & NAMING_PARTS:
         (index,) = class_indices(result.classes, [decision[part]])
         if index != UNKNOWN and result.classes[index].new:
             best = result.probabilities.argmax(1) if best is None else best
@@ -51,6 +51,8 @@ class Decided:
     names: dict[str, int]
     """The class that each name means, by its key: present names and former ones."""
     passed_over: int
+    described: list[int]
+    """The classes whose descriptions were edited."""
 
 
 def decided(result: Labelling, decisions: Sequence[Decision]) -> Decided:
@@ -63,6 +65,7 @@ class _Replay:
         self._names = {name_key(item.name): index for index, item in enumerate(result.classes)}
         self._fate, self._passed_over = np.arange(len(result.classes)), 0
         self._labels: dict[int, int] = {}
+        self._described: set[int] = set()
         members = [json.loads(decision.get("members", "{}")) for decision in decisions]
         ids = {x.get("node", "") for x in decisions}.union(
             *(y for x in members for y in x.values())
@@ -70,7 +73,8 @@ class _Replay:
         places = locate(result.ids, pd.Series(list(ids), dtype="str")).tolist()
         self._place = dict(zip(ids, places, strict=True))
         for decision, noted in zip(decisions, members, strict=True):
-            apply = self._label if "label" in decision else self._change
+            kinds = {"label": self._label, "describe": self._describe}
+            apply = next((kinds[part] for part in kinds if part in decision), self._change)
             self._passed_over += not apply(decision, noted)
 
     def _meant(self, name: str, members: Sequence[str] | None) -> int:
@@ -104,6 +108,19 @@ class _Replay:
             self._fate = np.append(self._fate, index)
             self._classes.append(Class(name))
         self._labels[node] = index
+        return True
+
+    def _describe(self, decision: Decision, members: dict[str, list[str]]) -> bool:
+        """An edit gives way to another description that the user has listed for a later run."""
+        index = self._meant(decision["describe"], members.get("describe"))
+        if index == UNKNOWN:
+            return False
+        item = self._classes[index]
+        listed = not (item.model_written or item.new or index in self._described)
+        if listed and item.description not in ("", decision["was"], decision["now"]):
+            return False
+        self._described.add(index)
+        self._classes[index] = replace(item, description=decision["now"], model_written=False)
         return True
 
     def _change(self, decision: Decision, members: dict[str, list[str]]) -> bool:
@@ -141,4 +158,5 @@ class _Replay:
             {node: int(fate[index]) for node, index in self._labels.items() if fate[index] >= 0},
             {key: int(fate[index]) for key, index in self._names.items()},
             self._passed_over,
+            [kept.index(index) for index in sorted(self._described) if index in kept],
         )

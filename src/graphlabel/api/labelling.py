@@ -14,7 +14,6 @@ from graphlabel.api.result import Result
 from graphlabel.api.session import Options, Session
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.errors import InputError
-from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import require_nodes
 from graphlabel.graph.order import MOST_NODES, canonical_order
@@ -33,6 +32,7 @@ def label(
     discover: bool = False,
     num_classes: int | None = None,
     min_confidence: float = 0.0,
+    agreement: float | None = None,
     ask_about: Iterable[Any] | None = None,
     method: str = "auto",
     **shared: Any,
@@ -40,7 +40,8 @@ def label(
     """Label every node of the graph, giving a `Result`; with `dry_run`, an `Estimate`.
 
     `classes` is a list of names, a mapping of names to descriptions, or a file; the classes of the
-    graph's labels are added. `ask_about` limits the questions to those ids.
+    graph's labels are added. `ask_about` limits the questions to those ids. With `agreement`,
+    asking goes on, within the caps, until the labels agree with the LLM on that share of the nodes.
 
     The other keywords are the command-line options of the same name: `llm`, `scorer_llm`,
     `base_url`, `budget`, `max_cost`, `instructions`, `encoder`, `seed`, `cache_dir`, `ray` and
@@ -56,7 +57,7 @@ def label(
     discover = bool(discover) or num_classes is not None
     listed = checks.run_classes(graph, classes, discover, num_classes)
     given = class_indices(listed, graph.labels)
-    allowed = given == UNKNOWN
+    allowed = np.ones(len(graph), bool)
     if ask_about is not None:
         allowed &= np.isin(np.arange(len(graph)), require_nodes(graph.ids, ask_about, "ask_about"))
     # Random choices go by a node's place, so the places must not depend on the file.
@@ -69,6 +70,11 @@ def label(
     questions = _QUESTIONS_PER_CLASS * (num_classes or len(listed) + 2 * discover)
     session = Session(graph, options, METHODS, questions)
     chosen = session.method
+    if not chosen.measures_llm:
+        allowed &= given == UNKNOWN
+    if agreement is not None:
+        checks.check_agreement(agreement, chosen, discover, session.sheet(listed).traits)
+        session.lift_free_default_cap()
     if discover and not chosen.discovers:
         raise InputError(f"--method {method} finds no new classes: use auto to discover them.")
     if chosen.needs_labels and not any(graph.labels):
@@ -82,19 +88,20 @@ def label(
         if session.encoder:
             texts = [item.text for item in listed]
             names = session.encode(texts) if texts else np.zeros((0, features.shape[1]), np.float32)
-        task = Task(
-            Links(graph.adjacency, graph.groups),
-            graph.texts,
-            features,
-            names,
-            listed,
-            given,
-            options.seed,
-            discover,
-            num_classes,
-            options.progress,
-            session.encode if session.encoder else None,
-            session.words,
+        task = Task.on(
+            graph,
+            features=features,
+            names=names,
+            classes=listed,
+            given=given,
+            seed=options.seed,
+            discover=discover,
+            total_classes=num_classes,
+            progress=options.progress,
+            encode=session.encode if session.encoder else None,
+            words=session.words,
+            # A dry run's answers are made up, so it reckons with the whole budget instead.
+            agreement=None if session.rehearsal else agreement,
         )
         outcome = chosen.run(task, annotator, chosen.settings)
     if session.rehearsal:
@@ -104,6 +111,7 @@ def label(
         discover=discover,
         num_classes=num_classes and int(num_classes),
         min_confidence=float(min_confidence),
+        agreement=agreement and float(agreement),
     )
     answers = annotator.answers if annotator else Answers.none(len(listed) + discover)
     result = Result(
@@ -126,10 +134,12 @@ def fitted(task: Task, outcome: Outcome, answers: Answers) -> dict[str, Any]:
         choices[answers.nodes] = np.where(best < len(task.classes), best, OFF_THE_LIST)
     probabilities[task.labelled] = np.eye(probabilities.shape[1])[task.given[task.labelled]]
     return {
-        "classes": (*task.classes, *outcome.new_classes),
+        "classes": (*(outcome.described or task.classes), *outcome.new_classes),
         "probabilities": probabilities,
         "given": task.given,
         "answers": choices,
-        "evidence": replace(outcome.evidence, asked=answers.nodes, said=answers.scores),
-        "model": task.model | outcome.model | ({} if task.names is None else {"names": task.names}),
+        "evidence": replace(
+            outcome.evidence, asked=answers.nodes, said=answers.scores, stated=answers.stated
+        ),
+        "model": task.model | ({} if task.names is None else {"names": task.names}) | outcome.model,
     }

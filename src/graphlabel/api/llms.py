@@ -17,7 +17,7 @@ LLMSpec = str | Backend | Scorer | Generator | None
 _BACKENDS: dict[str, tuple[Callable[..., Backend | None], set[str]]] = {
     "local": (LocalLLM, {"dtype"}),
     "openai": (OpenAILLM, {"base_url", "price", "concurrency", "timeout"}),
-    "recorded": (lambda spec: RecordedLLM(spec, read_answers(spec)), set()),
+    "recorded": (lambda spec: RecordedLLM(spec, *read_answers(spec)), set()),
     "none": (lambda _: None, set()),
 }
 

@@ -72,7 +72,12 @@ _QUIZZING = {
 }
 METHODS = {
     "auto": Method(
-        auto, Settings(), model.apply, discovers=True, rehearsal={"settled": 0, "least_trust": 0}
+        auto,
+        Settings(),
+        model.apply,
+        discovers=True,
+        measures_llm=True,
+        rehearsal={"settled": 0, "least_trust": 0},
     ),
     "lano": Method(
         lano.lano,

@@ -8,20 +8,22 @@ import numpy as np
 from scipy import sparse
 
 from graphlabel.annotate.annotator import Annotator, Answers
+from graphlabel.annotate.forms import ClassForm
 from graphlabel.api import checks
 from graphlabel.api.decisions import decided
+from graphlabel.api.encoders import check_encoder, saved_encoder
 from graphlabel.api.labelling import fitted
 from graphlabel.api.methods import saved_method
 from graphlabel.api.result import Result
 from graphlabel.api.session import Options, Session
-from graphlabel.arrays import Floats, Ints, indicator, shares, unit
+from graphlabel.arrays import Bools, Floats, Ints, indicator, shares, unit
 from graphlabel.classes import UNKNOWN, name_key
 from graphlabel.errors import InputError
 from graphlabel.evaluation.strangers import strangers
-from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.graph.parts import joined
 from graphlabel.graph.table import examples
+from graphlabel.methods.auto import verdicts
 from graphlabel.methods.settings import Checked
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Method, Outcome, Task
@@ -30,8 +32,7 @@ from graphlabel.result import Evidence
 _ASKING = {"predict": Method(list, Checked())}
 _DEFAULT_QUESTIONS = 100
 _TRUST = 0.7
-"""In an LLM's answer about a new node."""
-_PROBES = 3
+"""In the answer of an LLM that may be overruled."""
 _OF_REVIEW = ("corrections", "earlier_audit")
 
 log = logging.getLogger(__name__)
@@ -59,10 +60,10 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
     options = Options(method="predict", **defaults | shared)
     with Session(new, options, _ASKING, _DEFAULT_QUESTIONS) as session:
         if session.encoder and not session.rehearsal:
-            _check_encoder(session, old)
+            check_encoder(session.encode, old)
         annotator = session.open_asker(Annotator, session.sheet(run.classes), labels < 0, False)
         if session.rehearsal:
-            _ask(annotator, np.ones((len(new), len(run.classes))))
+            _ask(annotator, np.ones((len(new), len(run.classes))), run)
             return session.rehearsal.estimate(session.budget, session.seconds(), new, new)
         graph, places = joined(old, replace(new, features=session.features()))
         given = np.r_[run.given, np.full(len(graph) - len(old), UNKNOWN)]
@@ -78,15 +79,21 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
         strange[fresh] = strangers(task.vectors, run.probabilities.argmax(1), fresh)
         chances[strange] = (chances[strange] + 1 / chances.shape[1]) / 2
         own = chances[places]
-        answers = _ask(annotator, own)
+        answers, doubted = _ask(annotator, own, run)
         chances[places] = own
+
+    disputed = np.zeros(len(graph), bool)
+    if run.evidence.disputed is not None:
+        disputed[asked] = run.evidence.disputed[asked]
+    disputed[places[answers.nodes]] = doubted
 
     best = np.where(given == UNKNOWN, chances.argmax(1), given)
     cited = supporters(unit(task.vectors), best, task.labelled)
-    outcome = Outcome(chances, {}, evidence=Evidence(cited, strange=strange))
-    fields = fitted(task, outcome, Answers(places[answers.nodes], answers.scores))
+    outcome = Outcome(chances, {}, evidence=Evidence(cited, strange=strange, disputed=disputed))
+    fields = fitted(task, outcome, replace(answers, nodes=places[answers.nodes]))
     fields["model"] = {}
-    fields["answers"][asked] = run.answers[asked]
+    earlier = np.setdiff1d(asked, places[answers.nodes])
+    fields["answers"][earlier] = run.answers[earlier]
     spent = {k: v for k, v in session.settings({}).items() if k in ("llm", "budget", "max_cost")}
     settings = {name: value for name, value in run.settings.items() if name not in _OF_REVIEW}
     settings |= spent | {"min_confidence": float(least), "predicted": True}
@@ -145,28 +152,26 @@ def _encoder(run: Result, new: Graph, named: Any) -> Any:
         return named
     if new.features is not None:
         raise InputError("The run encoded the nodes' text: leave out --features.")
-    if run.settings.get("own_encoder") and not (named or run.encoder):
-        raise InputError(f"The run used your own {run.settings['encoder']}: pass it as encoder.")
-    return named or run.encoder or run.settings["encoder"]
-
-
-def _check_encoder(session: Session, old: Graph) -> None:
-    nodes = np.flatnonzero(list(map(bool, old.texts)))[:_PROBES]
-    assert not isinstance(old.features, sparse.csr_array | None)
-    before, now = old.features[nodes], session.encode([old.texts[node] for node in nodes])
-    if before.shape != now.shape or np.abs(unit(before) - unit(now)).max() > 0.02:
-        raise InputError("This encoder is not the one that the run used: name that with --encoder.")
+    return saved_encoder(run.settings, named or run.encoder)
 
 
 def _applied(run: Result, graph: Graph, given: Ints, session: Session) -> tuple[Task, Floats]:
     """If corrections were laid over the model without a refit, they are laid over this too."""
     assert graph.features is not None
     method, model = saved_method(run.settings), dict(run.model)
-    links, moves = Links(graph.adjacency, graph.groups), model.pop("moves", None)
+    moves = model.pop("moves", None)
     names = model.get("names")
     if names is not None:
         names = np.zeros((len(run.classes), names.shape[1]), np.float32)
-    task = Task(links, graph.texts, graph.features, names, run.classes, given, 0, model=model)
+    task = Task.on(
+        graph,
+        features=graph.features,
+        names=names,
+        classes=run.classes,
+        given=given,
+        seed=0,
+        model=model,
+    )
     assert method.apply
     if moves is None or run.unreviewed is None:
         return task, np.array(session.call(method.apply, task, method.settings))
@@ -178,13 +183,27 @@ def _applied(run: Result, graph: Graph, given: Ints, session: Session) -> tuple[
     return task, shares(chances @ indicator(moves, len(run.classes)).T + 1e-9)
 
 
-def _ask(annotator: Annotator | None, chances: Floats) -> Answers:
-    """About the least certain nodes first. Each answer moves its node's chances, in place."""
+def _ask(annotator: Annotator | None, chances: Floats, run: Result) -> tuple[Answers, Bools]:
+    """Ask about the least certain nodes first, and change their chances in place.
+
+    An answer stands, unless the model is small or the run showed that it is better overruled.
+    Gives the answers, and whether each is disputed.
+    """
     if not annotator or annotator.spent:
-        return Answers.none(chances.shape[1])
-    nodes = annotator.askable
-    annotator.ask(map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")]), len(nodes))
+        return Answers.none(chances.shape[1]), np.zeros(0, bool)
+    nodes, traits = annotator.askable, annotator.traits
+    order = map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")])
+    annotator.ask(order, len(nodes), ClassForm(annotator.sheet, rated=True))
     answers = annotator.answers
-    likelihood = _TRUST * np.exp(answers.scores) + (1 - _TRUST) / chances.shape[1]
-    chances[answers.nodes] = shares(chances[answers.nodes] * likelihood)
-    return answers
+    untold = chances[answers.nodes]
+    named = np.arange(chances.shape[1]) == answers.scores.argmax(1)[:, None]
+    overruled = traits.name == run.settings["llm"] and run.settings.get("auto", {}).get(
+        "overruling"
+    )
+    if traits.small or overruled:
+        likelihood = _TRUST * np.exp(answers.scores) + (1 - _TRUST) / chances.shape[1]
+        chances[answers.nodes] = shares(untold * likelihood)
+    else:
+        sure = verdicts.sureness(answers)
+        chances[answers.nodes] = verdicts.standing(untold, named, sure, verdicts.USUAL_ACCURACY)
+    return answers, verdicts.disputes(untold, named)

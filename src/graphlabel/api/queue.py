@@ -4,7 +4,7 @@ import numpy as np
 
 from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
-from graphlabel.result import DOUBTFUL, Labelling
+from graphlabel.result import DISPUTED, DOUBTFUL, Labelling
 
 _SUSPECT_EVERY = 25
 _CANDIDATES = 2000
@@ -13,11 +13,13 @@ _SHARPNESS = 4
 
 
 def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
-    """Now and then a given label that looks wrong: it misleads the model, but most are right."""
+    """Every other place goes to a disputed answer, while there are any. Now and then comes a given
+    label that looks wrong: it misleads the model, but most are right."""
     frame, rng = result.to_frame().drop(decided), np.random.default_rng(len(decided))
     rival = frame["runner_up_confidence"].fillna(0)
     suspects = rival[frame["note"] == DOUBTFUL].nlargest(count).index
-    doubt = (1 - frame["confidence"] + rival)[frame["source"] != "given"]
+    disputed = frame["note"] == DISPUTED
+    doubt = (1 - frame["confidence"] + rival)[(frame["source"] != "given") & ~disputed]
     closest = doubt.sort_values(ascending=False, kind="stable").index.to_numpy(copy=True)
     candidates = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
     sample = rng.permutation(closest)[:_SAMPLE]
@@ -35,6 +37,8 @@ def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
         needs *= np.maximum(1 - service[best], 0)
         picked.append(candidates[best])
         worth[best] = 0
+    for turn, node in enumerate(frame["confidence"][disputed].nsmallest(count).index):
+        picked.insert(2 * turn, node)
     for turn, node in enumerate(suspects):
         picked.insert(turn * _SUSPECT_EVERY - len(decided) % -_SUSPECT_EVERY, node)
     return np.array(picked, np.int64)[:count]

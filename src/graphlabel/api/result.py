@@ -12,9 +12,11 @@ import pandas as pd
 
 from graphlabel.api.queue import review_queue
 from graphlabel.classes import class_indices
+from graphlabel.encode.text import Encoder
 from graphlabel.evaluation import audit
 from graphlabel.graph.ids import locate, require_nodes
 from graphlabel.io import exports
+from graphlabel.io.classes import ClassSpec
 from graphlabel.io.files import PathLike
 from graphlabel.report import page
 from graphlabel.result import Labelling
@@ -54,12 +56,20 @@ class Result(Labelling):
         self._warn_if_behind()
         return predict(self, graph, **options)
 
-    def refit(self, labels: Any = None) -> Result:
-        """With these corrections too, from a file, a table or labels by id. No LLM is asked."""
-        from graphlabel.api.revision import Reviser, decisions_from
+    def refit(
+        self, labels: Any = None, *, classes: ClassSpec = None, encoder: Encoder | None = None
+    ) -> Result:
+        """The run after it has learned from corrections. No LLM is asked.
+
+        `labels` is a file, a table or labels by id. `classes` gives new descriptions, as a file or
+        a mapping from names. They need `encoder` only in a loaded run that used your own.
+        """
+        from graphlabel.api.revision import Reviser, decisions_from, descriptions_from
 
         more = [] if labels is None else decisions_from(self, labels)
-        result = Reviser(self).revised([*self._decisions, *more])
+        if classes is not None:
+            more += descriptions_from(self, classes, [*self._decisions, *more])
+        result = Reviser(self, encoder).revised([*self._decisions, *more])
         return replace(result, unsaved_decisions=(*self.unsaved_decisions, *more))
 
     def review_queue(self, count: int = 50) -> list[str]:

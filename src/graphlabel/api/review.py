@@ -11,13 +11,14 @@ import numpy as np
 from graphlabel.api.decisions import about_node, anchored, decided
 from graphlabel.api.queue import review_queue
 from graphlabel.api.result import Result
-from graphlabel.api.revision import Reviser
+from graphlabel.api.revision import Reviser, descriptions_from
 from graphlabel.api.saving import load
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.errors import InputError
 from graphlabel.evaluation import audit
 from graphlabel.graph.ids import require_nodes
+from graphlabel.io.classes import ClassSpec
 from graphlabel.limits import check_limit
 from graphlabel.report.data import describe
 from graphlabel.store import corrections, run
@@ -78,6 +79,12 @@ class Review:
 
     def record(self, more: list[Decision]) -> None:
         self._decisions = corrections.change(self._folder, lambda made: [*made, *more])
+
+    def describe(self, classes: ClassSpec) -> None:
+        """Record new descriptions, once it is clear that they can be encoded."""
+        if edits := descriptions_from(self.result, classes, self._decisions):
+            self._reviser.encoded(decided(self._reviser.first, [*self._decisions, *edits]))
+            self.record(edits)
 
     def _do(self, action: str, arguments: dict[str, Any]) -> str:
         if action == "decide":

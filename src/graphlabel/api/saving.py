@@ -5,6 +5,9 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from graphlabel.api.migration import from_version_1
 from graphlabel.api.result import Result
 from graphlabel.arrays import packed, unpacked
 from graphlabel.classes import Class
@@ -35,6 +38,7 @@ def save(result: Result, folder: Path) -> Result:
         about = {"classes": list(map(asdict, first.classes)), "settings": first.settings}
         arrays[_UNREVIEWED + "record"] = packed(about)
     files: dict[str, Any] = {run.MODEL: arrays, run.REPORT: page.report(result)}
+    files[run.free_name(folder, run.CLASSES)] = _class_list(result)
     if result.graph:
         files[run.GRAPH] = to_arrays(result.graph)
     record = {
@@ -47,6 +51,12 @@ def save(result: Result, folder: Path) -> Result:
     }
     run.write_run(folder, run.LABELS, result.to_frame(), record, files)
     return result
+
+
+def _class_list(result: Result) -> pd.DataFrame:
+    """For the user to edit, and to pass as --classes."""
+    columns = ["name", "description", "model_written", "new"]
+    return pd.DataFrame(list(map(asdict, result.classes)))[columns]
 
 
 def _corrected(result: Result, folder: Path) -> Result:
@@ -80,11 +90,13 @@ def load(folder: PathLike) -> Result:
     graph = from_arrays(run.read_arrays(path / run.GRAPH)) if run.GRAPH in record["files"] else None
 
     def opened(record: dict[str, Any], arrays: dict[str, Any]) -> Result:
+        if record["format_version"] == 1:
+            record, arrays = from_version_1(record, arrays)
         ids, count = unpacked(arrays["ids"]), len(arrays["given"])
         return Result(
             ids=ids[:count],
             cited=ids[count:],
-            classes=tuple(Class(c["name"], c["description"], c["new"]) for c in record["classes"]),
+            classes=tuple(Class(*(c[x.name] for x in fields(Class))) for c in record["classes"]),
             probabilities=arrays["probabilities"],
             given=arrays["given"],
             answers=arrays["answers"],

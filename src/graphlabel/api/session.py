@@ -1,7 +1,6 @@
 """What label(), links(), complete() and predict() share: the LLM, the encoder, caches and caps."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -17,14 +16,15 @@ from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.annotate.forms import Sheet
 from graphlabel.api import checks
+from graphlabel.api.encoders import open_encoder
 from graphlabel.api.llms import LLMSpec, as_backend
 from graphlabel.api.methods import load_method
 from graphlabel.api.rehearsal import Rehearsal
 from graphlabel.arrays import Floats
 from graphlabel.cache import Cache
 from graphlabel.classes import Class
-from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
-from graphlabel.encode.static import FAST, StaticEncoder
+from graphlabel.encode.sentence import SentenceEncoder
+from graphlabel.encode.static import StaticEncoder
 from graphlabel.encode.text import Encoder, encode_texts
 from graphlabel.encode.words import remembered_word_vectors, word_vectors
 from graphlabel.errors import InputError
@@ -33,7 +33,7 @@ from graphlabel.io.files import PathLike
 from graphlabel.limits import check_limit
 from graphlabel.llm.custom import CustomLLM
 from graphlabel.llm.local.backend import LocalLLM
-from graphlabel.llm.protocols import NO_LLM, Backend
+from graphlabel.llm.protocols import FREE, NO_LLM, Backend
 from graphlabel.methods.task import Method
 from graphlabel.progress import Progress, silent
 from graphlabel.result import Usage
@@ -81,7 +81,7 @@ class Session(ExitStack):
             self._backend, settings["answer"] = self._scorer, "none"
         backends = [backend for backend in (self._backend, self._scorer) if backend]
         self.budget = checks.run_budget(options.budget, options.max_cost, questions, backends)
-        self.encoder = _open_encoder(graph, options.encoder)
+        self.encoder = _encoder_for(graph, options.encoder)
         self.rehearsal = Rehearsal(self.encoder, method) if options.dry_run else None
         if self.rehearsal:
             settings |= method.rehearsal
@@ -111,6 +111,11 @@ class Session(ExitStack):
             self._scorer = self._backend if same else self._spread(self._scorer)
         self._started = time.perf_counter()
         return self
+
+    def lift_free_default_cap(self) -> None:
+        """For a call that decides itself when to stop. An LLM that may cost money keeps the cap."""
+        if self.options.budget is None and self._backend and self._backend.traits.price is FREE:
+            self.budget.questions = math.inf
 
     def _spread(self, backend: Any) -> Any:
         """A service is asked from here, so its key stays here; so is a model that is trained."""
@@ -175,6 +180,7 @@ class Session(ExitStack):
         return {
             "method": options.method,
             "llm": self._llm_name,
+            **({"small_llm": True} if self._backend and self._backend.traits.small else {}),
             **({"scorer_llm": self._scorer.traits.name} if self._scorer else {}),
             "budget": None if budget.questions == math.inf else budget.questions,
             "max_cost": None if budget.dollars == math.inf else budget.dollars,
@@ -201,18 +207,9 @@ def _open_scorer(options: Options, method: Method, backend: Backend | None) -> B
     return scorer
 
 
-def _open_encoder(graph: Graph, encoder: PathLike | Encoder | None) -> Encoder | None:
+def _encoder_for(graph: Graph, encoder: PathLike | Encoder | None) -> Encoder | None:
     if graph.features is not None:
         if encoder is not None:
             raise InputError("--features are used instead of an encoder: leave out one of the two.")
         return None
-    if encoder == FAST:
-        return StaticEncoder()
-    if encoder is None or isinstance(encoder, str | os.PathLike):
-        return SentenceEncoder(os.path.expanduser(encoder or DEFAULT_ENCODER))
-    if not isinstance(encoder, Encoder):
-        raise InputError(
-            "encoder must be a model's name, or an object with encode(texts); "
-            f"got {type(encoder).__name__}."
-        )
-    return encoder
+    return open_encoder(encoder)

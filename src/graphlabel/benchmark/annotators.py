@@ -36,4 +36,4 @@ def _simulated(spec: str, data: Dataset) -> RecordedLLM:
     )
     answers = np.where(rng.random(len(truth)) < accuracy, truth, (truth + offsets) % count)
     names = (data.classes[answer].name for answer in answers)
-    return RecordedLLM(spec, dict(zip(data.graph.ids, names, strict=True)))
+    return RecordedLLM(spec, dict(zip(data.graph.ids, names, strict=True)), {})

@@ -19,7 +19,11 @@ PROTOCOLS = {
     "links": ("local", "0"),
     "complete": ("local", "0"),
 }
-_FORMS = {"budget": r"\d*", "labels": r"\d+|\d+(\.\d+)?%", "change": "|".join(CHANGES)}
+_FORMS = {
+    "budget": r"\d*",
+    "labels": r"\d+(:random|:one-class)?|\d+(\.\d+)?%",
+    "change": "|".join(CHANGES),
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Case:
     test: int = 1000
     """The nodes or pairs tested, where each takes a question."""
     scorer: str | None = None
+    described: bool = False
+    """Whether the classes have the descriptions in the set's `llm_classes` file."""
+    link_by: tuple[str, ...] = ()
+    agreement: float | None = None
 
 
 def each_value(setting: str) -> list[str]:

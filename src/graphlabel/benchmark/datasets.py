@@ -6,20 +6,21 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from graphlabel.arrays import Ints
 from graphlabel.benchmark.ogb import is_ogb, read_ogb
-from graphlabel.classes import Class, class_indices, merge_classes
+from graphlabel.classes import Class, class_indices, merge_classes, name_key
 from graphlabel.encode.features import reduce_features
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.links import no_links
+from graphlabel.graph.parts import subgraph
+from graphlabel.io.classes import read_classes
 from graphlabel.io.graphs import read_graph
 from graphlabel.io.tables import read_table
 
-CHANGES = ("none", "no-edges", "shuffled-edges", "shuffled-text")
+CHANGES = ("none", "no-edges", "shuffled-edges", "shuffled-text", "no-confidence")
 
 
 @dataclass(frozen=True)
@@ -52,27 +53,37 @@ def find_sets(path: Path) -> list[Path]:
     return [folder.resolve() for folder in folders]
 
 
-def read_dataset(folder: Path) -> Dataset:
-    graph, split = read_ogb(folder) if is_ogb(folder) else _read_tables(folder)
+def read_dataset(folder: Path, link_by: tuple[str, ...] = ()) -> Dataset:
+    graph, split = read_ogb(folder) if is_ogb(folder) else _read_tables(folder, link_by)
     classes = merge_classes([], graph.labels)
     return Dataset(graph, classes, class_indices(classes, graph.labels), split)
 
 
-def _read_tables(folder: Path) -> tuple[Graph, NDArray[np.str_] | None]:
+def _read_tables(folder: Path, link_by: tuple[str, ...]) -> tuple[Graph, NDArray[np.str_] | None]:
     nodes = find_file(folder, "nodes")
     assert nodes
-    graph = read_graph(nodes, find_file(folder, "edges"), features=find_file(folder, "features"))
+    edges, features = find_file(folder, "edges"), find_file(folder, "features")
+    graph = read_graph(nodes, edges, features=features, link_by=link_by)
     table = read_table(nodes, ID_NAMES)
     column = table.find(["split"])
     return graph, table.text(column).str.lower().to_numpy(str) if column else None
 
 
+def read_descriptions(folder: Path) -> dict[str, str]:
+    """By the key of each class's name."""
+    file = find_file(folder, "llm_classes")
+    if file is None:
+        raise InputError(f"--described needs a class list such as llm_classes.csv in {folder}.")
+    return {name_key(item.name): item.description for item in read_classes(file, [])}
+
+
 def changed(graph: Graph, change: str, rng: np.random.Generator) -> Graph:
     order = rng.permutation(len(graph))
     if change == "no-edges":
-        return replace(graph, adjacency=no_links(len(graph), len(graph)))
+        return replace(graph, adjacency=no_links(len(graph), len(graph)), direction=None)
     if change == "shuffled-edges":
-        return replace(graph, adjacency=sparse.csr_array(graph.adjacency[order][:, order]))
+        moved = subgraph(graph, order)
+        return replace(graph, adjacency=moved.adjacency, direction=moved.direction)
     if change == "shuffled-text":
         features = None if graph.features is None else graph.features[order]
         return replace(graph, texts=[graph.texts[node] for node in order], features=features)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from graphlabel.api.llms import LLMSpec
 from graphlabel.api.output import Output
 from graphlabel.api.result import Result
 from graphlabel.arrays import Ints
@@ -12,6 +13,10 @@ from graphlabel.benchmark.datasets import Dataset
 from graphlabel.benchmark.splits import Split
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.evaluation.metrics import score
+from graphlabel.llm.recorded import RecordedLLM
+from graphlabel.threads import one_thread
+
+_SURE = 0.95
 
 
 def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> dict[str, Any]:
@@ -47,15 +52,56 @@ def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> di
     found["calibration error"] = 100 * (scores.calibration_error or 0)
     if split.valid.any() and not open_world:
         found["validation"] = 100 * np.mean(meaning[best[split.valid]] == truth[split.valid])
-    asked = result.answers >= 0
-    if asked.any() and not open_world:
-        found["answers right"] = 100 * np.mean(meaning[result.answers[asked]] == truth[asked])
+    if not open_world and (sure := test & (confidence >= _SURE)).any():
+        found["sure and right"] = 100 * np.mean(meaning[best[sure]] == truth[sure])
+    if not open_world and "cv_accuracy" in (checked := result.cross_validation()):
+        found["cross-validated"] = 100 * checked["cv_accuracy"]
     if len(result.model.get("annotations", ())):
         found |= _annotation_figures(result, meaning, truth, split)
     if result.settings[result.settings["method"]].get("validation_accuracy") is not None:
         learned = result.settings[result.settings["method"]]
         found["validation"] = 100 * (learned["validation_accuracy"] + learned["silhouette"]) / 2
-    return {"accuracy": 100 * scores.accuracy, **found, **spent(result)}
+    return {"accuracy": 100 * scores.accuracy, **found}
+
+
+def answer_figures(result: Result, data: Dataset, split: Split, llm: LLMSpec) -> dict[str, float]:
+    """What became of the LLM's answers, and what simpler ways would have made of them."""
+    meaning = class_indices(data.classes, [item.name for item in result.classes])
+    labels, truth = meaning[result.probabilities.argmax(1)], data.truth
+    answers = np.where(result.answers >= 0, meaning[result.answers], UNKNOWN)
+    asked, found = (answers != UNKNOWN) & ~split.given & (truth != UNKNOWN), {}
+    if asked.any():
+        found["answers right"] = np.mean(answers[asked] == truth[asked])
+        found["labels right there"] = np.mean(labels[asked] == truth[asked])
+    if result.settings["method"] == "auto":
+        taught = _logistic_regression(result, np.where(split.given, truth, answers))
+        found["logistic regression"] = np.mean((taught == truth)[split.test])
+        if estimate := result.settings["auto"]["held_out_agreement"]:
+            found["held-out agreement"] = estimate
+    if isinstance(llm, RecordedLLM):
+        recorded = np.array([node in llm.answers for node in result.ids]) & ~split.given
+        said = class_indices(data.classes, [llm.answers.get(node, "") for node in result.ids])
+        found["LLM alone"] = np.mean((said == truth)[recorded])
+        if (wanted := result.settings["agreement"]) is not None:
+            found["agreement"] = np.mean((said == labels)[recorded])
+            found["agreement held"] = found["agreement"] >= wanted
+        elif (others := recorded & ~asked).any():
+            found["agreement elsewhere"] = np.mean((said == labels)[others])
+    return {name: 100 * float(share) for name, share in found.items()}
+
+
+def _logistic_regression(result: Result, known: Ints) -> Ints:
+    """Each node's known class, or the one that a model of the encoder's vectors predicts."""
+    from sklearn.linear_model import LogisticRegression
+
+    assert result.graph
+    rows: Any = result.graph.features
+    nodes = np.flatnonzero(known != UNKNOWN)
+    if len(set(known[nodes])) < 2:
+        return np.full(len(known), known.max())
+    with one_thread():
+        model = LogisticRegression(C=20, max_iter=300).fit(rows[nodes], known[nodes])
+    return np.where(known == UNKNOWN, model.predict(rows), known)
 
 
 def spent(run: Result | Output) -> dict[str, float]:

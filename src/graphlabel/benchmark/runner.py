@@ -16,13 +16,15 @@ from graphlabel.api.methods import METHODS, load_method
 from graphlabel.api.result import Result
 from graphlabel.benchmark.annotators import open_llm
 from graphlabel.benchmark.cases import Case, each_value
-from graphlabel.benchmark.datasets import Dataset, changed, read_dataset
-from graphlabel.benchmark.figures import figures
+from graphlabel.benchmark.datasets import Dataset, changed, read_dataset, read_descriptions
+from graphlabel.benchmark.figures import answer_figures, figures, spent
 from graphlabel.benchmark.splits import Split, draw_split
 from graphlabel.benchmark.tasks import OTHER_TASKS
 from graphlabel.cache import key
+from graphlabel.classes import name_key
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
+from graphlabel.llm.recorded import RecordedLLM
 from graphlabel.progress import Progress
 from graphlabel.store.folder import check_writable, replacing
 
@@ -44,7 +46,7 @@ def _source_digest() -> str:
 class Runner:
     def __init__(self, out: Path, cache_dir: Path | None, base_url: str | None) -> None:
         self._out, self._cache_dir, self._base_url = out, cache_dir, base_url
-        self._dataset, self._encoder = lru_cache(1)(read_dataset), lru_cache(1)(SentenceEncoder)
+        self._dataset, self._encoder = lru_cache(2)(read_dataset), lru_cache(1)(SentenceEncoder)
         self._llm = lru_cache(2)(self._open_llm)
 
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
@@ -80,17 +82,24 @@ class Runner:
         return dict(json.loads((self._out / name).read_text())["figures"])
 
     def _open_llm(self, spec: str, folder: Path) -> LLMSpec:
-        return open_llm(spec, folder, self._dataset(folder), self._base_url)
+        return open_llm(spec, folder, self._dataset(folder, ()), self._base_url)
 
     def _run(self, case: Case, seed: int) -> dict[str, Any]:
         if case.protocol not in OTHER_TASKS:
-            return figures(*self.label(case, seed), case.protocol == "open-world")
-        graph, rng = self._dataset(Path(case.folder)).graph, np.random.default_rng(seed)
+            result, data, split = self.label(case, seed)
+            found = figures(result, data, split, case.protocol == "open-world")
+            if case.protocol in ("label-free", "few-labels") and np.any(result.answers >= 0):
+                found |= answer_figures(result, data, split, self._llm(case.llm, Path(case.folder)))
+            return found | spent(result)
+        graph, rng = (
+            self._dataset(Path(case.folder), case.link_by).graph,
+            np.random.default_rng(seed),
+        )
         graph = replace(changed(graph, case.change, rng), labels=[""] * len(graph))
         return OTHER_TASKS[case.protocol](graph, case.test, rng, **self._options(case, seed))
 
     def label(self, case: Case, seed: int) -> tuple[Result, Dataset, Split]:
-        data, rng = self._dataset(Path(case.folder)), np.random.default_rng(seed)
+        data, rng = self._dataset(Path(case.folder), case.link_by), np.random.default_rng(seed)
         split, open_world = draw_split(data, case, rng), case.protocol == "open-world"
         graph, given, options = data.graph, split.given, self._options(case, seed)
         method = load_method(METHODS, case.method, {})
@@ -100,11 +109,14 @@ class Runner:
             given = given | split.valid
             options["method_settings"].setdefault("validation", 0.5)
         shown = [name * known for name, known in zip(graph.labels, given.tolist(), strict=True)]
+        about = read_descriptions(Path(case.folder)) if case.described else {}
+        seen = [data.classes[index].name for index in split.seen]
         result = label(
             replace(changed(graph, case.change, rng), labels=shown),
-            {data.classes[index].name: "" for index in split.seen},
+            {name: about.get(name_key(name), "") for name in seen},
             discover=open_world,
             num_classes=len(data.classes) if open_world and not case.unknown_count else None,
+            agreement=case.agreement,
             ask_about=compress(graph.ids, split.test) if method.in_context else None,
             **options,
         )
@@ -116,13 +128,18 @@ class Runner:
         if budget is None and method and method.in_context and case.protocol in _QUIZZES:
             budget = _QUESTIONS_A_TEST * case.test
         scoring = case.scorer and method and method.takes_feedback
+        llm = self._llm(case.llm, folder)
+        if case.change == "no-confidence" and isinstance(llm, RecordedLLM):
+            llm = RecordedLLM(case.llm, llm.answers, {})
         return {
             "method": case.method,
             "method_settings": dict(setting.partition("=")[::2] for setting in case.settings),
-            "llm": self._llm(case.llm, folder),
+            "llm": llm,
             "scorer_llm": (self._llm(case.scorer, folder) or "none") if scoring else None,
             "budget": budget,
-            "encoder": self._encoder() if self._dataset(folder).graph.features is None else None,
+            "encoder": self._encoder()
+            if self._dataset(folder, ()).graph.features is None
+            else None,
             "seed": seed,
             "cache_dir": self._cache_dir,
         }

@@ -36,6 +36,11 @@ def draw_split(data: Dataset, case: Case, rng: np.random.Generator) -> Split:
     given, valid = np.zeros((2, len(truth)), bool)
     if case.labels.endswith("%"):
         given[pool[: round(len(pool) * float(case.labels[:-1]) / 100)]] = True
+    elif ":" in case.labels:
+        total, how = case.labels.split(":")
+        if how == "one-class":  # That of a random node, so a large class is likelier.
+            pool = pool[truth[pool] == truth[pool[:1]]]
+        given[pool[: int(total)]] = True
     else:
         each = int(case.labels)
         for members in (pool[truth[pool] == label] for label in seen):

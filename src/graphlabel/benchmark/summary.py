@@ -25,6 +25,8 @@ def summarise(runs: Sequence[Run]) -> pd.DataFrame:
             "budget": case.budget,
             "labels": case.labels * (case.protocol not in OTHER_TASKS),
             "change": case.change.removeprefix("none"),
+            "classes given": "described" * case.described,
+            "linked by": ", ".join(case.link_by),
             "settings": " ".join(case.settings),
         }
         rows.append(what | means)

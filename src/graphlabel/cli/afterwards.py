@@ -89,6 +89,10 @@ def refit(
         Path | None,
         option(INPUT, "FILE", "More corrections: id and label, or Label Studio's export."),
     ] = None,
+    classes: Annotated[
+        Path | None,
+        option(INPUT, "FILE", "New descriptions, such as the run's classes.csv, edited."),
+    ] = None,
 ) -> None:
     """Learn from a run's corrections, and write its files again. No LLM is asked."""
     started = time.perf_counter()
@@ -98,8 +102,11 @@ def refit(
 
     with running.terminal():
         desk = Review(run.expanduser())
-        if labels:
-            desk.record(decisions_from(desk.result, labels))
+        corrections = decisions_from(desk.result, labels) if labels else []
+        if classes:
+            desk.describe(classes)
+        if corrections:
+            desk.record(corrections)
         desk.refit()
         tables.print_summary(desk.result, run, time.perf_counter() - started)
 

@@ -41,8 +41,14 @@ def benchmark(
     budget: Annotated[str | None, option(LLM, "N,N", "The budgets to compare.")] = None,
     base_url: o.BaseUrl = None,
     labels: Annotated[
-        str | None, option(INPUT, "N,N%", "Labels a class, or shares of the training split.")
+        str | None,
+        option(INPUT, "N,N%", "Labels a class, shares, or N:random or N:one-class in all."),
     ] = None,
+    described: Annotated[
+        bool, flag(INPUT, "--described", "Give the descriptions in each set's llm_classes file.")
+    ] = False,
+    link_by: o.LinkBy = None,
+    agreement: o.Agreement = None,
     test: Annotated[
         int,
         typer.Option(
@@ -59,7 +65,7 @@ def benchmark(
         bool, flag(INPUT, "--unknown-count", "open-world: don't give the number of classes.")
     ] = False,
     change: Annotated[
-        str, option(INPUT, "A,B", "none, no-edges, shuffled-edges or shuffled-text.")
+        str, option(INPUT, "A,B", "none, no-edges, shuffled-edges, shuffled-text or no-confidence.")
     ] = "none",
     setting: Annotated[
         list[str] | None,
@@ -89,6 +95,9 @@ def benchmark(
             "unknown_count": unknown_count,
             "test": test,
             "scorer": scorer_llm,
+            "described": described,
+            "link_by": tuple(link_by or ()),
+            "agreement": agreement,
         }
         cases = plan(protocol, data, llm, choices, setting or [], sweep or [], **fixed)
         runs = Runner(out, cache_dir, base_url).measure(cases, seeds, bars)

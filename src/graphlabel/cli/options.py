@@ -41,6 +41,10 @@ Scorer = Annotated[
 ]
 Budget = Annotated[int | None, option(LLM, "N", "Hard cap on questions.")]
 MaxCost = Annotated[float | None, option(LLM, "USD", "Hard cap on spend.")]
+Agreement = Annotated[
+    float | None,
+    option(LLM, "P", "Ask until the labels agree with the LLM on this share of nodes."),
+]
 Instructions = Annotated[str | None, option(LLM, "TEXT", "Your guidelines, put in every prompt.")]
 BaseUrl = Annotated[str | None, option(LLM, "URL", "The server, for openai:MODEL.")]
 Price = Annotated[

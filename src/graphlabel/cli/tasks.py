@@ -40,6 +40,7 @@ def label(
     scorer_llm: o.Scorer = None,
     budget: o.Budget = None,
     max_cost: o.MaxCost = None,
+    agreement: o.Agreement = None,
     instructions: o.Instructions = None,
     base_url: o.BaseUrl = None,
     price: o.Price = None,

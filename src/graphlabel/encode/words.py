@@ -1,9 +1,9 @@
-"""What the words of this collection say, beside a pretrained encoder: topics and keywords."""
+"""What the words of this collection say, beside a pretrained encoder: topics, terms, keywords."""
 
 import io
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ _FEWEST_TEXTS = 300
 _SAMPLE = 50_000
 _MOST_REMEMBERED = 10_000
 _MOST_CHARS = 2000
+_MOST_LETTERS = 200
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _CHARACTER = r"\u3040-\u9fff"
 # Python's word characters leave out the combining vowels of Indic and Southeast Asian scripts.
@@ -24,21 +25,17 @@ _WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0
 
 
 def remembered_word_vectors(
-    cache: Cache,
-    texts: Sequence[str],
-    others: Sequence[str],
-    seed: int,
-    model: dict[str, NDArray[Any]],
+    cache: Cache, texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
 ) -> Floats | None:
     """As `word_vectors`, whose fit is half the time of a small run that is otherwise cached."""
     if not _FEWEST_TEXTS <= len(texts) <= _MOST_REMEMBERED:
-        return word_vectors(texts, others, seed, model)
-    name, file = key("words", _COMPONENTS, texts, others, int(seed)), io.BytesIO()
+        return word_vectors(texts, seed, model)
+    name, file = key("words", _COMPONENTS, texts, int(seed)), io.BytesIO()
     if stored := cache.get([name]):
         arrays = dict(np.load(io.BytesIO(stored[name]), allow_pickle=False))
     else:
         arrays = {}
-        if (rows := word_vectors(texts, others, seed, arrays)) is not None:
+        if (rows := word_vectors(texts, seed, arrays)) is not None:
             arrays["rows"] = rows
         np.savez(file, allow_pickle=False, **arrays)
         cache.put([(name, file.getvalue())])
@@ -47,10 +44,8 @@ def remembered_word_vectors(
     return found
 
 
-def word_vectors(
-    texts: Sequence[str], others: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
-) -> Floats | None:
-    """TF-IDF and SVD, fitted on `texts`: their rows, then the others'. None for too few words.
+def word_vectors(texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]) -> Floats | None:
+    """Each text's topics, by TF-IDF and SVD. None if there are too few texts or words.
 
     What is fitted goes into `model`, and is used again if it is there.
     """
@@ -61,12 +56,39 @@ def word_vectors(
             rows = _fit_topics(texts, seed, model)
     if not len(axes := model["words.axes"]):
         return None
+    if rows is not None:
+        return np.asarray(rows @ axes)
     vectorizer = _vectorizer(sublinear_tf=True, vocabulary=unpacked(model["words.terms"]))
     vectorizer.idf_ = model["words.rarity"]
-    rest = [*others] if rows is not None else [*texts, *others]
-    parts = (rest[start : start + _SAMPLE] for start in range(0, len(rest), _SAMPLE))
-    known = [] if rows is None else [rows @ axes]
-    return np.vstack([*known, *(vectorizer.transform(part) @ axes for part in parts)])
+    parts = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
+    return np.vstack([axes[:0], *(vectorizer.transform(part) @ axes for part in parts)])
+
+
+def term_weights(
+    texts: Sequence[str],
+    unit: Literal["words", "letters"],
+    most: int,
+    model: dict[str, NDArray[Any]],
+) -> sparse.csr_array:
+    """TF-IDF of the `most` commonest words, or runs of three and four letters.
+
+    Small words count too, since they tell kinds of text apart. Letters serve any language. What
+    is fitted goes into `model`, and is used again if it is there.
+    """
+    options: dict[str, Any] = {"sublinear_tf": True, "stop_words": None, "max_features": most}
+    if unit == "letters":
+        texts = [text[:_MOST_LETTERS] for text in texts]
+        options |= {"analyzer": "char_wb", "token_pattern": None, "ngram_range": (3, 4)}
+    terms, rarity = f"terms.{unit}", f"terms.{unit}.rarity"
+    if terms in model:
+        vectorizer = _vectorizer(vocabulary=unpacked(model[terms]), **options)
+        vectorizer.idf_ = model[rarity]
+        return sparse.csr_array(vectorizer.transform(texts))
+    vectorizer, weights = _weights(texts, **options)
+    if weights.shape[1]:
+        model[terms] = packed(vectorizer.get_feature_names_out().tolist())
+        model[rarity] = vectorizer.idf_
+    return weights
 
 
 def _fit_topics(
@@ -109,14 +131,12 @@ def _sample(count: int, seed: int) -> Ints:
 def _vectorizer(**options: Any) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
+    usual = {"token_pattern": _WORD, "stop_words": "english", "max_features": 50_000}
     return TfidfVectorizer(
         preprocessor=lambda text: text[:_MOST_CHARS].lower(),
-        token_pattern=_WORD,
-        stop_words="english",
         min_df=2,
-        max_features=50_000,
         dtype=np.float32,
-        **options,
+        **usual | options,
     )
 
 

@@ -28,11 +28,7 @@ class Links:
             groups = sparse.csr_array(np.zeros((adjacency.shape[0], 0), np.float32))
         mean = adjacency.data.mean(dtype=np.float64) if adjacency.nnz else 1.0
         self._edges = adjacency if mean == 1 else adjacency * np.float32(1 / mean)
-        self._groups, self._members = groups, sparse.csr_array(groups.T)
-        self._share = (1 / np.maximum(groups.sum(0) - 1, 1)).astype(np.float32)
-        self._own_share = groups @ self._share
-        self.degrees: Floats = self._edges.sum(1) + groups @ (self._share * (groups.sum(0) - 1))
-        self.degrees = self.degrees.astype(np.float32)
+        self._join(groups, 1.0)
 
     def __getstate__(self) -> dict[str, object]:
         """What lies on this machine's device stays here."""
@@ -43,6 +39,21 @@ class Links:
         more = copy(self)
         more._edges, more.degrees = self._edges + edges, self.degrees + edges.sum(1)
         return more
+
+    def reweighted(self, edge_weight: float, groups: sparse.csr_array, weights: Floats) -> "Links":
+        """The edges at `edge_weight` times their weights, and other groups, each at its weight."""
+        links = copy(self)
+        links._edges = self._edges * np.float32(edge_weight)
+        links._edges.eliminate_zeros()
+        links._join(groups, weights)
+        return links
+
+    def _join(self, groups: sparse.csr_array, weights: Floats | float) -> None:
+        self._groups, self._members = groups, sparse.csr_array(groups.T)
+        self._share = (weights / np.maximum(groups.sum(0) - 1, 1)).astype(np.float32)
+        self._own_share = groups @ self._share
+        degrees = self._edges.sum(1) + groups @ (self._share * (groups.sum(0) - 1))
+        self.degrees: Floats = degrees.astype(np.float32)
 
     def gather(self, values: Floats) -> Floats:
         """The weighted sum of each node's neighbours' rows."""

@@ -16,7 +16,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph import columns, foreign
 from graphlabel.graph.ids import ID_NAMES, read_ids
 from graphlabel.graph.labels import add_labels, read_labels
-from graphlabel.graph.links import no_links, read_adjacency, read_groups
+from graphlabel.graph.links import Edges, no_links, read_edges, read_groups
 from graphlabel.graph.table import Table
 from graphlabel.limits import check_limit
 
@@ -37,12 +37,13 @@ class Columns(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Nodes in input order, with undirected links. A blank text or label is a missing one."""
+    """Nodes in input order, and their links. A blank text or label is a missing one."""
 
     ids: list[str]
     texts: list[str]
     labels: list[str]
     adjacency: sparse.csr_array
+    """The edges' weights, in both directions."""
     groups: sparse.csr_array
     """Nodes x groups. The members of a group are all linked, with no edge stored for each pair."""
     features: Floats | sparse.csr_array | None = None
@@ -52,6 +53,8 @@ class Graph:
     """The cells of the columns that `groups` came from."""
     loose: pd.DataFrame | None = None
     """The edges with an end that is not among the nodes. Only `predict` uses them."""
+    direction: sparse.csr_array | None = None
+    """True from each edge's source to its target. None if all edges run both ways."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -151,9 +154,9 @@ def build_graph(
     )
 
     weight = choices.get("weight")
-    adjacency, loose = no_links(len(ids), len(ids)), None
+    linked = Edges(no_links(len(ids), len(ids)))
     if edges is not None and edges.columns:
-        adjacency, loose = read_adjacency(edges, ids, weight, choices.get("saved_ids", ()))
+        linked = read_edges(edges, ids, weight, choices.get("saved_ids", ()))
     elif weight:
         raise InputError("--weight names a column of the edges, but there are no edges.")
     shared = {column: nodes.text(column).tolist() for column in link_by}
@@ -161,10 +164,9 @@ def build_graph(
         ids=ids.tolist(),
         texts=texts,
         labels=list(map(sys.intern, labels.tolist())),
-        adjacency=adjacency,
+        **linked._asdict(),
         groups=read_groups(shared, len(ids)),
         shared=shared,
-        loose=loose,
         features=None if features is None else foreign.feature_matrix(features, len(ids)),
         columns=dict(Columns(id=id_column, text=text, label=label, link_by=link_by, weight=weight)),
     )

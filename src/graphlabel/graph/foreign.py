@@ -29,6 +29,8 @@ def networkx_tables(graph: Any, name: str) -> tuple[Table, Table]:
         return pd.concat([pd.DataFrame(ends, dtype=object), rest], axis=1)
 
     links = list(graph.edges(data=True))
+    if not graph.is_directed():
+        links += [(target, source, attributes) for source, target, attributes in links]
     nodes = table({"id": [str(node) for node in graph]}, [a for _, a in graph.nodes(data=True)])
     ends = {"source": [str(link[0]) for link in links], "target": [str(link[1]) for link in links]}
     edges = table(ends, [link[2] for link in links])

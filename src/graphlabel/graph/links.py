@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,27 @@ from graphlabel.graph.table import Table, column_key, examples
 SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node1", "id1", "start")
 TARGET_NAMES = ("target", "dst", "to", "target_id", "to_id", "cited", "node2", "id2", "end", "dest")
 
+MOST_DIRECTED_NODES = 100_000
+"""No method reads the direction of edges in a larger graph, so it is not kept."""
+
 log = logging.getLogger(__name__)
+
+
+class Edges(NamedTuple):
+    """The fields of a `Graph` that an edge table gives."""
+
+    adjacency: sparse.csr_array
+    direction: sparse.csr_array | None = None
+    loose: pd.DataFrame | None = None
 
 
 def no_links(rows: int, columns: int) -> sparse.csr_array:
     return sparse.coo_array((rows, columns)).tocsr().astype(np.float32)
 
 
-def read_adjacency(
+def read_edges(
     table: Table, ids: "pd.Series[str]", weight: str | None, known: Sequence[str]
-) -> tuple[sparse.csr_array, pd.DataFrame | None]:
+) -> Edges:
     """The edges between the nodes, and the rest, which may lead to the nodes of a saved run."""
     everyone = pd.concat([ids, pd.Series(known, dtype="str")]) if len(known) else ids
     table, source, target = edge_ends(table, everyone)
@@ -33,7 +44,7 @@ def read_adjacency(
     weights = _weights(table, table.named(weight, "--weight")) if weight else None
     inside = (np.minimum(rows, columns) >= 0) & (np.maximum(rows, columns) < len(ids))
     if inside.all():
-        return symmetric(rows, columns, weights, len(ids)), None
+        return _edges(rows, columns, weights, len(ids))
     rest = Table(table.name, table.frame[~inside])
     loose = pd.DataFrame({"source": rest.text(source), "target": rest.text(target)})
     loose["weight"] = 1.0 if weights is None else weights[~inside]
@@ -46,7 +57,21 @@ def read_adjacency(
         else:
             report_strangers(table.name, lost, pd.concat(ends))
     weights = None if weights is None else weights[inside]
-    return symmetric(rows[inside], columns[inside], weights, len(ids)), loose
+    return _edges(rows[inside], columns[inside], weights, len(ids))._replace(loose=loose)
+
+
+def _edges(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> Edges:
+    adjacency = symmetric(rows, columns, weights, count)
+    if count > MOST_DIRECTED_NODES:
+        return Edges(adjacency)
+    direction = directed(rows, columns, adjacency)
+    return Edges(adjacency, direction if direction.nnz < adjacency.nnz else None)
+
+
+def directed(rows: Ints, columns: Ints, adjacency: sparse.csr_array) -> sparse.csr_array:
+    """True from each source to its target, for the edges that `adjacency` holds."""
+    listed = sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), adjacency.shape)
+    return sparse.csr_array(listed.multiply(adjacency > 0))
 
 
 def symmetric(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> sparse.csr_array:
@@ -70,16 +95,17 @@ def symmetric(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> 
 
 def read_groups(shared: Mapping[str, list[str]], count: int) -> sparse.csr_array:
     """Nodes x shared values. A cell may list several values, between `;` or `|`."""
-    parts = (_groups(column, cells) for column, cells in shared.items())
-    return sparse.csr_array(sparse.hstack([no_links(count, 0), *parts]))
+    parts = {column: column_groups(cells) for column, cells in shared.items()}
+    for column in (column for column, groups in parts.items() if not groups.nnz):
+        log.warning("No two nodes share a value of %s, so it links nothing.", column)
+    return sparse.csr_array(sparse.hstack([no_links(count, 0), *parts.values()]))
 
 
-def _groups(column: str, cells: list[str]) -> sparse.csr_array:
+def column_groups(cells: list[str]) -> sparse.csr_array:
+    """Nodes x the values of one column that two or more of them share."""
     values = pd.Series(cells, dtype="str").str.casefold().str.split("[;|]").explode().str.strip()
     members = values[values != ""].rename("value").reset_index().drop_duplicates()
     members = members[members["value"].duplicated(keep=False)]
-    if members.empty:
-        log.warning("No two nodes share a value of %s, so it links nothing.", column)
     groups, names = pd.factorize(members["value"], sort=True)
     return sparse.csr_array(
         (np.ones(len(groups), np.float32), (members["index"].to_numpy(), groups)),

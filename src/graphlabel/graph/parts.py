@@ -13,11 +13,11 @@ from scipy import sparse
 from graphlabel.arrays import Ints, packed, unpacked
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import locate
-from graphlabel.graph.links import read_groups, symmetric
+from graphlabel.graph.links import directed, read_groups, symmetric
 
 log = logging.getLogger(__name__)
 
-_MATRICES = ("adjacency", "groups", "features")
+_MATRICES = ("adjacency", "groups", "features", "direction")
 _PLAIN = ("ids", "texts", "labels", "columns", "shared")
 
 
@@ -25,12 +25,16 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
     def taken(cells: list[str]) -> list[str]:
         return [cells[node] for node in nodes.tolist()]
 
+    def among(edges: sparse.csr_array) -> sparse.csr_array:
+        return sparse.csr_array(edges[nodes][:, nodes]).sorted_indices()
+
     return replace(
         graph,
         ids=taken(graph.ids),
         texts=taken(graph.texts),
         labels=taken(graph.labels),
-        adjacency=sparse.csr_array(graph.adjacency[nodes][:, nodes]).sorted_indices(),
+        adjacency=among(graph.adjacency),
+        direction=None if graph.direction is None else among(graph.direction),
         groups=sparse.csr_array(graph.groups[nodes]),
         features=None if graph.features is None else graph.features[nodes],
         shared={column: taken(cells) for column, cells in graph.shared.items()},
@@ -53,7 +57,8 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         both = [*first, *second]
         return [both[row] for row in rows.tolist()]
 
-    ids, edges = merged(old.ids, new.ids), new.adjacency.tocoo()
+    ids = merged(old.ids, new.ids)
+    edges = (new.adjacency if new.direction is None else new.adjacency * new.direction).tocoo()
     starts, ends, weights = places[edges.row], places[edges.col], edges.data
     if new.loose is not None:
         more = np.array([locate(ids, new.loose[end]) for end in ("source", "target")])
@@ -64,6 +69,10 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         weights = np.r_[weights, new.loose["weight"][found]]
     adjacency: Any = old.adjacency.copy()
     adjacency.resize((count, count))
+    adjacency, direction = adjacency.maximum(symmetric(starts, ends, weights, count)), None
+    if old.direction is not None:
+        sources, targets = old.direction.nonzero()
+        direction = directed(np.r_[sources, starts], np.r_[targets, ends], adjacency)
     features: Any
     parts: list[Any] = [old.features, new.features]
     if any(map(sparse.issparse, parts)):
@@ -77,7 +86,8 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         ids=ids,
         texts=merged(old.texts, new.texts),
         labels=merged(old.labels, new.labels),
-        adjacency=adjacency.maximum(symmetric(starts, ends, weights, count)),
+        adjacency=adjacency,
+        direction=direction,
         groups=read_groups(shared, count),
         features=features[rows],
         shared=shared,
@@ -91,7 +101,7 @@ def to_arrays(graph: Graph) -> dict[str, NDArray[Any]]:
         matrix = getattr(graph, name)
         if isinstance(matrix, np.ndarray):
             arrays[name] = matrix
-        else:
+        elif matrix is not None:
             parts = "data", "indices", "indptr", "shape"
             arrays |= {f"{name}.{part}": np.asarray(getattr(matrix, part)) for part in parts}
     return arrays
@@ -101,6 +111,8 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Graph:
     def matrix(name: str) -> Any:
         if name in arrays:
             return arrays[name]
+        if f"{name}.data" not in arrays:
+            return None
         data, indices, starts = (arrays[f"{name}.{x}"] for x in ("data", "indices", "indptr"))
         return sparse.csr_array((data, indices, starts), tuple(arrays[f"{name}.shape"]))
 

@@ -1,5 +1,6 @@
-"""A table of recorded answers: `id`, `model` and `answer`."""
+"""A table of recorded answers: `id`, `model`, `answer`, and optionally `confidence`."""
 
+import logging
 import os
 
 import pandas as pd
@@ -12,15 +13,23 @@ from graphlabel.io.tables import read_table
 _FROM_A_RUN = "llm_answer"
 _ANSWER_NAMES = ("answer", _FROM_A_RUN, "response", "reply")
 
+log = logging.getLogger(__name__)
 
-def read_answers(spec: str) -> dict[str, str]:
-    """From `FILE#MODEL`. The model may be left out where the table has only one."""
+
+def read_answers(spec: str) -> tuple[dict[str, str], dict[str, float]]:
+    """The answers and any confidences, by id, from `FILE#MODEL`.
+
+    The model may be left out where the table has only one.
+    """
     path, model = spec.rsplit("#", 1) if "#" in spec and not os.path.exists(spec) else (spec, "")
     if not path:
         raise InputError("--llm recorded needs a table, as in recorded:answers.csv#MODEL.")
-    table = read_table(path, [*ID_NAMES, *_ANSWER_NAMES, "model"])
+    table = read_table(path, [*ID_NAMES, *_ANSWER_NAMES, "model", "confidence"])
     column = table.require(_ANSWER_NAMES)
     rows = pd.DataFrame({"id": table.text(table.require(ID_NAMES)), "answer": table.text(column)})
+    # The confidence in a run's labels.csv is graphlabel's, and not the LLM's.
+    stated = column != _FROM_A_RUN and table.find(["confidence"])
+    rows["confidence"] = table.text(stated) if stated else ""
     if model or table.find(["model"]):
         models = table.text(table.require(["model"], "Leave out the #MODEL."))
         if model not in set(models) and (model or models.nunique() > 1):
@@ -31,5 +40,26 @@ def read_answers(spec: str) -> dict[str, str]:
         rows = rows[models == model] if model else rows
     if column == _FROM_A_RUN:  # There a blank is a node that was not asked about.
         rows = rows[rows["answer"] != ""]
-    rows = rows.drop_duplicates()
-    return dict(zip(read_ids(Table(table.name, rows), "id"), rows["answer"], strict=True))
+    rows = rows.drop_duplicates(["id", "answer"])
+    rows = rows.set_axis(read_ids(Table(table.name, rows), "id"))
+    chances = _chances(rows["confidence"], table.name)
+    return dict(zip(rows.index, rows["answer"], strict=True)), chances
+
+
+def _chances(cells: "pd.Series[str]", name: str) -> dict[str, float]:
+    """From shares such as 0.9 or 0,9, or from percentages, with or without their sign."""
+    cells = cells[cells != ""]
+    numbers = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce")
+    percent = cells.str.endswith("%")
+    bare = numbers[~percent]
+    # Ratings from 1 to 5 or 10 are no percentages, and nor is one slip among shares.
+    percent |= bool(bare.median() > 10) if len(bare) else False
+    chances = numbers.mask(percent, numbers / 100)
+    if not (valid := chances.between(0, 1)).all():
+        log.warning(
+            "The confidence column of %s is not used, as it has %s: write chances from 0 to 1.",
+            name,
+            examples(cells[~valid]),
+        )
+        return {}
+    return dict(zip(chances.index, chances.tolist(), strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
@@ -82,6 +83,8 @@ class Question:
     """For a `SoftReader`: a vector for each mark in the prompt."""
     length: int = 0
     """The most tokens of a free reply, if it may be longer than a line."""
+    rated: bool = False
+    """Whether the prompt asks how sure the model is of its label."""
 
     @property
     def most_input_tokens(self) -> int:
@@ -106,11 +109,23 @@ class Reply:
     """How many tokens each score is the sum of, where that is known."""
     fault: str | None = None
     """Why there is no text, to follow "one was"."""
+    confidence: float | None = None
+    """The chance that its label is right, as the model stated it."""
 
     def __post_init__(self) -> None:
         """JSON can spell half of a surrogate pair, which no file can hold."""
         if self.text:
             object.__setattr__(self, "text", self.text.encode(errors="replace").decode())
+
+
+def stated_chance(text: str) -> float | None:
+    """From a model's 0.9, 90 or 90%. None for anything else, such as 8, whose scale is unknown."""
+    found = re.fullmatch(r"(\d*[.,]?\d+) ?(%?)", text.strip())
+    if not found:
+        return None
+    number = float(found[1].replace(",", "."))
+    chance = number / 100 if found[2] or number > 10 else number
+    return chance if chance <= 1 else None
 
 
 @dataclass(frozen=True)
@@ -147,6 +162,10 @@ class Traits:
     """Whether it can answer a question that has no labels."""
     scores: bool = False
     """Whether it gives the log-probability of any reply, and not only of the likeliest."""
+    rates: bool = False
+    """Whether it can be asked to state its confidence beside its label."""
+    small: bool = False
+    """Whether it is known to be too small to be taken at its word, or to describe classes."""
     nodes: Collection[str] | None = None
     """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
 

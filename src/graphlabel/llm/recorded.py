@@ -7,12 +7,14 @@ from graphlabel.llm.protocols import FREE, Question, Reply, Traits
 
 
 class RecordedLLM:
-    def __init__(self, name: str, answers: Mapping[str, str]) -> None:
-        """`answers` is by node id. A blank one is a reply that named no class."""
-        self._answers = dict(answers)
+    def __init__(
+        self, name: str, answers: Mapping[str, str], confidences: Mapping[str, float]
+    ) -> None:
+        """Both are by node id. A blank answer is a reply that named no class."""
+        self.answers, self._confidences = dict(answers), dict(confidences)
         self.traits = Traits(
             name=f"recorded:{name}",
-            identity=f"recorded {key(sorted(answers.items())).hex()}",
+            identity=f"recorded {key(sorted(answers.items()), *sorted(confidences.items())).hex()}",
             price=FREE,
             batch_size=1000,
             writes=False,
@@ -20,4 +22,7 @@ class RecordedLLM:
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        return [Reply(self._answers[question.node] or None) for question in questions]
+        return [
+            Reply(self.answers[node] or None, confidence=self._confidences.get(node))
+            for node in (question.node for question in questions)
+        ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from graphlabel.classes import UNKNOWN, Class
 from graphlabel.encode.features import reduce_features
 from graphlabel.encode.words import word_vectors
 from graphlabel.gnn.propagate import Links
+from graphlabel.graph.core import Graph
 from graphlabel.progress import Progress, silent
 from graphlabel.result import Evidence
 
@@ -38,6 +39,18 @@ class Task:
     words: Callable[..., Floats | None] = word_vectors
     model: dict[str, NDArray[Any]] = field(default_factory=dict)
     """How the inputs are transformed: filled in by a fit, and given back to `Method.apply`."""
+    direction: sparse.csr_array | None = None
+    """True from each edge's source to its target. None if all edges run both ways."""
+    shared: Mapping[str, list[str]] = field(default_factory=dict)
+    """The cells of each column whose shared values are groups in `links`."""
+    agreement: float | None = None
+    """Ask until the labels agree with the LLM on this share of the nodes."""
+
+    @classmethod
+    def on(cls, graph: Graph, **fields: Any) -> Self:
+        """With the links and texts of this graph."""
+        links = Links(graph.adjacency, graph.groups)
+        return cls(links, graph.texts, direction=graph.direction, shared=graph.shared, **fields)
 
     @cached_property
     def vectors(self) -> Floats:
@@ -65,6 +78,8 @@ class Outcome:
     """Figures for run.json."""
     new_classes: tuple[Class, ...] = ()
     evidence: Evidence = field(default_factory=Evidence)
+    described: tuple[Class, ...] | None = None
+    """The task's classes, if the method gave them descriptions."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +100,8 @@ class Method:
     in_context: bool = False
     """Whether an answer changes only the label of the node that was asked about."""
     takes_feedback: bool = False
+    measures_llm: bool = False
+    """Whether it asks about labelled nodes too, and can test its agreement with the LLM."""
     trains_llm: bool = False
     """Whether it trains a local model, or trains through one."""
     rehearsal: Mapping[str, Any] = field(default_factory=dict)

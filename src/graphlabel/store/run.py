@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -19,9 +20,9 @@ from graphlabel.errors import InputError, RunError, first_line
 from graphlabel.store.folder import check_writable, recover, replacing
 from graphlabel.store.spreadsheet import write_csv
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LABELS, RECORD, MODEL = "labels.csv", "run.json", "model.npz"
-GRAPH, REPORT = "graph.npz", "report.html"
+GRAPH, REPORT, CLASSES = "graph.npz", "report.html", "classes.csv"
 LABEL_FILES = (LABELS, MODEL, GRAPH, REPORT)
 
 log = logging.getLogger(__name__)
@@ -44,14 +45,23 @@ def check_target(folder: Path, names: Sequence[str]) -> None:
             )
 
 
+def free_name(folder: Path, name: str) -> str:
+    """The name itself, or one like it if the folder holds a file of the user's by that name."""
+    recover(folder)
+    record, path = _record(folder), Path(name)
+    ours = _files(record) if record else []
+    names = chain([name], (f"{path.stem}.run{n or ''}{path.suffix}" for n in count()))
+    return next(name for name in names if name in ours or not os.path.lexists(folder / name))
+
+
 def write_run(
     folder: Path,
     table: str,
     frame: pd.DataFrame,
     record: Mapping[str, Any],
-    others: Mapping[str, str | Mapping[str, Any]],
+    others: Mapping[str, str | pd.DataFrame | Mapping[str, Any]],
 ) -> None:
-    """Each of the other files is given as text or as named arrays."""
+    """Each of the other files is given as text, as a table or as named arrays."""
     check_target(folder, [table, *others])
     try:
         with replacing(folder) as draft:
@@ -59,6 +69,8 @@ def write_run(
             for name, content in others.items():
                 if isinstance(content, str):
                     (draft / name).write_text(content, "utf-8", errors="replace", newline="")
+                elif isinstance(content, pd.DataFrame):
+                    write_csv(content, draft / name)
                 else:
                     np.savez(
                         draft / name, allow_pickle=False, format_version=FORMAT_VERSION, **content
@@ -69,9 +81,14 @@ def write_run(
                 **record,
             }
             whole |= {"files": [table, *others, RECORD], "labels_sha256": _digest(draft / table)}
+            tables = [name for name, x in others.items() if isinstance(x, pd.DataFrame)]
+            whole["sha256"] = {name: _digest(draft / name) for name in tables}
             text = json.dumps(whole, indent=2, ensure_ascii=False)
             (draft / RECORD).write_text(text + "\n", encoding="utf-8")
-            _keep_edits(folder / table, draft)
+            if earlier := _record(folder):
+                digests = {table: earlier["labels_sha256"], **earlier.get("sha256", {})}
+                for name in digests.keys() & {table, *tables}:
+                    _keep_edits(folder / name, digests[name], draft)
     except OSError as error:
         raise RunError(
             f"The run could not be written to {folder} ({first_line(error)}); its answers are "
@@ -104,7 +121,7 @@ def _record(folder: Path) -> dict[str, Any] | None:
         return None
     if not isinstance(record, dict) or not {"format_version", "labels_sha256"} <= record.keys():
         return None
-    if record["format_version"] != FORMAT_VERSION:
+    if record["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{folder} was written by a newer graphlabel: upgrade to use it.")
     return record
 
@@ -113,10 +130,9 @@ def _files(record: Mapping[str, Any]) -> list[str]:
     return list(record.get("files", [LABELS, MODEL, RECORD]))
 
 
-def _keep_edits(table: Path, draft: Path) -> None:
+def _keep_edits(table: Path, written: str, draft: Path) -> None:
     """An earlier table that the user has changed is kept under a name of its own."""
-    record = _record(table.parent)
-    if record and table.exists() and (digest := _digest(table)) != record["labels_sha256"]:
+    if table.exists() and (digest := _digest(table)) != written:
         name = f"{table.stem}.edited-{digest[:8]}.csv"
         shutil.copyfile(table, draft / name)
         log.warning("%s had been edited, so it is kept as %s.", table, name)

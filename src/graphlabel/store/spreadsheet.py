@@ -8,6 +8,7 @@ OUR_HEADERS = (
     ("id", "label", "confidence", "source"),
     ("source", "target", "score", "linked"),
     ("id", "opening", "completion", "examples"),
+    ("name", "description", "model_written", "new"),
 )
 """How the tables that we write begin, by which they are known when they are read back."""
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "google/flan-t5-base"
 """Chosen by accuracy per second: see docs/results.md."""
 _REPLY_TOKENS = 40
+_FEWEST_TRUSTED_WEIGHTS = 5e9
 
 
 class LocalLLM:
@@ -35,6 +36,7 @@ class LocalLLM:
         self._name, self._dtype, self._course = model, dtype, course
         self._revision = pretrained.revision(model, "--llm")
         adapter = f" {key(astuple(course)).hex()}" if course else ""
+        config = pretrained.model_config(model, "--llm")
         self.traits = Traits(
             name=f"local:{model}",
             identity=f"local {model} {self._revision} {dtype}{adapter}",
@@ -42,7 +44,8 @@ class LocalLLM:
             batch_size=10,
             text_chars=600,
             scores=True,
-            text_first=pretrained.is_encoder_decoder(model, "--llm"),
+            text_first=bool(config.get("is_encoder_decoder")),
+            small=pretrained.rough_weights(config) < _FEWEST_TRUSTED_WEIGHTS,
         )
 
     def __getstate__(self) -> dict[str, object]:

@@ -30,6 +30,8 @@ _OPENAI = "https://api.openai.com/v1"
 _SHORTEST_SECRET = 8
 _SAFE_BYTES = 11_000
 _LEAST_SAFE_CHARS = 200
+_TOKENS_IN_A_TIMEOUT = 400
+"""A reply that may be longer gets more time in proportion."""
 
 
 class OpenAILLM:
@@ -63,12 +65,13 @@ class OpenAILLM:
         # A placeholder such as "none" is no secret, and may well be part of a class's name.
         self._secrets = [s for s in secrets if s and len(s) >= _SHORTEST_SECRET]
         self._options = options.OPENAI_OPTIONS if self._url == _OPENAI else options.ALL_OPTIONS
-        self._answered = False
+        self._answered, self._unproven = False, self._options
         self.traits = Traits(
             name=f"openai:{model}",
             identity=f"openai {self._server} {model}{parts.query and key(parts.query).hex()}",
             price=Price(*price) if price else list_price(model, self._url),
             concurrency=concurrency,
+            rates=True,
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
@@ -102,7 +105,6 @@ class OpenAILLM:
             base_url=address,
             default_query=dict(parse_qsl(query)),
             api_key=self._key or "none",
-            timeout=self._timeout,
             max_retries=0,
         )
 
@@ -118,14 +120,16 @@ class OpenAILLM:
     def _ask(self, question: Question) -> Reply:
         """Options that the server rejects are given up, for good once a request succeeds."""
         trying, prompt = self._options, question.prompt
+        wait = self._timeout * max(question.length / _TOKENS_IN_A_TIMEOUT, 1)
         while True:
-            status, text, headers = self._post(prompt, options.request_body(trying, question))
+            status, text, headers = self._post(prompt, options.request_body(trying, question), wait)
             complaint = failures.complaint(status, text)
             if complaint is None:
                 break
             if complaint.filtered:
                 return Reply(fault=FILTERED)
-            fewer = options.after_rejection(trying, complaint.whole, guess=not self._answered)
+            unproven = options.sent(self._unproven, question)
+            fewer = options.after_rejection(trying, complaint.whole, unproven)
             if complaint.too_long and (shorter := shortened(prompt)):
                 prompt = shorter
             elif complaint.status in (400, 422) and not complaint.too_long and fewer != trying:
@@ -140,16 +144,22 @@ class OpenAILLM:
                 f"({failures.brief(text)}): check --base-url."
             ) from None
         self._options &= trying
+        self._unproven -= options.sent(trying, question)
         self._answered = True
         return reply
 
-    def _post(self, prompt: str, body: dict[str, Any]) -> tuple[int, str, Mapping[str, str]]:
+    def _post(
+        self, prompt: str, body: dict[str, Any], timeout: float
+    ) -> tuple[int, str, Mapping[str, str]]:
         """The status, the text less any secret that it repeats, and the headers."""
         import openai
 
         try:
             response = self._client.chat.completions.with_raw_response.create(
-                model=self._model, messages=[{"role": "user", "content": prompt}], extra_body=body
+                model=self._model,
+                messages=[{"role": "user", "content": prompt}],
+                extra_body=body,
+                timeout=timeout,
             )
         except openai.APIStatusError as error:
             response = error.response

@@ -1,11 +1,15 @@
 """Each label's log-probability, from the likeliest tokens at each step of one reply."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from graphlabel.llm.openai.options import CONFIDENCE_KEY
+
 _AROUND_A_LABEL = " \t\n\"'`*:{}."
 _LEAST = 1e-9
+_STATED_CONFIDENCE = re.compile(rf',\s*"{CONFIDENCE_KEY}"\s*:[^:]*$')
 
 
 def label_scores(
@@ -20,7 +24,8 @@ def label_scores(
     names = [label.lower() for label in labels]
     answer = answer.lower()
     written = "".join(token["token"] for token in tokens).lower()
-    start = written.rfind(answer)
+    # A short label may occur again in the confidence that follows it.
+    start = _STATED_CONFIDENCE.sub("", written).rfind(answer)
     if answer not in names or start < 0:
         return None
     mass, along, unlisted, end = [0.0] * len(names), 1.0, 1.0, 0

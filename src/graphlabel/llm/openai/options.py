@@ -4,7 +4,7 @@ from typing import Any
 
 from graphlabel.llm.protocols import Question
 
-ANSWER_KEY = "class"
+ANSWER_KEY, CONFIDENCE_KEY = "class", "confidence"
 
 # Each option's name, and the words by which a server's complaint points at it. Where it points at
 # none, they are given up in this order.
@@ -38,10 +38,13 @@ def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
     if labels and "logprobs" in options:
         body |= {"logprobs": True, "top_logprobs": 20}
     if labels and "response_format" in options:
+        properties: dict[str, Any] = {ANSWER_KEY: {"type": "string", "enum": list(labels)}}
+        if question.rated:
+            properties[CONFIDENCE_KEY] = {"type": "number"}
         schema = {
             "type": "object",
-            "properties": {ANSWER_KEY: {"type": "string", "enum": list(labels)}},
-            "required": [ANSWER_KEY],
+            "properties": properties,
+            "required": list(properties),
             "additionalProperties": False,
         }
         body["response_format"] = {
@@ -51,8 +54,15 @@ def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
     return body
 
 
-def after_rejection(options: frozenset[str], complaint: str, *, guess: bool) -> frozenset[str]:
-    """The options left to try. Only with `guess` is one given up that isn't blamed."""
+def sent(options: frozenset[str], question: Question) -> frozenset[str]:
+    """Those of the options that a request for this question carries."""
+    return options if question.labels else options - {"logprobs", "response_format"}
+
+
+def after_rejection(
+    options: frozenset[str], complaint: str, unproven: frozenset[str]
+) -> frozenset[str]:
+    """The options left to try. If none is blamed, one that has never been accepted is given up."""
     left = [name for name in _COMPLAINTS if name in options]
     blamed = [name for name in left if any(w in complaint.lower() for w in _COMPLAINTS[name])]
-    return options - set((blamed or left * guess)[:1])
+    return options - set((blamed or [name for name in left if name in unproven])[:1])

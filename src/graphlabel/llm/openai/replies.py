@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from graphlabel.llm.openai.logprobs import label_scores
-from graphlabel.llm.openai.options import ANSWER_KEY
-from graphlabel.llm.protocols import Question, Reply
+from graphlabel.llm.openai.options import ANSWER_KEY, CONFIDENCE_KEY
+from graphlabel.llm.protocols import Question, Reply, stated_chance
 
 FILTERED = "stopped by a content filter"
 _CUT_SHORT = "cut short by the token limit, as when a model cannot be told not to think"
@@ -34,16 +34,18 @@ def read_reply(body: Any, question: Question) -> Reply:
         return Reply(
             None, None, read, written, fault=_CUT_SHORT if ending == "length" else FILTERED
         )
-    scores = None
+    scores = confidence = None
     if question.labels and text:
-        text, tokens = _unwrap(text), (choice.get("logprobs") or {}).get("content")
+        text, confidence = _unwrap(text)
+        tokens = (choice.get("logprobs") or {}).get("content")
         scores = label_scores(tokens, text, question.labels) if tokens else None
-    return Reply(text or None, scores, read, written)
+    return Reply(text or None, scores, read, written, confidence=confidence)
 
 
-def _unwrap(text: str) -> str:
-    """The class from a reply that follows our schema; any other reply as it is."""
+def _unwrap(text: str) -> tuple[str, float | None]:
+    """The class and confidence from a reply that follows our schema; any other reply as it is."""
     try:
-        return str(json.loads(text)[ANSWER_KEY])
+        fields = json.loads(text)
+        return str(fields[ANSWER_KEY]), stated_chance(str(fields.get(CONFIDENCE_KEY)))
     except (ValueError, LookupError, TypeError):
-        return text
+        return text, None

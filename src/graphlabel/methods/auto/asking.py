@@ -2,74 +2,183 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.forms import ClassForm
 from graphlabel.annotate.prompts import Hints
-from graphlabel.annotate.selection import covering_order
-from graphlabel.arrays import unit
+from graphlabel.annotate.selection import covering_order, doubtful_order
+from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
-from graphlabel.methods.auto.learner import Learned
-from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.views import Views
-from graphlabel.methods.auto.votes import can_judge
+from graphlabel.methods.auto.agreement import AgreementTest, held_out_agreement
+from graphlabel.methods.auto.learner import Learned, Learner, Lessons
+from graphlabel.methods.auto.smoothing import Smoothed
+from graphlabel.methods.auto.verdicts import can_judge
 from graphlabel.methods.task import Task
 
 _FEWEST_COMPONENTS = 16
-"""Nodes are chosen on the broadest topics, where the classes are, and not on fine detail."""
+"""The first nodes are chosen on the broadest topics, where the classes are."""
 _MOST_EXAMPLES_SEARCHED = 20_000
+_GROWTH, _GROWTH_TO_AGREEMENT = 0.5, 0.15
+_PROBE_EVERY = 3
 
 log = logging.getLogger(__name__)
 
 
-def ask_in_rounds(
-    task: Task,
-    annotator: Annotator,
-    views: Views,
-    settings: Settings,
-    learn: Callable[[], Learned],
-    rng: np.random.Generator,
-) -> None:
-    # The LLM reads a node's own text, so that is what must be typical of the nodes it stands for.
-    width = max(_FEWEST_COMPONENTS, 2 * len(task.classes))
-    offers, needs = views.own @ views.basis[:, :width], unit(views.reduced[:, :width])
-    hints = _hinter(task, views, settings.examples, rng) if len(task.labelled) else None
-    count, before, doubt = settings.first_round, None, np.ones(len(needs))
-    while True:
-        known = np.concatenate([task.labelled, annotator.answers.nodes])
-        order = covering_order(offers, needs, doubt, annotator.askable, known, rng)
-        annotator.ask(order, count, ClassForm(annotator.sheet, hints))
-        if annotator.spent:
-            return
-        learned = learn()
-        labels = learned.probabilities.argmax(1)
-        if count >= settings.settling_round:
-            if learned.trust < settings.least_trust and can_judge(learned.probabilities) > 0.5:
-                log.warning("The LLM's answers are no better than chance, so asking stops.")
+@dataclass(frozen=True)
+class Agreed:
+    """How asking for an agreement ended."""
+
+    at_least: float | None = None
+    """The lower bound that was shown, if it reaches the aim."""
+    tested: Learned | None = None
+    """The fit whose labels passed the test, if one was needed. It must not be fitted again."""
+
+
+class Rounds:
+    def __init__(
+        self, learner: Learner, annotator: Annotator, lessons: Callable[[], Lessons]
+    ) -> None:
+        """`lessons` gives all that is known at the time."""
+        self._learner, self._annotator, self._lessons = learner, annotator, lessons
+        self._task, self._settings = learner.task, learner.settings
+        self._rng = np.random.default_rng([self._task.seed, 1])
+        self._space, hints = learner.smoother.by_text, None
+        if len(self._task.labelled):
+            hints = _hinter(self._task, self._space, self._settings.examples, self._rng)
+        self._form = ClassForm(annotator.sheet, hints, rated=True)
+        labelled = self._rng.permutation(np.intersect1d(self._task.labelled, annotator.askable))
+        # A small model is overruled whatever its record, and for an agreement no model is.
+        measured = not (annotator.traits.small or self._task.agreement)
+        self._probes = iter(labelled[: self._settings.probes * measured].tolist())
+
+    def until_settled(self) -> None:
+        """Ask until the caps are reached, or more answers would change nothing or do harm."""
+        annotator, settings = self._annotator, self._settings
+        learned, before = None, None
+        while count := self._ask(self._order(learned), _GROWTH):
+            learned = self._learner.quickly(self._lessons())
+            labels = learned.beliefs.argmax(1)
+            if annotator.usage.llm_calls >= settings.settling_round and self._should_stop(learned):
                 return
-            if np.sum(labels != before) < settings.settled * count:
+            if (
+                count >= settings.settling_round / 2
+                and np.sum(labels != before) < settings.settled * count
+            ):
                 log.info("The last %d answers changed almost no label, so asking stops.", count)
                 return
-        count, before = annotator.usage.llm_calls, labels
-        if count + len(task.labelled) >= settings.covering_questions:
-            doubt = (1.05 - learned.probabilities.max(1)) * (task.given == UNKNOWN)
+            before = labels
+
+    def until_agreed(self, wanted: float) -> Agreed:
+        """Ask until the labels are shown to agree with the LLM on this share of the nodes."""
+        annotator, given = self._annotator, self._task.given
+        has_text = np.fromiter(map(bool, self._task.texts), bool)
+        nodes = np.flatnonzero((given == UNKNOWN) & (has_text | annotator.answerable))
+        test = AgreementTest(wanted, nodes, annotator, self._form, self._rng)
+        # If only some nodes can be asked about, those left must go on standing for all the others.
+        at_random, learned, more = not annotator.answerable[nodes].all(), None, True
+        while more and test.certain_bound() < wanted:
+            order = iter(self._rng.permutation(self._unlabelled).tolist()) if at_random else None
+            more = bool(self._ask(order or self._order(learned), _GROWTH_TO_AGREEMENT))
+            if more:
+                learned = self._learner.carefully(self._lessons())
+                estimate = held_out_agreement(learned, annotator.answers, given)
+                if estimate and (size := test.size(estimate)):
+                    if (bound := test.run(learned.beliefs.argmax(1), size)) >= wanted:
+                        return Agreed(bound, learned)
+                    more = not annotator.spent
+        if test.certain_bound() >= wanted:
+            return Agreed(test.certain_bound())
+        log.warning(
+            "An agreement of %g was not shown within the caps, or with the nodes that can be asked "
+            "about. The same command with a higher --budget or --max-cost goes on from here.",
+            wanted,
+        )
+        return Agreed()
+
+    @property
+    def _unlabelled(self) -> Ints:
+        askable = self._annotator.askable
+        return askable[self._task.given[askable] == UNKNOWN]
+
+    def _ask(self, order: Iterator[int], growth: float) -> int:
+        """One round, with probes among its questions. Gives its size, or 0 if it was the last."""
+        annotator = self._annotator
+        count = max(self._settings.first_round, int(growth * annotator.usage.llm_calls))
+        if len(self._unlabelled):
+            annotator.ask(self._with_probes(order), count, self._form)
+        return 0 if annotator.spent or not len(self._unlabelled) else count
+
+    def _with_probes(self, order: Iterator[int]) -> Iterator[int]:
+        for node in order:
+            yield node
+            yield from chain(islice(order, _PROBE_EVERY - 2), islice(self._probes, 1))
+
+    def _order(self, learned: Learned | None) -> Iterator[int]:
+        """First cover the graph. Then ask where the labels are in doubt, if the LLM can settle it."""
+        task, space = self._task, learned.space if learned else self._space
+        known = np.union1d(task.labelled, self._annotator.answers.nodes)
+        enough = len(known) >= self._settings.covering_questions
+        if learned and enough and learned.trust > 0.5:
+            doubt = _doubt(learned.beliefs) * (task.given == UNKNOWN) + 1e-6
+            return doubtful_order(unit(space.reduced), doubt, self._unlabelled, known, self._rng)
+        doubt = np.ones(len(task.given))
+        if learned and len(known) >= 2 * self._settings.covering_questions:
+            doubt = (1.05 - learned.beliefs.max(1)) * (task.given == UNKNOWN)
+        # The LLM reads a node's own text, so that must be typical of the nodes that it stands for.
+        width = max(_FEWEST_COMPONENTS, 2 * len(task.classes))
+        offers, needs = space.own @ space.basis[:, :width], unit(space.reduced[:, :width])
+        return covering_order(offers, needs, doubt, self._unlabelled, known, self._rng)
+
+    def _should_stop(self, learned: Learned) -> bool:
+        record, least = learned.record, self._settings.least_trust
+        if learned.teaching.signal < least and can_judge(learned.beliefs) > 0.5:
+            log.warning("The LLM's answers are no better than chance, so asking stops.")
+            return True
+        # Without probes, nothing could show that this LLM's answers are better overruled.
+        standing = not (self._annotator.traits.small or record.probes)
+        if standing and learned.trust < least and record.is_confused:
+            log.warning(
+                "The LLM contradicts %d of %d nodes that plainly fit a class, so asking stops. "
+                "Describe the classes more exactly, or give a few labels by which to measure it.",
+                record.dissents,
+                record.clear_cases,
+            )
+            return True
+        return False
+
+
+def _doubt(beliefs: Floats) -> Floats:
+    """Near 1 where the two likeliest classes are level, and falling with the margin between them."""
+    second, first = np.log(
+        np.partition(np.pad(beliefs, [(0, 0), (0, 1)]), -2, axis=1)[:, -2:] + 1e-9
+    ).T
+    margin = first - second
+    return np.asarray(np.exp(-2 * margin / max(np.median(margin), 1e-6)) + 0.02)
 
 
 def _hinter(
-    task: Task, views: Views, count: int, rng: np.random.Generator
+    task: Task, space: Smoothed, count: int, rng: np.random.Generator
 ) -> Callable[[int], Hints]:
+    """A probe's hints never hold its own label, nor that of a copy of its text."""
     shown = np.array([node for node in task.labelled if task.texts[node]], np.int64)
     shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
-    places = unit(views.reduced)
+    places = unit(space.reduced)
     searched = places[shown]
 
     def hints(node: int) -> Hints:
-        nearest = shown[np.argsort(-(searched @ places[node]), kind="stable")[:count]]
-        linked = task.given[task.links.neighbours(node)]
-        counts = Counter(np.sort(linked[linked != UNKNOWN]).tolist()).most_common(5)
+        def tells(other: int) -> bool:
+            return bool(task.given[node] == UNKNOWN or task.texts[other] != task.texts[node])
+
+        by_likeness = shown[np.argsort(-(searched @ places[node]), kind="stable")]
+        nearest = islice(filter(tells, by_likeness), count)
+        linked = task.links.neighbours(node)
+        linked = task.given[list(filter(tells, linked[task.given[linked] != UNKNOWN]))]
+        counts = Counter(np.sort(linked).tolist()).most_common(5)
         return Hints(
             [(task.texts[other], task.classes[task.given[other]].name) for other in nearest],
             {task.classes[index].name: times for index, times in counts},

@@ -1,61 +1,135 @@
-"""One linear model from class names and examples, refined on its own predictions."""
+"""One model from class names and examples: a kernel ridge, refined on its own predictions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.arrays import Floats, Ints
-from graphlabel.classes import UNKNOWN
-from graphlabel.methods.auto.ridge import Examples, predict, ridge
+from graphlabel.arrays import Floats, Ints, principal_axes
+from graphlabel.methods.auto.evidence import Weights, weigh
+from graphlabel.methods.auto.kernel import KernelRidge, gram, scale
+from graphlabel.methods.auto.model import Model
+from graphlabel.methods.auto.names import Names
+from graphlabel.methods.auto.ridge import Examples, predict
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.views import Views
+from graphlabel.methods.auto.smoothing import Smoothed
+from graphlabel.methods.auto.views import ENCODER, LIKE_TEXTS, SMOOTH, TOPICS, Rows, Views, features
 
-_SAMPLE = 20_000
+_SAMPLE = 10_000
+_MOST_WEIGHED = 500
+_MOST_COMPONENTS = 256
 _SHARPNESS = 3
 _SIZE_FLOOR = 0.1
 """Of the mean size, added to each so that self-training cannot starve a rare class."""
+_CLUSTERED_VIEWS = (ENCODER, TOPICS, LIKE_TEXTS, SMOOTH)
+"""Those in which a class is a cloud of points, as discriminants assume."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    model: Floats
-    """Weights on the smoothed vectors, then a row of biases. Its scores have a deviation of 1."""
+    """Each model's scores have a deviation of 1."""
+
+    ridge: Model
+    discriminants: Model
+    both: Model
     stability: float
     """The share of nodes on which the ridge and the discriminants agree."""
 
-    @property
-    def sharpness(self) -> float:
-        """A first guess at the factor that makes a softmax of the scores well calibrated."""
-        return float(np.clip(0.8 / max(1 - self.stability, 0.01) ** 0.3, 0.8, 2.2))
+
+class Sample:
+    """The nodes that self-training and scaling look at: all of them, unless they are many."""
+
+    def __init__(self, views: Views, space: Smoothed, settings: Settings, seed: int) -> None:
+        self.views, self.space, self.settings, self.seed = views, space, settings, seed
+        present = np.random.default_rng(seed).permutation(np.flatnonzero(space.smooth.any(1)))
+        self.nodes = np.sort(present[:_SAMPLE]) if len(present) else np.arange(1)
+        self._reduced: dict[tuple[str, int], tuple[Floats, Floats]] = {}
+
+    def reduced(self, view: str, count: int) -> tuple[Floats, Floats]:
+        """A dense view's principal axes, and the sample's rows on them."""
+        if (view, count) not in self._reduced:
+            rows = np.asarray(self.views.rows([view], self.space)[view][self.nodes])
+            axes = principal_axes(rows, count)
+            self._reduced[view, count] = axes, rows @ axes
+        return self._reduced[view, count]
+
+    def weighed(self, examples: Examples, names: Names) -> Weights:
+        """The views' weights, going by the first of these examples."""
+        examples, prior = examples[:_MOST_WEIGHED], self.views.prior
+        nodes, kernels = examples.nodes, {}
+        for name, rows in self.views.rows(prior, self.space).items():
+            kernels[name] = scale(name, rows, nodes) * gram(name, rows, nodes, nodes)
+        by_names = self.space.smooth[nodes] @ names.directions
+        return weigh(kernels, prior, examples, by_names, self.settings)
 
 
 class Fitter:
-    """On a large graph, self-training and scaling look at one sample of the nodes."""
+    """Fits to examples on a fixed list of nodes, whose weights may differ from fit to fit."""
 
-    def __init__(self, views: Views, settings: Settings, rng: np.random.Generator) -> None:
-        self.views, self.settings = views, settings
-        present = np.flatnonzero(views.smooth.any(1))
-        self._nodes = np.sort(rng.permutation(present)[:_SAMPLE]) if len(present) else np.arange(1)
-        self._smooth, self._reduced = views.smooth[self._nodes], views.reduced[self._nodes]
+    def __init__(
+        self, sample: Sample, names: Names, nodes: Ints, weights: Weights | None = None
+    ) -> None:
+        """Without `weights`, only the smoothed vectors are used."""
+        self._sample, self._names, settings = sample, names, sample.settings
+        self.weights = weights or Weights({SMOOTH: 1.0}, settings.name_weight)
+        self._views = sample.views.rows({SMOOTH: 0, **self.weights.views}, sample.space)
+        self._ridge = KernelRidge(
+            self._views, self.weights, nodes, np.random.default_rng(sample.seed)
+        )
+        self.points = self._ridge.points
+        self._rows = self.features(sample.nodes)
+        self._axes, self._reduced = self._principal_components()
 
-    def __call__(self, given: Ints, others: Examples, names: Floats) -> Fit:
-        """A ridge that starts from the class names instead of zero, then self-training."""
-        views, settings, classes = self.views, self.settings, names.shape[1]
-        examples = Examples.of(given, classes, settings.label_weight) + others
-        start = ridge(views.smooth, examples, settings.name_weight * names)
-        start, start_scores = _scaled(start, self._smooth)
-        model, scores, stability = start, start_scores, 1.0
-        known = given[self._nodes]
-        for _ in range(settings.self_training_rounds):
-            beliefs = softmax(_SHARPNESS * scores, axis=1)
-            beliefs[known != UNKNOWN] = np.eye(classes)[known[known != UNKNOWN]]
-            extra = discriminants(self._reduced, beliefs, settings.shrinkage, settings.size_weight)
-            extra, extra_scores = _scaled(extra, self._reduced)
-            model = start + np.vstack([views.basis @ extra[:-1], extra[-1]])
-            scores = start_scores + extra_scores
-            stability = float(np.mean(start_scores.argmax(1) == extra_scores.argmax(1)))
-        return Fit(model / _deviation(scores), stability)
+    def features(self, nodes: Ints) -> dict[str, Rows]:
+        return features(self._views, nodes, self.points)
+
+    def __call__(self, examples: Examples, self_training: float) -> Fit:
+        """A ridge that starts from the class names instead of zero, then self-training.
+
+        `self_training` is the weight of the discriminants, beside 1 for the ridge.
+        """
+        settings, nodes = self._sample.settings, self._sample.nodes
+        by_names = self.weights.names * self._names.directions
+        ridge = Model({SMOOTH: by_names}, np.zeros(examples.classes, np.float32))
+        if len(examples.nodes):
+            expected = self._sample.space.smooth[examples.nodes] @ by_names + 1 / examples.classes
+            met = (examples.weights > 0) @ examples.targets > 0.5
+            ridge += self._ridge(
+                examples.targets - expected, examples.weights, met.astype(np.float32)
+            )
+        ridge, first = _standardised(ridge, ridge.scores(self._rows))
+        taught = examples[
+            (examples.weights >= settings.label_weight / 2) & np.isin(examples.nodes, nodes)
+        ]
+        refined, second = ridge, first
+        for turn in range(settings.self_training_rounds):
+            beliefs = softmax(
+                _SHARPNESS * (first + self_training * second if turn else first), axis=1
+            )
+            beliefs[np.searchsorted(nodes, taught.nodes)] = taught.targets
+            found = discriminants(self._reduced, beliefs, settings.shrinkage, settings.size_weight)
+            refined = Model(
+                {name: axes @ found[:-1] for name, axes in self._axes.items()}, found[-1]
+            )
+            refined, second = _standardised(refined, predict(found, self._reduced))
+        both = _standardised(ridge + refined * self_training, first + self_training * second)[0]
+        return Fit(ridge, refined, both, float(np.mean(first.argmax(1) == second.argmax(1))))
+
+    def _principal_components(self) -> tuple[Mapping[str, Floats], Floats]:
+        """Of the weighted views side by side: each view's part of the axes, and the sample."""
+        classes = self._names.directions.shape[1]
+        count = max(self._sample.settings.components, min(2 * classes, _MOST_COMPONENTS))
+        factors = {k: x**0.5 for k, x in self._ridge.factors.items() if k in _CLUSTERED_VIEWS}
+        parts = {name: self._sample.reduced(name, count + 16) for name in factors}
+        rows = np.hstack([factors[name] * part for name, (_, part) in parts.items()])
+        joint = principal_axes(rows, count)
+        shares = np.split(joint, np.cumsum([axes.shape[1] for axes, _ in parts.values()])[:-1])
+        axes = {
+            name: factors[name] * own @ share
+            for (name, (own, _)), share in zip(parts.items(), shares, strict=True)
+        }
+        return axes, rows @ joint
 
 
 def discriminants(rows: Floats, beliefs: Floats, shrinkage: float, size_weight: float) -> Floats:
@@ -69,13 +143,9 @@ def discriminants(rows: Floats, beliefs: Floats, shrinkage: float, size_weight: 
     return np.vstack([weights, bias]).astype(np.float32)
 
 
-def _scaled(model: Floats, rows: Floats) -> tuple[Floats, Floats]:
+def _standardised(model: Model, scores: Floats) -> tuple[Model, Floats]:
     """The model and its scores, centred over the classes, with a deviation of 1."""
-    model = model - model.mean(1, keepdims=True)
-    scores = predict(model, rows)
-    deviation = _deviation(scores)
-    return model / deviation, scores / deviation
-
-
-def _deviation(scores: Floats) -> float:
-    return max(float(scores.std()), 1e-6)
+    scores = scores - scores.mean(1, keepdims=True)
+    on_views = {name: x - x.mean(1, keepdims=True) for name, x in model.on_views.items()}
+    factor = 1 / max(float(scores.std()), 1e-6)
+    return Model(on_views, model.bias - model.bias.mean()) * factor, scores * factor

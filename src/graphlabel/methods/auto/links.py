@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def auto_links(quiz: PairQuiz, asker: Asker | None, settings: Checked) -> Solution:
-    words = word_vectors(quiz.sheet.texts, [], 0, {}) if any(quiz.sheet.texts) else None
+    words = word_vectors(quiz.sheet.texts, 0, {}) if any(quiz.sheet.texts) else None
     views = [quiz.vectors, *([] if words is None else [centred(words)[0]])]
 
     def measures(edges: sparse.csr_array, ends: Ints) -> list[Floats]:

@@ -6,49 +6,66 @@ import numpy as np
 from scipy.special import logsumexp
 
 from graphlabel.annotate.annotator import Answers
-from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
-from graphlabel.methods.auto.discovery.search import Discovery
-from graphlabel.methods.auto.fit import Fitter
-from graphlabel.methods.auto.method import concluded, further_by_answers
+from graphlabel.methods.auto.conclusion import concluded
+from graphlabel.methods.auto.learner import Learner, Lessons
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.views import build_views, smoothed_further
 from graphlabel.methods.task import Outcome, Task
 
 _NEVER = -99
 
 
 class Refitter:
-    def __init__(self, task: Task, answers: Answers, members: Examples, settings: Settings) -> None:
+    def __init__(
+        self, task: Task, answers: Answers, members: Examples, small_llm: bool, settings: Settings
+    ) -> None:
         """As they were in the run; `members` hold its discovered classes. The slow part is here."""
-        self._task, self._answers, self._members, self._settings = task, answers, members, settings
-        self._views = further_by_answers(build_views(task, settings), task, answers, settings)
+        self._task, self._answers, self._members, self._small = task, answers, members, small_llm
+        self._learner = Learner(task, settings)
+        self._learner.views.rows(self._learner.views.prior, self._learner.smoother.by_text)
 
     def __call__(
-        self, classes: tuple[Class, ...], given: Ints, merge: Floats
+        self,
+        classes: tuple[Class, ...],
+        given: Ints,
+        merge: Floats,
+        described: dict[int, tuple[str, Floats]],
     ) -> tuple[Task, Outcome, Answers]:
-        """`merge` is the run's classes x these, with a 1 where each went."""
-        views, settings, listed = self._views, self._settings, merge[: len(self._task.classes)]
-        task = replace(self._task, classes=classes, given=given)
-        views = replace(views, names=views.name_strength * unit((views.names @ listed).T).T)
-        if not len(self._task.labelled):
-            labels = Examples.of(given, len(classes), settings.label_weight)
-            views = smoothed_further(views, task, labels, settings)
-
+        """`merge` is the run's classes x these, with a 1 where each went. `described` has the text
+        and its vector for each of these classes whose description is new."""
+        run, listed = self._task, merge[: len(self._task.classes)]
         targets = self._members.targets @ merge
-        kept = targets.any(1) & (given[self._members.nodes] == UNKNOWN)
-        members = Examples(self._members.nodes[kept], targets[kept], self._members.weights[kept])
-        strangers = members.nodes[members.targets[:, ~listed.any(0)].any(1)]
-        answers = self._moved_answers(listed, np.r_[task.labelled, strangers])
-        sampling, _, _, folding = np.random.default_rng(task.seed).spawn(4)
-        fitter = Fitter(views, settings, sampling)
-        return task, concluded(task, fitter, answers, Discovery((), members), folding), answers
+        members = Examples(self._members.nodes, targets, self._members.weights)
+        members = members[targets.any(1) & (given[members.nodes] == UNKNOWN)]
+        answers = self._moved_answers(listed)
+        corrected = np.flatnonzero(given != np.append(merge.argmax(1), UNKNOWN)[run.given])
+        directions = self._directions(listed, described)
+        discovered = np.array([item.new for item in classes])
+        lessons = Lessons(
+            given, directions, answers, len(classes), members, discovered, self._small, corrected
+        )
+        outcome = concluded(self._learner, lessons, self._learner.carefully(lessons))
+        return replace(run, classes=classes, given=given), outcome, answers
 
-    def _moved_answers(self, listed: Floats, settled: Ints) -> Answers:
-        """An answer for a dismissed class, like "none of these", teaches no class."""
-        useful = ~np.isin(self._answers.nodes, settled)
-        said = self._answers.scores[useful]
+    def _directions(self, listed: Floats, described: dict[int, tuple[str, Floats]]) -> Floats:
+        """A class with a new description takes its direction from that alone."""
+        run, kept = self._task, ~listed[:, list(described)].any(1)
+        texts = [item.text for item, keep in zip(run.classes, kept, strict=True) if keep]
+        texts += [text for text, _ in described.values()]
+        vectors = run.names
+        if vectors is not None:
+            vectors = np.vstack([vectors[kept], *(vector for _, vector in described.values())])
+        owners = np.vstack(
+            [listed[kept], np.eye(listed.shape[1], dtype=np.float32)[list(described)]]
+        )
+        return self._learner.smoother.class_directions(texts, vectors) @ owners
+
+    def _moved_answers(self, listed: Floats) -> Answers:
+        """With a column for each class and one for "none of these". Dismissed ones are dropped."""
+        answers = self._answers[np.append(listed.any(1), True)[self._answers.scores.argmax(1)]]
+        said = answers.scores
         choices = np.pad(listed, [(0, said.shape[1] - len(listed)), (0, 0)])
         choices = np.column_stack([choices, ~choices.any(1)])
         scores = np.zeros((len(said), choices.shape[1]))
@@ -56,6 +73,4 @@ class Refitter:
             with np.errstate(divide="ignore"):
                 scores[:, column] = logsumexp(said[:, sources > 0], axis=1)
         graded = np.isfinite(said).all(1, keepdims=True)
-        return Answers(
-            self._answers.nodes[useful], np.where(graded & np.isinf(scores), _NEVER, scores)
-        )
+        return replace(answers, scores=np.where(graded & np.isinf(scores), _NEVER, scores))

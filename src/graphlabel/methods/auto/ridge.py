@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN
 
 _INTERCEPT = 0.3
@@ -27,6 +27,37 @@ class Examples:
         return cls(
             nodes, np.eye(classes, dtype=np.float32)[labels[nodes]], np.full(len(nodes), weight)
         )
+
+    @classmethod
+    def from_nodes(cls, table: Floats | None, classes: int) -> "Examples":
+        """From what `by_node` gave, if anything."""
+        labels, weights = np.zeros((2, 0)) if table is None else table.T
+        nodes = np.flatnonzero(weights)
+        return cls(
+            nodes, np.eye(classes, dtype=np.float32)[labels[nodes].astype(int)], weights[nodes]
+        )
+
+    def by_node(self, count: int) -> Floats:
+        """A row for each of `count` nodes: its likeliest class, and its weight or 0."""
+        table = np.zeros((count, 2), np.float32)
+        table[self.nodes] = np.c_[self.targets.argmax(1), self.weights]
+        return table
+
+    @property
+    def classes(self) -> int:
+        return int(self.targets.shape[1])
+
+    def weighted(self, factors: Floats | Bools | float) -> "Examples":
+        return Examples(self.nodes, self.targets, self.weights * factors)
+
+    def thinned(self, most: int, rng: np.random.Generator) -> "Examples":
+        """At most so many of them, at random, with the same weight in all."""
+        if len(self.nodes) <= most:
+            return self
+        return self[rng.permutation(len(self.nodes))[:most]].weighted(len(self.nodes) / most)
+
+    def __getitem__(self, kept: Ints | Bools | slice) -> "Examples":
+        return Examples(self.nodes[kept], self.targets[kept], self.weights[kept])
 
     def __add__(self, other: "Examples") -> "Examples":
         return Examples(

@@ -2,58 +2,57 @@
 
 from dataclasses import dataclass
 
-from graphlabel.errors import InputError
+from graphlabel.methods.settings import Checked, between
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Checked):
+    describe: bool = True
+    """Whether the LLM is asked to describe the classes that have no description."""
     word_weight: float = 0.8
-    """Of a text's TF-IDF topics, beside 1 for the encoder's vector."""
+    """The weight of a text's TF-IDF topics, beside 1 for the encoder's vector."""
     steps: int = 15
-    """Of personalised PageRank."""
+    """How many steps of personalised PageRank smooth the vectors."""
     text_link_weight: float = 0.015
-    """Of a link between like texts in a sparse graph, beside 1 for an edge."""
-    components: int = 48
-    """Principal components, on which nodes are chosen and clustered, and discriminants fitted."""
+    """The weight of a link between like texts in a sparse graph, beside 1 for an edge."""
+    components: int = between(1, default=48)
+    """The principal components on which nodes are clustered and discriminants are fitted."""
+    view_spread: float = 1.5
+    """How far evidence may move a view's weight: the prior deviation of its logarithm."""
     name_weight: float = 0.7
-    """The ridge's prior mean is this times each class's name vector."""
-    label_weight: float = 0.7
-    answer_weight: float = 0.25
-    """A given label's and a fully trusted answer's weight, against a ridge penalty of 1."""
+    """Before any evidence, a class's score is this times the cosine with its description."""
+    label_weight: float = between(0.001, default=0.7)
+    """The weight of a given label, and of an answer from a trusted LLM."""
+    answer_weight: float = 0.1
+    """The weight of an answer from an LLM that is not trusted."""
     bias_removed: float = 0.75
     """The share of each class's mean log-probability that is taken as the LLM's own lean."""
     catch_all_power: float = 2.5
-    """How sharply an answer's weight falls as more classes could lie behind it."""
+    """How sharply an untrusted answer's weight falls as more classes could lie behind it."""
     saturation: float = 0.1
     """How soon more answers from a confused LLM stop adding weight."""
-    second_opinion: float = 1.0
-    """How strongly names and labels weigh in on what each answer means."""
+    second_opinion: float = 2.0
+    """How strongly names and labels weigh in on what an untrusted answer means."""
     self_training_rounds: int = 2
-    shrinkage: float = 0.3
-    """Of the discriminants' covariance, towards a sphere."""
+    shrinkage: float = between(0.001, 1, default=0.3)
+    """How far the discriminants' covariance is shrunk towards a sphere."""
     size_weight: float = 1.5
-    """Of the log of each class's size, in the discriminants."""
-    folds: int = 5
+    """The weight of the logarithm of each class's size, in the discriminants."""
+    folds: int = between(2, default=5)
     examples: int = 3
-    """Labelled nodes shown in a prompt."""
-    first_round: int = 20
-    """Questions before the first fit. Each later round doubles the total."""
-    covering_questions: int = 80
-    """Questions that only cover the graph. Later ones lean towards doubtful labels."""
+    """How many labelled nodes a prompt shows."""
+    first_round: int = between(1, default=20)
+    """The questions before the first fit. Each later round adds half as many as were asked."""
+    covering_questions: int = 40
+    """Until there are this many labels and answers, questions only cover the graph."""
+    probes: int = 40
+    """The most questions about labelled nodes, which measure the LLM."""
     settling_round: int = 80
     settled: float = 0.01
     least_trust: float = 0.02
-    """Asking stops once a round of `settling_round` questions or more changes fewer than `settled`
-    labels a question, or leaves the LLM with less than this trust."""
-    clusterings: int = 8
-    """K-means runs that vote on new classes."""
+    """After `settling_round` questions, asking stops if a round changes fewer than `settled`
+    labels a question, or if the answers' signal is below `least_trust`."""
+    clusterings: int = between(1, default=8)
+    """How many k-means runs vote on new classes."""
     least_novelty: float = 4.5
     """The log-likelihood ratio that a new class needs in its favour."""
-
-    def __post_init__(self) -> None:
-        counts = self.components, self.folds - 1, self.first_round, self.clusterings
-        if min(counts) < 1 or min(vars(self).values()) < 0 or not 0 < self.shrinkage <= 1:
-            raise InputError(
-                "The settings of auto must be 0 or more; components, first_round and clusterings "
-                "1 or more; folds 2 or more; and shrinkage above 0 and at most 1."
-            )

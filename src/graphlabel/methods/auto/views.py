@@ -1,125 +1,148 @@
-"""The nodes' vectors as `auto` sees them: centred, smoothed over the graph, and reduced."""
+"""The views of a node: each is a matrix with a row for every node, and gives one kernel."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Floats, centred, principal_axes, unit
+from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.encode.words import term_weights
 from graphlabel.gnn.propagate import Links
-from graphlabel.methods.auto.ridge import Examples, left_out
-from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.space import Space
+from graphlabel.graph.links import MOST_DIRECTED_NODES
+from graphlabel.methods.auto.smoothing import Smoothed, Smoother
 from graphlabel.methods.task import Task
 
-LEAST_FOLLOW, MOST_FOLLOW = 0.1, 0.9
-_FOLLOW_PER_LIKENESS = 4.0
-_LABELS_TO_COMPARE = 2000
-_SPARSE_DEGREE = 6
-_TEXT_LINKS = 10
-_SIZES_FOR_TEXT_LINKS = range(500, 10_000)
-"""Smaller graphs have too few like texts, and the search is quadratic."""
+Rows = Floats | sparse.csr_array
+
+ENCODER, TOPICS, LIKE_TEXTS, SMOOTH = "encoder", "topics", "like_texts", "smooth"
+SHARED = "shared."
+"""Followed by a column's name: the view of the nodes that share a value of that column."""
+RADIAL = {"encoder_radial": ENCODER, "smooth_radial": SMOOTH}
+"""Views whose kernel is a radial basis function of another view's rows."""
+EDGE_VIEWS = ("neighbours", "links_in", "links_out", "degrees")
+
+_PRIOR_WEIGHTS = {
+    ENCODER: 0.15,
+    "encoder_radial": 0.2,
+    TOPICS: 0.05,
+    "words": 0.15,
+    "letters": 0.15,
+    LIKE_TEXTS: 0.15,
+    SMOOTH: 1.0,
+    "smooth_radial": 0.3,
+    **dict.fromkeys(EDGE_VIEWS, 0.03),
+}
+_SHARED_PRIOR = 0.1
+_RADIAL_SHARPNESS = 3
+_DEGREE_BINS = 7
+_FEWEST_FOR_LIKE_TEXTS = 200
+_MOST_TERMS, _MOST_TERM_WEIGHTS = 50_000, 4_000_000
+"""A model holds a weight for each term and class, so many classes leave room for fewer terms."""
 
 
-@dataclass(frozen=True)
-class Views(Space):
-    basis: Floats
-    """The principal axes of `smooth`, as columns."""
-    reduced: Floats
-    """`smooth` on those axes."""
-    names: Floats
-    """A column for each class: the direction of its name, scaled by `name_strength`."""
-    name_strength: float
-    """Near 0 where the nodes spread along the names no more than along any direction; up to 1."""
-    follow: float
-    text_links: bool
-    smooth_centre: Floats
+class Views:
+    """Each view is built when it is first needed."""
+
+    def __init__(self, task: Task, smoother: Smoother) -> None:
+        self._task, self._smoother = task, smoother
+        self._built: dict[str, Rows] = {}
+
+    @cached_property
+    def prior(self) -> dict[str, float]:
+        """The views that this graph has, with their weights before any evidence."""
+        task, smoother = self._task, self._smoother
+        count, linked = len(smoother.own), bool(smoother.links.degrees.any())
+        has = {ENCODER: True, TOPICS: smoother.own.shape[1] > smoother.width, SMOOTH: linked}
+        if count <= MOST_DIRECTED_NODES:  # The other views would cost a larger graph too much.
+            has |= {
+                "encoder_radial": True,
+                LIKE_TEXTS: count >= _FEWEST_FOR_LIKE_TEXTS,
+                "smooth_radial": linked,
+                **dict.fromkeys(["words", "letters"], task.names is not None),
+                **dict.fromkeys(["neighbours", "degrees"], bool(self._edges.degrees.any())),
+                **dict.fromkeys(["links_in", "links_out"], task.direction is not None),
+            }
+        prior = {name: weight for name, weight in _PRIOR_WEIGHTS.items() if has.get(name)}
+        if count <= MOST_DIRECTED_NODES:
+            for column, strength in zip(smoother.groups, smoother.strengths[1:], strict=True):
+                prior[SHARED + column] = _SHARED_PRIOR * float(strength) ** 0.5
+        return prior
+
+    def rows(self, names: Collection[str], space: Smoothed) -> dict[str, Rows]:
+        """Each named view's matrix. A radial view gets that of the view that it is a function of."""
+        for name in {RADIAL.get(name, name) for name in names} - {SMOOTH, *self._built}:
+            self._built[name] = self._builders[name]()
+        built = self._built | {SMOOTH: space.smooth}
+        return {name: built[RADIAL.get(name, name)] for name in names}
+
+    @cached_property
+    def _builders(self) -> dict[str, Callable[[], Rows]]:
+        task, smoother, own = self._task, self._smoother, self._smoother.own
+        return {
+            ENCODER: lambda: own[:, : smoother.width],
+            TOPICS: lambda: own[:, smoother.width :],
+            "words": partial(self._terms, "words"),
+            "letters": partial(self._terms, "letters"),
+            LIKE_TEXTS: self._like_texts,
+            "neighbours": lambda: task.centred("neighbours.centre", self._edges.gather(own)),
+            "links_in": lambda: unit(self._direction.T @ own),
+            "links_out": lambda: unit(self._direction @ own),
+            "degrees": self._degrees,
+            **{SHARED + column: partial(self._group_means, column) for column in smoother.groups},
+        }
+
+    @cached_property
+    def _edges(self) -> Links:
+        kinds = len(self._smoother.strengths)
+        return self._smoother.weighted(np.eye(kinds)[0]) if kinds > 1 else self._task.links
+
+    @cached_property
+    def _direction(self) -> sparse.csr_array:
+        assert self._task.direction is not None
+        return self._task.direction.astype(np.float32)
+
+    def _terms(self, kind: Literal["words", "letters"]) -> Rows:
+        most = min(_MOST_TERMS, _MOST_TERM_WEIGHTS // max(len(self._task.classes), 1))
+        return term_weights(self._task.texts, kind, most, self._task.model)
+
+    def _like_texts(self) -> Rows:
+        links = Links(self._smoother.like_texts.sign())
+        return self._task.centred("like_texts.centre", links.smooth(self._smoother.own, 0.8, 8))
+
+    def _group_means(self, column: str) -> Rows:
+        groups = self._smoother.groups[column]
+        means = groups @ unit(groups.T @ self._smoother.own)
+        return self._task.centred(f"{SHARED}{column}.centre", means)
+
+    def _degrees(self) -> Rows:
+        """The number of links in and of links out, each as one of a few bins that double."""
+        sides = [self._edges.degrees]
+        if self._task.direction is not None:
+            sides = [self._direction.sum(0), self._direction.sum(1)]
+        bins = np.minimum(np.log2(1 + np.array(sides)).round(), _DEGREE_BINS - 1).astype(int)
+        rows = np.hstack(list(np.eye(_DEGREE_BINS, dtype=np.float32)[bins]))
+        return rows - self._task.model.setdefault("degrees.centre", rows.mean(0))
 
 
-def own_vectors(task: Task, settings: Settings) -> tuple[Floats, Floats]:
-    """Each node's, and each class name's."""
-    own, texts = task.centred("centre", task.vectors), [item.text for item in task.classes]
-    if task.names is None:
-        return own, np.zeros((len(texts), own.shape[1]), np.float32)
-    names, words = centred(task.names)[0], task.words(task.texts, texts, task.seed, task.model)
-    if words is not None:
-        weight, topics = settings.word_weight, task.centred("words.centre", words[: len(own)])
-        own = unit(np.hstack([own, weight * topics]))
-        names = unit(np.hstack([names, weight / 2 * centred(words[len(own) :])[0]]))
-    return own, names
+def features(
+    views: Mapping[str, Rows], nodes: Ints | slice, points: Mapping[str, Floats]
+) -> dict[str, Rows]:
+    """What a linear model reads of some nodes: for a radial view, their likeness to its `points`."""
+    return {
+        name: radial(rows[nodes], points[name]) if name in RADIAL else rows[nodes]
+        for name, rows in views.items()
+    }
 
 
-def smoothed(
-    task: Task, own: Floats, follow: float, text_links: bool, settings: Settings
-) -> Floats:
-    links = task.links
-    if text_links and len(own) < 2 * _SIZES_FOR_TEXT_LINKS.stop:
-        links = links.plus(settings.text_link_weight * _nearest(own))
-    return links.smooth(own, follow, settings.steps)
-
-
-def build_views(task: Task, settings: Settings) -> Views:
-    own, names = own_vectors(task, settings)
-    follow, few_links = _follow(task.links, own), 0 < task.links.degrees.mean() < _SPARSE_DEGREE
-    # A sparse graph falls into pieces, which weak links between like texts join.
-    text_links = follow == MOST_FOLLOW and few_links and len(own) in _SIZES_FOR_TEXT_LINKS
-    smooth = centred(smoothed(task, own, follow, text_links, settings))
-    views = _assembled(task, own, smooth, names.T, (follow, text_links), settings)
-    labels = Examples.of(task.given, len(task.classes), settings.label_weight)
-    return smoothed_further(views, task, labels, settings)
-
-
-def smoothed_further(views: Views, task: Task, examples: Examples, settings: Settings) -> Views:
-    """Noisy text hides good links, so smooth fully if that predicts the examples better."""
-    picked = np.random.default_rng(task.seed).permutation(len(examples.nodes))[:_LABELS_TO_COMPARE]
-    if views.follow == MOST_FOLLOW or len(picked) < 2 * max(examples.targets.shape[1], 1):
-        return views
-    furthest = centred(smoothed(task, views.own, MOST_FOLLOW, False, settings))
-    nodes, targets = examples.nodes[picked], examples.targets[picked] - examples.targets.mean(0)
-    near, far = (
-        ((left_out(smooth[nodes], targets, examples.weights[picked]) - targets) ** 2).sum(1)
-        for smooth in (views.smooth, furthest[0])
-    )
-    gain = near - far
-    if gain.mean() <= 1.5 * gain.std() / len(gain) ** 0.5:
-        return views
-    return _assembled(task, views.own, furthest, views.names, (MOST_FOLLOW, False), settings)
-
-
-def _assembled(
-    task: Task,
-    own: Floats,
-    smooth_and_centre: tuple[Floats, Floats],
-    names: Floats,
-    smoothing: tuple[float, bool],
-    settings: Settings,
-) -> Views:
-    (smooth, middle), centre = smooth_and_centre, task.model["centre"]
-    width, strength = len(centre), 0.0
-    if names.any():
-        spread = (unit(smooth[:, :width]) @ unit(names[:width].T).T).std() * width**0.5
-        strength = float(np.clip(spread - 1, 0.05, 1))
-    basis, names = principal_axes(smooth, settings.components), strength * unit(names.T).T
-    return Views(own, smooth, centre, basis, smooth @ basis, names, strength, *smoothing, middle)
-
-
-def _nearest(own: Floats) -> sparse.csr_array:
-    """Each node joined to those whose vectors are most like its own, as a symmetric matrix."""
-    places = unit(own @ principal_axes(own, 128))
-    blocks = []
-    for start in range(0, len(own), 1000):
-        near = places[start : start + 1000] @ places.T
-        np.fill_diagonal(near[:, start:], 0)
-        least = np.partition(near, -_TEXT_LINKS - 1, axis=1)[:, -_TEXT_LINKS - 1, None]
-        blocks.append(sparse.csr_array((near > np.maximum(least, 0)).astype(np.float32)))
-    links = sparse.vstack(blocks)
-    return sparse.csr_array(links + links.T)
-
-
-def _follow(links: Links, own: Floats) -> float:
-    present = np.asarray(own.any(1, keepdims=True), np.float32)
-    weight = float(np.vdot(present, links.gather(present)))
-    if weight < 1e-6:
-        return MOST_FOLLOW
-    likeness = float(np.einsum("ij,ij->", own, links.gather(own), dtype=np.float64)) / weight
-    return float(np.clip(_FOLLOW_PER_LIKENESS * likeness, LEAST_FOLLOW, MOST_FOLLOW))
+def radial(rows: Rows, points: Rows) -> Floats:
+    """The Gaussian kernel between the rows' directions and the points'. It is 0 for a zero row."""
+    assert isinstance(rows, np.ndarray)
+    assert isinstance(points, np.ndarray)
+    likeness = unit(rows) @ (_RADIAL_SHARPNESS * unit(points).T)
+    likeness -= _RADIAL_SHARPNESS
+    np.exp(likeness, out=likeness)
+    likeness[~rows.any(1)] = 0
+    likeness[:, ~points.any(1)] = 0
+    return likeness

@@ -12,7 +12,7 @@ from graphlabel.methods.auto.discovery.clusters import Sample
 from graphlabel.methods.auto.discovery.partition import count_classes, partition
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.views import Views
+from graphlabel.methods.auto.smoothing import Smoothed
 from graphlabel.methods.naming import name_groups
 from graphlabel.methods.task import Task
 from graphlabel.threads import one_thread
@@ -31,7 +31,8 @@ class Discovery:
 
 def discover(
     task: Task,
-    views: Views,
+    views: Smoothed,
+    name_strength: float,
     leaning: Floats,
     said: Floats,
     annotator: Annotator | None,
@@ -57,7 +58,7 @@ def discover(
         if names is not None:
             fit = views.closeness(views.smooth[member].mean(0, keepdims=True), names).max()
             share = member.sum() / len(sample.nodes)
-            evidence += novelty.from_names(float(fit), share, views.name_strength)
+            evidence += novelty.from_names(float(fit), share, name_strength)
         return evidence > settings.least_novelty
 
     sizes = np.bincount(groups[(groups >= listed) & (task.given == UNKNOWN)], minlength=count)
@@ -88,7 +89,7 @@ def members_weight(votes: Floats, settings: Settings) -> Floats:
 
 def _sample(
     task: Task,
-    views: Views,
+    views: Smoothed,
     names: Floats | None,
     leaning: Floats,
     asked: Ints,

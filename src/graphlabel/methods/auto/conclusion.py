@@ -1,0 +1,153 @@
+"""From a fit to an outcome: the answers laid over it, and the evidence for each label."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphlabel.arrays import Bools, Floats, Ints, shares, unit
+from graphlabel.classes import UNKNOWN
+from graphlabel.methods.auto import verdicts
+from graphlabel.methods.auto.agreement import held_out_agreement
+from graphlabel.methods.auto.learner import Learned, Learner, Lessons
+from graphlabel.methods.auto.teaching import less_bias
+from graphlabel.methods.auto.trust import overruling_pays
+from graphlabel.methods.auto.views import EDGE_VIEWS, SHARED, SMOOTH
+from graphlabel.methods.support import supporters
+from graphlabel.methods.task import Outcome
+from graphlabel.result import Evidence
+
+_WEAK_ACCURACY = 0.72
+_PRIOR_PROBES = 20
+_ENOUGH_TO_CHECK = 10
+
+
+def concluded(learner: Learner, lessons: Lessons, learned: Learned) -> Outcome:
+    """The fit's beliefs become the outcome's probabilities, and are changed in place."""
+    answers, given, beliefs = lessons.answers, lessons.given, learned.beliefs
+    agreement = held_out_agreement(learned, answers, given)
+    disputed, overruling = _lay_answers_over(learner, lessons, learned)
+    labelled = np.flatnonzero(given != UNKNOWN)
+    labels, choices = np.where(given == UNKNOWN, beliefs.argmax(1), given), answers.scores.argmax(1)
+    upheld = (choices == labels[answers.nodes]) & (choices < lessons.listed)
+    witnesses = np.r_[labelled, answers.nodes[upheld & (given[answers.nodes] == UNKNOWN)]]
+    places = unit(learned.space.reduced)
+    evidence = Evidence(
+        supporters=supporters(places, labels, witnesses),
+        held_out=_of_labels(learned.held_out, learned.tested, given),
+        held_out_without_llm=_of_labels(learned.held_out_without_llm, learned.tested, given),
+        disputed=disputed,
+    )
+    if evidence.held_out is not None:
+        evidence = replace(evidence, label_shares=learned.label_shares)
+    model = learned.classifier.arrays(learned.space) | {"places": places.astype(np.float16)}
+    if len(lessons.members.nodes):
+        model["members"] = lessons.members.by_node(len(given))
+    figures: dict[str, Any] = {
+        "follow": learned.space.follow,
+        "weights": learned.blend,
+        "view_weights": dict(learned.weights.views),
+        "link_worth": _link_worth(learner, learned),
+        "confidence_checked_on": _checked_on(lessons, learned),
+        "llm_trust": learned.trust * learned.teaching.signal,
+        "llm_probes": learned.record.probes,
+        "llm_probes_right": learned.record.probes - learned.record.errors,
+        "overruling": overruling,
+        "held_out_agreement": agreement,
+    }
+    return Outcome(beliefs, model, figures, evidence=evidence)
+
+
+def _lay_answers_over(
+    learner: Learner, lessons: Lessons, learned: Learned
+) -> tuple[Bools | None, bool]:
+    """Gives whether each node's answer is disputed, and whether answers could be overruled."""
+    answers, beliefs, listed = lessons.answers, learned.beliefs, lessons.listed
+    if not len(answers.nodes):
+        return None, False
+    # What the model would believe of each node if it had not been told.
+    untold = beliefs[answers.nodes]
+    _, here, there = np.intersect1d(answers.nodes, learned.tested, return_indices=True)
+    untold[here] = learned.held_out[there]
+    choices, given = answers.scores.argmax(1), lessons.given[answers.nodes]
+    named = np.arange(beliefs.shape[1]) == choices[:, None]
+    named[choices == listed] = lessons.discovered
+    open_ = named.any(1) & (given == UNKNOWN)
+
+    # A label that could not be held out would vouch for the model unfairly.
+    fair = np.isin(answers.nodes, learned.tested) & (choices < listed)
+    corrected = np.isin(answers.nodes, lessons.corrected)
+    overruling = not learner.task.agreement and (
+        lessons.small_llm
+        or overruling_pays(
+            learned.record, np.where(fair, choices, UNKNOWN), untold, given, corrected
+        )
+    )
+    if overruling:
+        said = less_bias(answers, lessons.small_llm, learner.settings)[:, :listed]
+        if (
+            kept := (said.sum(1) > 0.5) & np.isin(answers.nodes, learned.teaching.examples.nodes)
+        ).any():
+            said = np.pad(shares(said[kept]), [(0, 0), (0, beliefs.shape[1] - listed)])
+            weighed = verdicts.weighed_against(untold[kept], said, learned.teaching.shared)
+            beliefs[answers.nodes[kept]] = weighed
+    else:
+        sure, accuracy = verdicts.sureness(answers)[open_], _accuracy(learned)
+        beliefs[answers.nodes[open_]] = verdicts.standing(
+            untold[open_], named[open_], sure, accuracy
+        )
+    disputed = np.zeros(len(beliefs), bool)
+    disputed[answers.nodes] = open_ & verdicts.disputes(untold, named)
+    return disputed, bool(overruling)
+
+
+def _accuracy(learned: Learned) -> float:
+    """The LLM's, from how far it is trusted, and from any probes."""
+    record, classes = learned.record, learned.beliefs.shape[1]
+    usual = _WEAK_ACCURACY + learned.trust * (verdicts.USUAL_ACCURACY - _WEAK_ACCURACY)
+    if (
+        verdicts.can_judge(learned.beliefs) > 0.5
+        and len(learned.teaching.examples.nodes) >= _PRIOR_PROBES
+    ):
+        usual = 1 / classes + learned.teaching.signal**0.5 * (usual - 1 / classes)
+    return (_PRIOR_PROBES * usual + record.probes - record.errors) / (_PRIOR_PROBES + record.probes)
+
+
+def _of_labels(rows: Floats | None, tested: Ints, given: Ints) -> Floats | None:
+    """A row for each labelled node, which is NaN if it was not held out; None if none was."""
+    labelled, kept = np.flatnonzero(given != UNKNOWN), given[tested] != UNKNOWN
+    if rows is None or not kept.any():
+        return None
+    found = np.full((len(labelled), rows.shape[1]), np.nan, np.float32)
+    found[np.searchsorted(labelled, tested[kept])] = rows[kept]
+    return found
+
+
+def _checked_on(lessons: Lessons, learned: Learned) -> str | None:
+    """What the confidences were scaled on: held-out `labels`, held-out `answers`, or nothing."""
+    labels = np.sum(lessons.given[learned.tested] != UNKNOWN)
+    if len(lessons.members.nodes):
+        return None
+    if labels >= _ENOUGH_TO_CHECK and np.any(learned.label_shares):
+        return "labels"
+    return "answers" if learned.trust * (len(learned.tested) - labels) >= _ENOUGH_TO_CHECK else None
+
+
+def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
+    """The share of the views' weight that rests on the edges, and on each `--link-by` column.
+
+    The smoothed vectors' weight is divided as the kinds of link are weighted in smoothing.
+    """
+    smoother, views = learner.smoother, learned.weights.views
+    kinds = np.diag(smoother.strengths)
+    volumes = (
+        np.array([smoother.weighted(x).degrees.sum() for x in kinds])
+        if smoother.groups
+        else smoother.links.degrees.sum(keepdims=True)
+    )
+    smoothing = (views.get(SMOOTH, 0) + views.get("smooth_radial", 0)) * learned.space.follow
+    of_edges, *of_columns = (smoothing * volumes / max(volumes.sum(), 1e-9)).tolist()
+    worth = {"edges": of_edges + sum(views.get(x, 0) for x in EDGE_VIEWS)} if volumes[0] else {}
+    for column, share in zip(smoother.groups, of_columns, strict=True):
+        worth[f"shared {column}"] = share + views.get(SHARED + column, 0)
+    return worth

@@ -1,0 +1,162 @@
+"""Each node's own vector, and how far and along which links it is smoothed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.arrays import Floats, centred, principal_axes, unit
+from graphlabel.encode.words import word_vectors
+from graphlabel.gnn.propagate import Links
+from graphlabel.graph.links import column_groups, no_links
+from graphlabel.methods.auto.ridge import Examples, left_out
+from graphlabel.methods.auto.settings import Settings
+from graphlabel.methods.space import Space
+from graphlabel.methods.task import Task
+
+LEAST_FOLLOW, MOST_FOLLOW = 0.1, 0.9
+_FOLLOW_PER_LIKENESS = 4.0
+_EXAMPLES_TO_COMPARE = 2000
+_SPARSE_DEGREE = 6
+_LIKE_TEXTS = 10
+_MOST_SEARCHED = 10_000
+_SIZES_FOR_TEXT_LINKS = range(500, 10_000)
+"""Smaller graphs have too few like texts, and larger ones gain too little."""
+
+
+@dataclass(frozen=True)
+class Smoothed(Space):
+    follow: float
+    """The chance that personalised PageRank follows a link rather than restarts."""
+    text_links: bool
+    """Whether weak links between like texts were added to the graph."""
+    smooth_centre: Floats
+    components: int
+
+    @cached_property
+    def basis(self) -> Floats:
+        """The principal axes of `smooth`, as columns."""
+        return principal_axes(self.smooth, self.components)
+
+    @cached_property
+    def reduced(self) -> Floats:
+        """`smooth` on those axes."""
+        return self.smooth @ self.basis
+
+
+class Smoother:
+    """What it fits goes into the task's model, and is used again if it is there."""
+
+    def __init__(self, task: Task, settings: Settings) -> None:
+        self._task, self._settings = task, settings
+        self.own = task.centred("centre", task.vectors)
+        """The encoder's vector or the features, then any topics: centred, of unit length."""
+        self.width = self.own.shape[1]
+        """How many of those columns come before the topics."""
+        words = None if task.names is None else task.words(task.texts, task.seed, task.model)
+        if words is not None:
+            topics = settings.word_weight * task.centred("words.centre", words)
+            self.own = unit(np.hstack([self.own, topics]))
+        self.groups = {column: column_groups(cells) for column, cells in task.shared.items()}
+        if "link_strengths" not in task.model:
+            task.model["link_strengths"] = self._strengths()
+        self.strengths = task.model["link_strengths"]
+        """The weight in smoothing of the edges, and then of each column's groups."""
+        self.links = self.weighted(self.strengths) if self.groups else task.links
+
+    def weighted(self, strengths: Floats) -> Links:
+        """The links, with these weights for the edges and for each column's groups."""
+        parts = [no_links(len(self.own), 0), *self.groups.values()]
+        each = np.repeat(strengths, [part.shape[1] for part in parts])
+        return self._task.links.reweighted(
+            strengths[0], sparse.csr_array(sparse.hstack(parts)), each
+        )
+
+    def _strengths(self) -> Floats:
+        """A kind of link counts by how alike the nodes that it joins read, beside the best kind."""
+        if not self.groups:
+            return np.ones(1)
+        kinds = map(self.weighted, np.eye(len(self.groups) + 1))
+        likeness = np.array([_likeness(links, self.own) or 0.0 for links in kinds])
+        likeness = np.maximum(likeness, LEAST_FOLLOW / _FOLLOW_PER_LIKENESS)
+        return np.asarray((likeness / likeness.max()) ** 2)
+
+    def class_directions(self, texts: list[str], encoded: Floats | None) -> Floats:
+        """A column like `own` for each class's text; zeros if the nodes have given features."""
+        if encoded is None or not texts:
+            return np.zeros((self.own.shape[1], len(texts)), np.float32)
+        names, words = centred(encoded)[0], word_vectors(texts, self._task.seed, self._task.model)
+        if words is not None and self.own.shape[1] > self.width:
+            names = unit(np.hstack([names, self._settings.word_weight / 2 * centred(words)[0]]))
+        return names.T
+
+    def smoothed(self, follow: float, text_links: bool, centre: Floats | None = None) -> Smoothed:
+        links, settings = self.links, self._settings
+        if text_links:
+            links = links.plus(settings.text_link_weight * self.like_texts)
+        smooth, centre = centred(links.smooth(self.own, follow, settings.steps), centre)
+        own_centre = self._task.model["centre"]
+        return Smoothed(
+            self.own, smooth, own_centre, follow, text_links, centre, settings.components
+        )
+
+    @cached_property
+    def by_text(self) -> Smoothed:
+        """The more alike linked nodes read, the further they are smoothed."""
+        likeness, follow = _likeness(self.links, self.own), MOST_FOLLOW
+        if likeness is not None:
+            follow = float(np.clip(_FOLLOW_PER_LIKENESS * likeness, LEAST_FOLLOW, MOST_FOLLOW))
+        # A sparse graph falls into pieces, which weak links between like texts join.
+        few_links = 0 < self.links.degrees.mean() < _SPARSE_DEGREE
+        joined = follow == MOST_FOLLOW and few_links and len(self.own) in _SIZES_FOR_TEXT_LINKS
+        return self.smoothed(follow, bool(joined))
+
+    @cached_property
+    def _furthest(self) -> Smoothed:
+        return self.smoothed(MOST_FOLLOW, False)
+
+    def best_for(self, examples: Examples) -> Smoothed:
+        """Noisy text hides good links, so smooth fully if that predicts the examples better."""
+        order = np.random.default_rng(self._task.seed).permutation(len(examples.nodes))
+        some = examples[order[:_EXAMPLES_TO_COMPARE]]
+        if self.by_text.follow == MOST_FOLLOW or len(some.nodes) < 2 * max(some.classes, 1):
+            return self.by_text
+        targets = some.targets - some.targets.mean(0)
+        near, far = (
+            ((left_out(space.smooth[some.nodes], targets, some.weights) - targets) ** 2).sum(1)
+            for space in (self.by_text, self._furthest)
+        )
+        gain = near - far
+        return self._furthest if gain.mean() > 1.5 * gain.std() / len(gain) ** 0.5 else self.by_text
+
+    @cached_property
+    def like_texts(self) -> sparse.csr_array:
+        """Each node joined to those whose vectors are most like its own, as a symmetric matrix.
+
+        A large graph is searched in a sample, which does not depend on the order of the nodes.
+        """
+        places, count = unit(self.own @ principal_axes(self.own, 128)), len(self.own)
+        searched = np.sort(
+            np.argsort(self.own[:, 0], kind="stable")[:: count // _MOST_SEARCHED + 1]
+        )
+        points, blocks = places[searched].T, []
+        for start in range(0, count, 1000):
+            near = places[start : start + 1000] @ points
+            (inside,) = np.nonzero((searched >= start) & (searched < start + 1000))
+            near[searched[inside] - start, inside] = 0
+            least = np.partition(near, -_LIKE_TEXTS - 1, axis=1)[:, -_LIKE_TEXTS - 1, None]
+            rows, columns = np.nonzero(near > np.maximum(least, 0))
+            ones = np.ones(len(rows), np.float32)
+            blocks.append(sparse.csr_array((ones, (rows, searched[columns])), (len(near), count)))
+        links = sparse.vstack(blocks)
+        return sparse.csr_array(links + links.T)
+
+
+def _likeness(links: Links, own: Floats) -> float | None:
+    """The mean cosine of linked nodes, or None if no two nodes with vectors are linked."""
+    present = np.asarray(own.any(1, keepdims=True), np.float32)
+    weight = float(np.vdot(present, links.gather(present)))
+    if weight < 1e-6:
+        return None
+    return float(np.einsum("ij,ij->", own, links.gather(own), dtype=np.float64)) / weight

@@ -1,0 +1,96 @@
+"""How good the LLM is, as far as a run can tell: what it may teach, and if it may be overruled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaln, expit
+
+from graphlabel.annotate.annotator import Answers
+from graphlabel.arrays import Bools, Floats, Ints
+from graphlabel.classes import UNKNOWN
+
+_GOOD_DISSENT, _WEAK_DISSENT = (0.7, 11.3), (2.0, 6.0)
+"""Beta distributions of the share of clear cases that a good and a weak LLM answer otherwise."""
+_GOOD_ERRORS, _WEAK_ERRORS = 0.15, 0.35
+_LOG_ODDS_IF_RATED, _LOG_ODDS_OTHERWISE = 3.0, -1.0
+_ENOUGH_CLEAR_CASES = 0.05, 0.25
+"""With fewer than the first share of nodes as clear cases, names are no second opinion at all."""
+_MODEL_WINS = 0.2, 0.7
+"""The share of disagreements in which the model is right, if answers should stand and if not."""
+_UNCHECKED_DISPUTE = 0.25
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the nodes whose class is plain, or given, show of the LLM."""
+
+    clear_cases: int
+    dissents: int
+    """Of the clear cases, those that the LLM put in another class."""
+    probes: int
+    errors: int
+    """Of the probes, which are answers about nodes with a given label, those that were wrong."""
+    rated: bool
+    """Whether the LLM states its confidence, as the weak models of earlier years did not."""
+
+    @classmethod
+    def of(cls, answers: Answers, choices: Ints, clear: Ints, given: Ints) -> "Record":
+        """`choices`, `clear` and `given` have a class, or -1, for each answer."""
+        probed, clear_case = (given != UNKNOWN) & (choices != UNKNOWN), clear != UNKNOWN
+        clear_case &= (given == UNKNOWN) & (choices != UNKNOWN)
+        return cls(
+            int(clear_case.sum()),
+            int(np.sum(clear_case & (choices != clear))),
+            int(probed.sum()),
+            int(np.sum(probed & (choices != given))),
+            bool(np.isfinite(answers.stated).sum() > len(answers.nodes) / 2),
+        )
+
+    @property
+    def log_odds_by_names(self) -> float:
+        """That the LLM is a good one, before the probes."""
+        wrong, right = self.dissents, self.clear_cases - self.dissents
+        good, weak = (
+            betaln(a + wrong, b + right) - betaln(a, b) for a, b in (_GOOD_DISSENT, _WEAK_DISSENT)
+        )
+        return float((_LOG_ODDS_IF_RATED if self.rated else _LOG_ODDS_OTHERWISE) + good - weak)
+
+    def trust(self, clear_share: float) -> float:
+        """From 0, where answers must be read with care, to 1, where they teach as labels do.
+
+        Care means leaning on names and labels, so it takes a graph with clear cases, or probes.
+        """
+        by_probes = _log_ratio(self.errors, self.probes - self.errors, _GOOD_ERRORS, _WEAK_ERRORS)
+        doubt = expit(-2 * (self.log_odds_by_names + by_probes))
+        second_opinion = max(np.interp(clear_share, _ENOUGH_CLEAR_CASES, (0, 1)), self.probes / 20)
+        return float(1 - doubt * min(second_opinion, 1))
+
+    @property
+    def is_confused(self) -> bool:
+        """Whether it contradicts more than a fifth of the clear cases, beyond reasonable doubt."""
+        from scipy.special import bdtrc
+
+        return self.dissents > 0 and bdtrc(self.dissents - 1, self.clear_cases, 0.2) < 0.01
+
+
+def overruling_pays(
+    record: Record, choices: Ints, held_out: Floats, given: Ints, corrected: Bools
+) -> bool:
+    """Whether labels show that the model is likelier to be right where it and the LLM differ.
+
+    This is a sign test on the labelled nodes that were asked about. `held_out` is the model's
+    belief about each answered node, when it has seen neither that node's answer nor its label.
+    """
+    guesses = held_out.argmax(1)
+    differ = (guesses != choices) & (choices != UNKNOWN)
+    wins, losses = np.sum(differ & (guesses == given)), float(np.sum(differ & (choices == given)))
+    if corrected.any() and not np.any((choices == given) & corrected):
+        # A person who only records errors has passed over many answers that were right.
+        losses += _UNCHECKED_DISPUTE * np.sum(differ & (given == UNKNOWN))
+    by_labels = _log_ratio(wins, losses, _MODEL_WINS[1], _MODEL_WINS[0])
+    return bool(wins >= 2 and by_labels > record.log_odds_by_names)
+
+
+def _log_ratio(hits: float, misses: float, rate: float, other_rate: float) -> float:
+    """The log-likelihood ratio of one binomial rate to another."""
+    return float(hits * np.log(rate / other_rate) + misses * np.log((1 - rate) / (1 - other_rate)))

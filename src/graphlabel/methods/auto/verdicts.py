@@ -1,0 +1,77 @@
+"""The probabilities of a node that the LLM was asked about."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from graphlabel.annotate.annotator import Answers
+from graphlabel.arrays import Bools, Floats, shares
+
+USUAL_ACCURACY = 0.87
+"""Of an LLM that does not say how sure it is, and that nothing has measured."""
+_SUREST = 0.99
+_PER_STATED, _PER_BELIEF = 0.9, 0.45
+"""How far the log-odds that an answer is right follow those of the LLM, and those of the model."""
+_USUAL_STATED = 0.85
+_DISPUTING_ODDS = 4
+_EM_STEPS = 10
+_LEAST_OWN_ANSWER_POWER = 0.3
+_PRESUMED_SKILL = 0.8
+
+
+def sureness(answers: Answers) -> Floats:
+    """How sure the LLM was of each answer: the lower of its word and its probability; or NaN."""
+    graded = np.isfinite(answers.scores).all(1)
+    top = np.where(graded, np.exp(answers.scores.max(1, initial=-np.inf)), np.nan)
+    # Chat models give nearly every answer a probability near 1, so only a lower one tells anything.
+    return np.asarray(np.fmin(answers.stated, np.where(top < 0.9, top, np.nan)))
+
+
+def standing(beliefs: Floats, named: Bools, sure: Floats, accuracy: float) -> Floats:
+    """Each answer is its node's likeliest class, with the estimated chance that it is right.
+
+    `beliefs` is what the model would think without that answer, and `named` marks the class that
+    it names, or for "none of these", every new class. `accuracy` is that of the LLM as a whole.
+    """
+    beliefs = beliefs + 1e-9
+    support = (beliefs * named).sum(1)
+    odds = logit(accuracy) + _PER_BELIEF * logit(support.clip(0.01, 0.99))
+    odds += _PER_STATED * np.nan_to_num(logit(sure.clip(0.05, 0.97)) - logit(_USUAL_STATED))
+    inside, outside = shares(beliefs * named), shares(beliefs * ~named)
+    least = 1.02 * outside.max(1) / (inside.max(1) + outside.max(1))
+    right = np.maximum(np.minimum(expit(odds), _SUREST), least).clip(max=1)[:, None]
+    return shares(right * inside + (1 - right) * outside)
+
+
+def disputes(beliefs: Floats, named: Bools) -> Bools:
+    """Whether the model, without each answer, would be fairly sure of another class."""
+    rival, support = (beliefs * ~named).max(1), (beliefs * named).sum(1)
+    return np.asarray((rival > 0.5) & (rival > _DISPUTING_ODDS * support))
+
+
+def weighed_against(beliefs: Floats, said: Floats, shared: float) -> Floats:
+    """Bayes' rule, which may overrule an answer, with the LLM's confusions fitted by EM.
+
+    `shared` is how far the LLM and the model err together, from 0 to 1.
+    """
+    classes, posterior = said.shape[1], beliefs
+    usual, presumed = (said.sum(0) + 1) / (len(said) + classes), 1 - can_judge(beliefs)
+
+    def confusion(skill: float) -> Floats:
+        rates: Floats = skill * np.eye(classes) + (1 - skill) * usual
+        return rates
+
+    for _ in range(_EM_STEPS):
+        counts = posterior.T @ said
+        chance = float(posterior.mean(0) @ usual)
+        skill = np.clip((np.trace(counts) / (len(said) + 2) - chance) / (1.001 - chance), 0, 1)
+        fitted = shares(counts + classes * confusion(skill))
+        likelihood = said @ (fitted + presumed * (confusion(_PRESUMED_SKILL) - fitted)).T
+        posterior = shares(beliefs * likelihood)
+    power = 1 - (1 - _LEAST_OWN_ANSWER_POWER) * shared
+    return shares(beliefs * likelihood**power)
+
+
+def can_judge(beliefs: Floats) -> float:
+    """From 0, for beliefs that are too vague to say whether an LLM is right, to 1."""
+    chance = 1 / beliefs.shape[1]
+    return float(np.clip(2 * (beliefs.max(1).mean() - chance) / (1.001 - chance), 0, 1))
