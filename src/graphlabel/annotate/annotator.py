@@ -127,7 +127,9 @@ class Annotator(Asker):
         nodes = np.flatnonzero(self.answerable)
         # Going by the texts alone keeps the prompt, and so its cached reply, as labels are added.
         salt = zlib.crc32(str(seed).encode())
-        marks = [zlib.crc32(self.texts[node].encode(errors="replace"), salt) for node in nodes]
+        marks = [
+            zlib.crc32(self.texts[node].encode(errors="replace"), salt) for node in nodes.tolist()
+        ]
         nodes = nodes[np.unique(marks, return_index=True)[1]]
         labels, firsts = np.unique(given[nodes], return_index=True)
         prompt = describing_prompt(

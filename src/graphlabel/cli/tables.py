@@ -14,9 +14,11 @@ from rich.table import Column, Table
 import graphlabel as gl
 from graphlabel.cli.text import printable
 from graphlabel.evaluation.audit import Audit
-from graphlabel.store.run import LABELS, RECORD, REPORT
+from graphlabel.report.findings import findings
+from graphlabel.store.run import CLASSES, LABELS, RECORD, REPORT, free_name
 
 _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
+_UNREPRESENTATIVE = "not estimated, as the labels leave out classes that hold many of the nodes"
 
 
 def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
@@ -43,13 +45,27 @@ def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
         counts.append(f"{blank:,} left blank")
     accuracy = (f"{share:.1%} {_CHECKS[name]}" for name, share in checked.items())
     notes = (f"{note} ({count:,})" for note, count in frame["note"].value_counts().items())
+    about = [f"{classes['new'].sum()} new"] * result.settings["discover"]
+    if written := classes["model_written"].sum():
+        about.append(
+            f"{written} with a model-written description: edit those, then refit --classes"
+        )
     lines = {
         "Nodes": f"{len(frame):,}{edges}: {', '.join(counts)}",
-        "Classes": f"{classes['new'].sum()} new" if result.settings["discover"] else "",
-        "Accuracy": ", ".join(accuracy),
+        "Classes": ", ".join(about),
+        "Accuracy": ", ".join(accuracy) or _UNREPRESENTATIVE * ("cv_accuracy" in classes),
+        **findings(result),
         "Notes": ", ".join(notes),
     }
-    _print(table, *_lines(lines | _spending(result, seconds, out, [LABELS, REPORT])))
+    _print(
+        table,
+        *_lines(
+            lines
+            | _spending(
+                result, seconds, out, [LABELS, free_name(out.expanduser(), CLASSES), REPORT]
+            )
+        ),
+    )
 
 
 def print_output(output: gl.Output, out: Path, seconds: float) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN
+from graphlabel.report.findings import findings
 from graphlabel.report.layout import layout
-from graphlabel.result import DOUBTFUL, OVERRULED, STRANGE, Labelling
+from graphlabel.result import DISPUTED, DOUBTFUL, OVERRULED, STRANGE, Labelling
 
 _MOST_LISTED = 35_000
 _MOST_MAPPED = 4_000
@@ -21,7 +22,7 @@ _MOST_NEIGHBOURS = 30
 _EXAMPLES = 3
 _ESCAPED = re.compile(rb'[<"\\\x00-\x1f]')
 """In the page, each of these takes up to six bytes."""
-_NOTES = {"overruled": OVERRULED, "doubtful": DOUBTFUL, "strange": STRANGE}
+_NOTES = {"disputed": DISPUTED, "overruled": OVERRULED, "doubtful": DOUBTFUL, "strange": STRANGE}
 
 
 def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
@@ -30,6 +31,7 @@ def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
     confidence, inferred = frame["confidence"].to_numpy(), result.given == UNKNOWN
     shuffled = np.random.default_rng(0).permutation(count)[:_MOST_LISTED]
     worry = np.where(inferred, confidence, frame["runner_up_confidence"].fillna(0))
+    worry = np.where(frame["note"] == DISPUTED, 1 - confidence, worry)
     noted = {name: np.flatnonzero(frame["note"] == note) for name, note in _NOTES.items()}
     worst = {k: x[np.argsort(-worry[x], kind="stable")[:_MOST_NOTED]] for k, x in noted.items()}
     surest = shuffled[np.argsort(-(confidence * inferred)[shuffled], kind="stable")]
@@ -55,6 +57,7 @@ def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
         "histogram": np.histogram(confidence[inferred], 10, (0, 1))[0].tolist(),
         "expected": float(confidence[inferred].mean()) if inferred.any() else None,
         "checked": result.cross_validation(),
+        "findings": findings(result),
         "noted": {
             k: {"count": len(noted[k]), "nodes": place[x].tolist()} for k, x in worst.items()
         },

@@ -111,7 +111,7 @@ function classesCard() {
   const rows = [...data.classes.entries()].sort(([, a], [, b]) => b.new - a.new || b.nodes - a.nodes);
   return card("", "Classes", "", table(["Class", "Nodes", "Given", "Confidence", "Surest examples"], rows.map(([index, item]) => [
     cell("", make("b", null, named(index)), item.new && make("span.badge", null, "new"),
-      make("div.quiet", null, item.description), additions.classTools?.(index)),
+      make("div.quiet", null, item.description, item.model_written && make("span.badge", null, "model-written")), additions.classTools?.(index)),
     cell(".number", number(item.nodes), make("div.bar", { style: { width: `${(60 * item.nodes) / most}px`, background: colour(index) } })),
     cell(".number", number(item.given)),
     cell(".number", percent(item.mean_confidence)),
@@ -125,8 +125,7 @@ function confidenceCard() {
   const bars = data.histogram.map((count, bin) =>
     make("div", { title: `${number(count)} nodes from ${10 * bin}% to ${10 * bin + 10}%` }, short.format(count),
       make("i", { style: { height: `${(130 * count) / most}px` } }), make("span.quiet", null, `${10 * bin}%`)));
-  const basis = data.checked.cv_accuracy == null ? "It is an estimate: an audit in review measures it." : "It is scaled on held-out labels.";
-  return card(".half", "Confidence", `Of the labels that were not given. ${basis}`, make("div.histogram", null, bars));
+  return card(".half", "Confidence", `Of the labels that were not given. It is ${data.findings.Confidence}.`, make("div.histogram", null, bars));
 }
 
 function spendingCard() {
@@ -139,11 +138,12 @@ function spendingCard() {
     ["Seconds", Object.entries(data.seconds).map(([stage, spent]) => `${stage} ${spent.toFixed(1)}`).join(", ")],
     ["Labels", ["given", "llm", "inferred"].map((name) => `${number(sources[name] ?? 0)} ${name}`).join(", ")],
     ["Encoder", settings.encoder],
+    ...Object.entries(data.findings).filter(([heading]) => heading !== "Confidence"),
   ]));
 }
 
 function notedCard(title, { count, nodes }, head, other) {
-  const note = count ? `${number(count)} in all${count > nodes.length ? `; the first ${nodes.length}` : ""}, surest first.` : "None.";
+  const note = count ? `${number(count)} in all${count > nodes.length ? `; the first ${nodes.length}` : ""}, most worth checking first.` : "None.";
   const rows = nodes.map((node) => [cell(".wide", nodeButton(node)), cell("", named(data.nodes.label[node])), cell("", other[node] !== -1 && named(other[node]))]);
   return card("", title, note, count > 0 && table(["Node", "Label", head], rows));
 }
@@ -187,7 +187,8 @@ function draw() {
   byId("subtitle").textContent = `Labelled by ${settings.method}${data.edges == null ? "" : `, over ${number(data.edges)} edges`}.`;
   byId("main").replaceChildren(...[
     ...additions.top(), tiles(), mapCard(), classesCard(), confidenceCard(), spendingCard(),
-    notedCard("Where the LLM and the graph disagree", noted.overruled, "LLM's answer", nodes.answer),
+    noted.disputed.count > 0 && notedCard("Disputed answers", noted.disputed, "The other evidence says", nodes.rival),
+    (noted.overruled.count > 0 || !noted.disputed.count) && notedCard("Where the LLM and the graph disagree", noted.overruled, "LLM's answer", nodes.answer),
     notedCard("Given labels that look wrong", noted.doubtful, "Likelier", nodes.rival),
     noted.strange.count > 0 && notedCard("New nodes that fit no class", noted.strange, "Runner-up", nodes.rival),
   ].filter(Boolean));

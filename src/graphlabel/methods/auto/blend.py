@@ -7,6 +7,7 @@ from graphlabel.arrays import Floats
 from graphlabel.threads import one_thread
 
 _MOST_EXAMPLES = 5000
+_SHARPEST_GUESS = 3.5
 _SPREAD = 0.25
 _COST_OF_A_SOURCE = 3.0
 
@@ -38,9 +39,9 @@ def blend_weights(scores: Floats, targets: Floats, counts: Floats, guess: float)
     return best
 
 
-def guessed_sharpness(stability: float, classes: int) -> float:
+def guessed_sharpness(separation: float, classes: int) -> float:
     """The factor on standardised scores that calibrates them, where nothing can check it.
 
-    It goes by the share of nodes on which two kinds of model agree, and by the number of classes.
+    It grows with how far apart the classes lie. The constants were fitted to runs by names alone.
     """
-    return float(np.clip(0.75 / max(1 - stability, 0.01) ** 0.3 * (classes / 7) ** 0.15, 0.6, 2.4))
+    return float(np.clip(0.26 * separation**0.74 * (classes / 7) ** -0.27, 0.3, _SHARPEST_GUESS))

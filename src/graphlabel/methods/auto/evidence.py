@@ -17,9 +17,10 @@ from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.threads import one_thread
 
-_BIAS, _NOISE = 0.05, 0.35
+_BIAS, _NOISE = 0.15, 0.35
 _NAME_SPREAD = 0.3
 _USUAL_SHARPNESS = 2.0
+_ENOUGH_EXAMPLES = 80
 _STEPS = 12
 
 
@@ -46,10 +47,12 @@ def weigh(
     shares = np.array(list(prior.values())) / sum(prior.values())
     best = start = np.r_[np.log([*shares, _BIAS, _NOISE]), settings.name_weight]
     if len(examples.nodes) > 1 and examples.classes > 1 and settings.view_spread:
-        spread = np.r_[np.full(len(start) - 1, settings.view_spread), _NAME_SPREAD]
+        counts = examples.weights / settings.label_weight
+        # The fewer the examples, the more their leave-one-out predictions depend on one another.
+        narrowed = settings.view_spread * min(counts.sum() / _ENOUGH_EXAMPLES, 1) ** 0.5
+        spread = np.r_[np.full(len(start) - 1, narrowed), _NAME_SPREAD]
         ones = np.ones((len(examples.nodes),) * 2)
         stack = np.array([*map(kernels.get, prior), ones, np.diag(1 / examples.weights)], float)
-        counts = examples.weights / settings.label_weight
 
         def loss(steps: Floats) -> tuple[float, Floats]:
             """`steps` is the distance from the prior's centre, in its deviations."""

@@ -19,6 +19,7 @@ from graphlabel.methods.auto.views import ENCODER, LIKE_TEXTS, SMOOTH, TOPICS, R
 _SAMPLE = 10_000
 _MOST_WEIGHED = 500
 _MOST_COMPONENTS = 256
+_USUAL_SEPARATION = 10.0
 _SHARPNESS = 3
 _SIZE_FLOOR = 0.1
 """Of the mean size, added to each so that self-training cannot starve a rare class."""
@@ -33,8 +34,8 @@ class Fit:
     ridge: Model
     discriminants: Model
     both: Model
-    stability: float
-    """The share of nodes on which the ridge and the discriminants agree."""
+    separation: float
+    """How far apart the classes lie: the deviation of the discriminants' own log-likelihoods."""
 
 
 class Sample:
@@ -102,7 +103,7 @@ class Fitter:
         taught = examples[
             (examples.weights >= settings.label_weight / 2) & np.isin(examples.nodes, nodes)
         ]
-        refined, second = ridge, first
+        refined, second, separation = ridge, first, _USUAL_SEPARATION
         for turn in range(settings.self_training_rounds):
             beliefs = softmax(
                 _SHARPNESS * (first + self_training * second if turn else first), axis=1
@@ -112,9 +113,11 @@ class Fitter:
             refined = Model(
                 {name: axes @ found[:-1] for name, axes in self._axes.items()}, found[-1]
             )
-            refined, second = _standardised(refined, predict(found, self._reduced))
+            second = predict(found, self._reduced)
+            separation = float(second.var(1).mean() ** 0.5)
+            refined, second = _standardised(refined, second)
         both = _standardised(ridge + refined * self_training, first + self_training * second)[0]
-        return Fit(ridge, refined, both, float(np.mean(first.argmax(1) == second.argmax(1))))
+        return Fit(ridge, refined, both, separation)
 
     def _principal_components(self) -> tuple[Mapping[str, Floats], Floats]:
         """Of the weighted views side by side: each view's part of the axes, and the sample."""

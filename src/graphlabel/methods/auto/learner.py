@@ -26,6 +26,8 @@ from graphlabel.methods.auto.views import SMOOTH, Views
 from graphlabel.methods.task import Task
 
 SOURCES = ("all", "ridge", "discriminants", "links", "logistic", "all_but_llm")
+_HALVING, _LEAST_SELF_TRAINING = 40, 0.4
+"""Self-training counts half with this many labels a class, and never less than this."""
 _LINK_SCALE = 5
 _NAME_LOGITS = 8
 _MOST_MEMBERS = 2000
@@ -34,6 +36,8 @@ _ENOUGH_HELD_OUT = 1000
 _LEAST_COVERAGE = 0.75
 """Labels check nothing unless their classes hold this share of the nodes."""
 _SHARPEST_WITH_NEW_CLASSES = 1.6
+_USUAL_SHARPNESS = 1.6
+_TELLING_NAMES = 0.45
 _SLIP = 0.06
 """The LLM and the model share some errors, which holding out answers cannot show."""
 
@@ -165,16 +169,17 @@ class _Learning:
         return record, record.trust(float(clear_share))
 
     def _view_weights(self) -> Weights | None:
-        """Copies of a text would predict one another perfectly, so only one is weighed."""
-        if not len(self._twins):
+        """None if there is nothing to weigh the views by.
+
+        Copies of a text would predict one another perfectly, so only one of them is used.
+        """
+        firsts = np.unique(self._twins, return_index=True)[1]
+        firsts = firsts[self._is_answer[firsts] | self._labels_check]
+        if not len(firsts):
             return None
-        firsts = self._rng.permutation(np.unique(self._twins, return_index=True)[1])
-        firsts = firsts[
-            np.argsort(-self._examples.weights[firsts] * self._rng.uniform(0.2, 1, len(firsts)))
-        ]
-        if not self._labels_check:
-            firsts = firsts[self._is_answer[firsts]]
-        return self._sample.weighed(self._examples[firsts], self._names)
+        # Only so many are weighed, and the heavier ones should mostly be among them.
+        priority = self._examples.weights[firsts] * self._rng.uniform(0.2, 1, len(firsts))
+        return self._sample.weighed(self._examples[firsts[np.argsort(-priority)]], self._names)
 
     @cached_property
     def _labels_check(self) -> bool:
@@ -227,15 +232,17 @@ class _Learning:
             / self._settings.label_weight
             / examples.classes
         )
-        return self._fitter(examples, max(1 / (1 + each / 40), 0.4))
+        return self._fitter(examples, max(1 / (1 + each / _HALVING), _LEAST_SELF_TRAINING))
 
     def _sharpness(self, fit: Fit) -> float:
-        sharpness = guessed_sharpness(fit.stability, self._examples.classes)
+        sharpness = guessed_sharpness(fit.separation, self._examples.classes)
         if len(self._lessons.members.nodes):  # Clusters agree with themselves, right or wrong.
             return min(sharpness, _SHARPEST_WITH_NEW_CLASSES)
-        if self._is_label.any():
+        if len(self._fitter.weights.views) > 1:  # More views set the classes further apart.
+            sharpness = (sharpness * _USUAL_SHARPNESS) ** 0.5
+        if self._labels_check:
             return sharpness
-        by_names = min(self._names.strength / 0.6, 1)
+        by_names = min(self._names.strength / _TELLING_NAMES, 1)
         return float(sharpness * max(by_names, self._teaching.signal**0.5))
 
     @cached_property

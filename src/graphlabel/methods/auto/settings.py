@@ -31,7 +31,7 @@ class Settings(Checked):
     """How sharply an untrusted answer's weight falls as more classes could lie behind it."""
     saturation: float = 0.1
     """How soon more answers from a confused LLM stop adding weight."""
-    second_opinion: float = 2.0
+    second_opinion: float = 3.0
     """How strongly names and labels weigh in on what an untrusted answer means."""
     self_training_rounds: int = 2
     shrinkage: float = between(0.001, 1, default=0.3)

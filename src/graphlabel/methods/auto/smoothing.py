@@ -94,7 +94,8 @@ class Smoother:
     def smoothed(self, follow: float, text_links: bool, centre: Floats | None = None) -> Smoothed:
         links, settings = self.links, self._settings
         if text_links:
-            links = links.plus(settings.text_link_weight * self.like_texts)
+            nearest = like_texts(self.own)
+            links = links.plus(settings.text_link_weight * sparse.csr_array(nearest + nearest.T))
         smooth, centre = centred(links.smooth(self.own, follow, settings.steps), centre)
         own_centre = self._task.model["centre"]
         return Smoothed(
@@ -130,27 +131,24 @@ class Smoother:
         gain = near - far
         return self._furthest if gain.mean() > 1.5 * gain.std() / len(gain) ** 0.5 else self.by_text
 
-    @cached_property
-    def like_texts(self) -> sparse.csr_array:
-        """Each node joined to those whose vectors are most like its own, as a symmetric matrix.
 
-        A large graph is searched in a sample, which does not depend on the order of the nodes.
-        """
-        places, count = unit(self.own @ principal_axes(self.own, 128)), len(self.own)
-        searched = np.sort(
-            np.argsort(self.own[:, 0], kind="stable")[:: count // _MOST_SEARCHED + 1]
-        )
-        points, blocks = places[searched].T, []
-        for start in range(0, count, 1000):
-            near = places[start : start + 1000] @ points
-            (inside,) = np.nonzero((searched >= start) & (searched < start + 1000))
-            near[searched[inside] - start, inside] = 0
-            least = np.partition(near, -_LIKE_TEXTS - 1, axis=1)[:, -_LIKE_TEXTS - 1, None]
-            rows, columns = np.nonzero(near > np.maximum(least, 0))
-            ones = np.ones(len(rows), np.float32)
-            blocks.append(sparse.csr_array((ones, (rows, searched[columns])), (len(near), count)))
-        links = sparse.vstack(blocks)
-        return sparse.csr_array(links + links.T)
+def like_texts(vectors: Floats) -> sparse.csr_array:
+    """A 1 from each node to each of the ten whose vectors are most like its own.
+
+    A large graph is searched in a sample, which does not depend on the order of the nodes.
+    """
+    places, count = unit(vectors @ principal_axes(vectors, 128)), len(vectors)
+    searched = np.sort(np.argsort(vectors[:, 0], kind="stable")[:: count // _MOST_SEARCHED + 1])
+    points, blocks = places[searched].T, []
+    for start in range(0, count, 1000):
+        near = places[start : start + 1000] @ points
+        (inside,) = np.nonzero((searched >= start) & (searched < start + 1000))
+        near[searched[inside] - start, inside] = 0
+        least = np.partition(near, -_LIKE_TEXTS - 1, axis=1)[:, -_LIKE_TEXTS - 1, None]
+        rows, columns = np.nonzero(near > np.maximum(least, 0))
+        ones = np.ones(len(rows), np.float32)
+        blocks.append(sparse.csr_array((ones, (rows, searched[columns])), (len(near), count)))
+    return sparse.csr_array(sparse.vstack(blocks))
 
 
 def _likeness(links: Links, own: Floats) -> float | None:

@@ -15,7 +15,7 @@ from graphlabel.methods.space import Space
 _FLOOR = -12
 _INDECISIVE = 0.15
 """The mean probability that a model must leave to other classes for its whole lean to go."""
-_ANCHOR_SHARPNESS = 9
+_ANCHOR_SHARPNESS = 11
 _FULL_SIGNAL_CORRELATION = 0.25
 _MOST_CONFUSION_COUNTS = 140
 _SHARED_CORRELATIONS = 0.55, 0.7

@@ -12,9 +12,11 @@ from graphlabel.classes import UNKNOWN
 _GOOD_DISSENT, _WEAK_DISSENT = (0.7, 11.3), (2.0, 6.0)
 """Beta distributions of the share of clear cases that a good and a weak LLM answer otherwise."""
 _GOOD_ERRORS, _WEAK_ERRORS = 0.15, 0.35
-_LOG_ODDS_IF_RATED, _LOG_ODDS_OTHERWISE = 3.0, -1.0
-_ENOUGH_CLEAR_CASES = 0.05, 0.25
-"""With fewer than the first share of nodes as clear cases, names are no second opinion at all."""
+_LOG_ODDS_IF_RATED, _LOG_ODDS_OTHERWISE = 2.5, -2.0
+_MANY_CLEAR_CASES = 300
+_ENOUGH_CLEAR_SHARE, _SOME_CLEAR_SHARE = (0.15, 0.3), (0.03, 0.08)
+"""Between these shares of nodes as clear cases, names go from no second opinion to a full one."""
+_ENOUGH_PROBES = 20
 _MODEL_WINS = 0.2, 0.7
 """The share of disagreements in which the model is right, if answers should stand and if not."""
 _UNCHECKED_DISPUTE = 0.25
@@ -53,16 +55,20 @@ class Record:
         good, weak = (
             betaln(a + wrong, b + right) - betaln(a, b) for a, b in (_GOOD_DISSENT, _WEAK_DISSENT)
         )
-        return float((_LOG_ODDS_IF_RATED if self.rated else _LOG_ODDS_OTHERWISE) + good - weak)
+        # The first questions are about typical nodes, which even a weak LLM gets right.
+        evidence = min(good - weak, (good - weak) * min(self.clear_cases / _MANY_CLEAR_CASES, 1))
+        return float((_LOG_ODDS_IF_RATED if self.rated else _LOG_ODDS_OTHERWISE) + evidence)
 
     def trust(self, clear_share: float) -> float:
         """From 0, where answers must be read with care, to 1, where they teach as labels do.
 
-        Care means leaning on names and labels, so it takes a graph with clear cases, or probes.
+        Care means leaning on names and labels, so it takes a graph with many clear cases, or an
+        LLM that is confused about the few that there are, or probes.
         """
         by_probes = _log_ratio(self.errors, self.probes - self.errors, _GOOD_ERRORS, _WEAK_ERRORS)
         doubt = expit(-2 * (self.log_odds_by_names + by_probes))
-        second_opinion = max(np.interp(clear_share, _ENOUGH_CLEAR_CASES, (0, 1)), self.probes / 20)
+        enough = _SOME_CLEAR_SHARE if self.is_confused else _ENOUGH_CLEAR_SHARE
+        second_opinion = max(np.interp(clear_share, enough, (0, 1)), self.probes / _ENOUGH_PROBES)
         return float(1 - doubt * min(second_opinion, 1))
 
     @property
@@ -70,7 +76,7 @@ class Record:
         """Whether it contradicts more than a fifth of the clear cases, beyond reasonable doubt."""
         from scipy.special import bdtrc
 
-        return self.dissents > 0 and bdtrc(self.dissents - 1, self.clear_cases, 0.2) < 0.01
+        return bool(self.dissents and bdtrc(self.dissents - 1, self.clear_cases, 0.2) < 0.05)
 
 
 def overruling_pays(

@@ -11,7 +11,7 @@ from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.encode.words import term_weights
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.links import MOST_DIRECTED_NODES
-from graphlabel.methods.auto.smoothing import Smoothed, Smoother
+from graphlabel.methods.auto.smoothing import Smoothed, Smoother, like_texts
 from graphlabel.methods.task import Task
 
 Rows = Floats | sparse.csr_array
@@ -19,7 +19,7 @@ Rows = Floats | sparse.csr_array
 ENCODER, TOPICS, LIKE_TEXTS, SMOOTH = "encoder", "topics", "like_texts", "smooth"
 SHARED = "shared."
 """Followed by a column's name: the view of the nodes that share a value of that column."""
-RADIAL = {"encoder_radial": ENCODER, "smooth_radial": SMOOTH}
+RADIAL = {"encoder_radial": ENCODER, "like_texts_radial": LIKE_TEXTS, "smooth_radial": SMOOTH}
 """Views whose kernel is a radial basis function of another view's rows."""
 EDGE_VIEWS = ("neighbours", "links_in", "links_out", "degrees")
 
@@ -29,13 +29,15 @@ _PRIOR_WEIGHTS = {
     TOPICS: 0.05,
     "words": 0.15,
     "letters": 0.15,
-    LIKE_TEXTS: 0.15,
+    LIKE_TEXTS: 0.1,
+    "like_texts_radial": 0.2,
     SMOOTH: 1.0,
     "smooth_radial": 0.3,
     **dict.fromkeys(EDGE_VIEWS, 0.03),
 }
 _SHARED_PRIOR = 0.1
 _RADIAL_SHARPNESS = 3
+_ONE_WAY, _LIKE_FOLLOW = 0.25, 0.85
 _DEGREE_BINS = 7
 _FEWEST_FOR_LIKE_TEXTS = 200
 _MOST_TERMS, _MOST_TERM_WEIGHTS = 50_000, 4_000_000
@@ -58,7 +60,7 @@ class Views:
         if count <= MOST_DIRECTED_NODES:  # The other views would cost a larger graph too much.
             has |= {
                 "encoder_radial": True,
-                LIKE_TEXTS: count >= _FEWEST_FOR_LIKE_TEXTS,
+                **dict.fromkeys([LIKE_TEXTS, "like_texts_radial"], count >= _FEWEST_FOR_LIKE_TEXTS),
                 "smooth_radial": linked,
                 **dict.fromkeys(["words", "letters"], task.names is not None),
                 **dict.fromkeys(["neighbours", "degrees"], bool(self._edges.degrees.any())),
@@ -108,8 +110,12 @@ class Views:
         return term_weights(self._task.texts, kind, most, self._task.model)
 
     def _like_texts(self) -> Rows:
-        links = Links(self._smoother.like_texts.sign())
-        return self._task.centred("like_texts.centre", links.smooth(self._smoother.own, 0.8, 8))
+        """The vectors, smoothed over links between nearest neighbours. Mutual ones count most."""
+        vectors = unit(self._smoother.own[:, : self._smoother.width])
+        nearest = like_texts(vectors)
+        edges = _ONE_WAY * (nearest + nearest.T).sign() + nearest * nearest.T
+        smooth = Links(sparse.csr_array(edges)).smooth(vectors, _LIKE_FOLLOW, 8)
+        return self._task.centred("like_texts.centre", smooth)
 
     def _group_means(self, column: str) -> Rows:
         groups = self._smoother.groups[column]
