@@ -2,7 +2,7 @@
 
 Usage: python scripts/llama_server.py [--model OWNER/NAME] [--port N]
 
-The model is one of the SmolLM2 family. Its safetensors weights are converted to GGUF once, since
+The model is a SmolLM2 or SmolLM3. Its safetensors weights are converted to GGUF once, since
 packaged builds of llama.cpp ship no converter. `llama-server` must be on the PATH.
 """
 
@@ -10,26 +10,30 @@ import argparse
 import json
 import os
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import gguf
-from huggingface_hub import hf_hub_download
+from huggingface_hub import snapshot_download
 from platformdirs import user_cache_path
 from safetensors.torch import load_file
 
 
 def convert(model, target):
+    folder = Path(snapshot_download(model, allow_patterns=["*.json", "*.jinja", "*.safetensors"]))
     config, tokenizer, chat = (
-        json.loads(Path(hf_hub_download(model, name)).read_bytes())
+        json.loads((folder / name).read_bytes())
         for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
     )
     draft = target.with_suffix(".draft")
-    writer = gguf.GGUFWriter(draft, "llama")
+    writer = gguf.GGUFWriter(draft, config["model_type"])
     describe_network(writer, config)
-    describe_tokenizer(writer, config, tokenizer, chat["chat_template"])
+    template = chat.get("chat_template") or (folder / "chat_template.jinja").read_text("utf-8")
+    describe_tokenizer(writer, config, tokenizer, template)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    shards = sorted(folder.glob("*.safetensors"))
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in load_file(hf_hub_download(model, "model.safetensors")).items():
+    for name, tensor in chain.from_iterable(load_file(x).items() for x in shards):
         values, kind = tensor.float().numpy(), None
         if count := heads.get(name.split(".")[-2]):
             # transformers rotates a head's two halves; llama.cpp rotates neighbouring pairs.
@@ -58,17 +62,22 @@ def describe_network(writer, config):
 
 
 def describe_tokenizer(writer, config, tokenizer, template):
-    tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)
-    control = {token["content"] for token in tokenizer["added_tokens"]}
+    added = tokenizer["added_tokens"]
+    numbers = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    tokens = sorted(numbers, key=numbers.get)
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in added
+    }
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre({"llama": "smollm", "smollm3": "llama-bpe"}[config["model_type"]])
     writer.add_token_list(tokens)
     writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens]
+        [kinds.get(token, gguf.TokenType.NORMAL) for token in tokens]
     )
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in merges])
-    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_bos_token_id(config["bos_token_id"] or 0)
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
     writer.add_chat_template(template)

@@ -16,7 +16,7 @@ _SAMPLE = 50_000
 _RISK, _RISK_CARRIED = 0.05, 0.4
 """Each test takes three fifths of the risk that is left, so all together stay within 5%."""
 _TEST_SIZES = 30, 45, 60, 90, 120, 160, 200, 250, 300, 400, 600, 900, 1500, 2500
-_SAFETY = 0.5
+_SAFETY = 0.7
 """A test is tried when it would pass with this many deviations more errors than expected."""
 
 
@@ -69,6 +69,10 @@ class AgreementTest:
     form: Form
     rng: np.random.Generator
     tests: int = 0
+    errors: float = 2.0
+    expected_errors: float = 3.0
+    """Those in the samples so far, and how many the estimates led one to expect. Both start from
+    a prior, since an estimate from doubtful nodes is usually too gloomy."""
 
     @property
     def _unanswered(self) -> Ints:
@@ -87,13 +91,13 @@ class AgreementTest:
         count = len(self._unanswered)
         affordable = min(max(_TEST_SIZES[2], len(self.annotator.answers.nodes) / 3), count)
         for size in (size for size in _TEST_SIZES if size <= affordable):
-            errors = size * (1 - estimate)
-            errors = round(errors + _SAFETY * (errors * estimate) ** 0.5)
+            errors = size * (1 - estimate) * self.errors / self.expected_errors
+            errors = min(round(errors + _SAFETY * errors**0.5), size)
             if self._bound(errors, size, count, errors) >= self.wanted:
                 return size
         return None
 
-    def run(self, labels: Ints, size: int) -> float:
+    def run(self, labels: Ints, size: int, estimate: float) -> float:
         """Ask about a sample, and give the lower bound that it shows; 0 if the caps cut it short."""
         annotator, unanswered = self.annotator, self._unanswered
         pool = unanswered[annotator.answerable[unanswered]]
@@ -105,6 +109,8 @@ class AgreementTest:
         mended = np.sum(wrong & np.isin(sample, annotator.answers.nodes))
         bound = self._bound(int(wrong.sum()), len(sample), len(unanswered), int(mended))
         self.tests += 1
+        self.errors += float(wrong.sum())
+        self.expected_errors += len(sample) * (1 - estimate)
         return bound
 
     def _bound(self, errors: int, size: int, count: int, mended: int) -> float:

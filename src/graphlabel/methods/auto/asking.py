@@ -14,8 +14,10 @@ from graphlabel.annotate.prompts import Hints
 from graphlabel.annotate.selection import covering_order, doubtful_order
 from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
+from graphlabel.graph.table import examples
 from graphlabel.methods.auto.agreement import AgreementTest, held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner, Lessons
+from graphlabel.methods.auto.neglect import neglect
 from graphlabel.methods.auto.smoothing import Smoothed
 from graphlabel.methods.auto.verdicts import can_judge
 from graphlabel.methods.task import Task
@@ -24,7 +26,10 @@ _FEWEST_COMPONENTS = 16
 """The first nodes are chosen on the broadest topics, where the classes are."""
 _MOST_EXAMPLES_SEARCHED = 20_000
 _GROWTH, _GROWTH_TO_AGREEMENT = 0.5, 0.15
+_TRUST_TO_SETTLE_DOUBT = 0.4
 _PROBE_EVERY = 3
+_COVERING_IF_UNTRUSTED = 4
+"""An LLM that may not settle doubt is asked this many times as many covering questions."""
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +65,7 @@ class Rounds:
         """Ask until the caps are reached, or more answers would change nothing or do harm."""
         annotator, settings = self._annotator, self._settings
         learned, before = None, None
-        while count := self._ask(self._order(learned), _GROWTH):
+        while count := self._ask(self._after_checks(learned), _GROWTH):
             learned = self._learner.quickly(self._lessons())
             labels = learned.beliefs.argmax(1)
             if annotator.usage.llm_calls >= settings.settling_round and self._should_stop(learned):
@@ -88,7 +93,7 @@ class Rounds:
                 learned = self._learner.carefully(self._lessons())
                 estimate = held_out_agreement(learned, annotator.answers, given)
                 if estimate and (size := test.size(estimate)):
-                    if (bound := test.run(learned.beliefs.argmax(1), size)) >= wanted:
+                    if (bound := test.run(learned.beliefs.argmax(1), size, estimate)) >= wanted:
                         return Agreed(bound, learned)
                     more = not annotator.spent
         if test.certain_bound() >= wanted:
@@ -118,16 +123,26 @@ class Rounds:
             yield node
             yield from chain(islice(order, _PROBE_EVERY - 2), islice(self._probes, 1))
 
+    def _after_checks(self, learned: Learned | None) -> Iterator[int]:
+        """The usual order, after nodes that would show whether the LLM neglects a class."""
+        checks, answers = [], self._annotator.answers
+        if learned and not self._annotator.traits.small:
+            choices, sample = answers.scores.argmax(1), self._learner.sample(learned.space)
+            choices[choices >= len(self._task.classes)] = UNKNOWN
+            found = neglect(sample, learned.names, answers.nodes, choices, self._unlabelled)
+            checks = found.to_ask.tolist()
+        return chain(checks, (node for node in self._order(learned) if node not in checks))
+
     def _order(self, learned: Learned | None) -> Iterator[int]:
         """First cover the graph. Then ask where the labels are in doubt, if the LLM can settle it."""
         task, space = self._task, learned.space if learned else self._space
         known = np.union1d(task.labelled, self._annotator.answers.nodes)
         enough = len(known) >= self._settings.covering_questions
-        if learned and enough and learned.trust > 0.5:
+        if learned and enough and learned.trust > _TRUST_TO_SETTLE_DOUBT:
             doubt = _doubt(learned.beliefs) * (task.given == UNKNOWN) + 1e-6
             return doubtful_order(unit(space.reduced), doubt, self._unlabelled, known, self._rng)
         doubt = np.ones(len(task.given))
-        if learned and len(known) >= 2 * self._settings.covering_questions:
+        if learned and len(known) >= _COVERING_IF_UNTRUSTED * self._settings.covering_questions:
             doubt = (1.05 - learned.beliefs.max(1)) * (task.given == UNKNOWN)
         # The LLM reads a node's own text, so that must be typical of the nodes that it stands for.
         width = max(_FEWEST_COMPONENTS, 2 * len(task.classes))
@@ -141,12 +156,13 @@ class Rounds:
             return True
         # Without probes, nothing could show that this LLM's answers are better overruled.
         standing = not (self._annotator.traits.small or record.probes)
-        if standing and learned.trust < least and record.is_confused:
+        if standing and learned.trust < least and (record.is_confused or record.neglected):
+            names = [self._task.classes[index].name for index in record.neglected]
+            fault = f"contradicts {record.dissents} of {record.clear_cases} nodes that plainly fit a class"
             log.warning(
-                "The LLM contradicts %d of %d nodes that plainly fit a class, so asking stops. "
-                "Describe the classes more exactly, or give a few labels by which to measure it.",
-                record.dissents,
-                record.clear_cases,
+                "The LLM %s, so asking stops. Describe the classes more exactly, or give a few "
+                "labels by which to measure it.",
+                f"hardly ever answers {examples(names)}, which many nodes fit" if names else fault,
             )
             return True
         return False

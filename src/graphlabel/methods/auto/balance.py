@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphlabel.arrays import Floats, shares
+from graphlabel.methods.auto.blend import guessed_sharpness, mean_confidence
 from graphlabel.methods.auto.fit import Fitter, Sample
 from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples
@@ -24,6 +25,8 @@ class Balanced:
     """Unlabelled nodes with their likeliest classes, to make up for the labels that others lack."""
     sizes: Floats
     """Each class's estimated share of the nodes."""
+    confidence: float | None = None
+    """The mean confidence of the fit that labelled the stand-ins."""
 
 
 def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) -> Balanced:
@@ -45,7 +48,9 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
         return as_given
 
     rng = np.random.default_rng(sample.seed)
-    even = np.minimum((np.quantile(counts, 0.25) + 0.5) / np.maximum(counts, 1), 1)
+    # Even one label's worth would draw nodes away from the classes that have only a name.
+    level = np.quantile(counts, 0.25) + 0.55 - names.strength / 2
+    even = np.minimum(level / np.maximum(counts, 1), 1)
     evenly = labels.weighted(labels.targets @ even)
     if total > _MOST_LABELS:
         odds = shares(evenly.weights[None])[0]
@@ -56,7 +61,9 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
         )
     evenly += answers[:_MOST_LABELS]
     fitter = Fitter(sample, names, evenly.nodes)
-    guesses = fitter(evenly, 1.0).both.scores(fitter.features(sample.nodes)).argmax(1)
+    fit = fitter(evenly, 1.0)
+    scores = guessed_sharpness(fit.separation, labels.classes) * fitter.scores(fit.both)
+    guesses, confidence = scores.argmax(1), mean_confidence(scores)
     guessed = np.eye(labels.classes, dtype=np.float32)[guesses]
     sizes = guessed.mean(0)
 
@@ -71,8 +78,8 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
     free = np.flatnonzero(~np.isin(sample.nodes, np.r_[labels.nodes, answers.nodes]))
     picked = rng.permutation(free)[: max(_STAND_INS, _STAND_INS_A_CLASS * labels.classes)]
     each = sample.settings.label_weight
-    lacking = np.maximum(each * (sizes * total - counts) - answers.weights @ answers.targets, 0)
+    lacking = np.maximum(each * (sizes * total - counts - 1) - answers.weights @ answers.targets, 0)
     weights = np.minimum(lacking / np.maximum(guessed[picked].sum(0), 1), each)[guesses[picked]]
     stand_ins = Examples(sample.nodes[picked], guessed[picked], weights)
     kept = np.clip(sizes * total / np.maximum(counts, 1), np.maximum(even / 2, 1e-3), 1)
-    return Balanced(labels.weighted(labels.targets @ kept), stand_ins[weights > 0], sizes)
+    return Balanced(labels.weighted(labels.targets @ kept), stand_ins[weights > 0], sizes, confidence)

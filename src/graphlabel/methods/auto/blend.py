@@ -1,7 +1,7 @@
 """The weights that turn several sources' scores into calibrated probabilities."""
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from graphlabel.arrays import Floats
 from graphlabel.threads import one_thread
@@ -37,6 +37,16 @@ def blend_weights(scores: Floats, targets: Floats, counts: Floats, guess: float)
     with one_thread():
         best: Floats = minimize(loss, np.array([guess, *[0] * others]), jac=True, bounds=bounds).x
     return best
+
+
+def mean_confidence(scores: Floats) -> float:
+    return float(softmax(scores, axis=1).max(1).mean())
+
+
+def sharpness_for(scores: Floats, confidence: float) -> float:
+    """The factor on the scores at which the mean confidence is this."""
+    factors = np.geomspace(0.1, _SHARPEST_GUESS, 12)
+    return float(np.interp(confidence, [mean_confidence(x * scores) for x in factors], factors))
 
 
 def guessed_sharpness(separation: float, classes: int) -> float:

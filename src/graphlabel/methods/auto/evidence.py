@@ -15,12 +15,14 @@ from scipy.special import log_softmax, softmax
 from graphlabel.arrays import Floats
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
+from graphlabel.methods.auto.views import ENCODER, LIKE_TEXTS, SMOOTH
 from graphlabel.threads import one_thread
 
 _BIAS, _NOISE = 0.15, 0.35
+_NAME_SHARES = {SMOOTH: 0.7, LIKE_TEXTS: 0.15, ENCODER: 0.15}
 _NAME_SPREAD = 0.3
 _USUAL_SHARPNESS = 2.0
-_ENOUGH_EXAMPLES = 80
+_ENOUGH_EXAMPLES = 100
 _STEPS = 12
 
 
@@ -28,8 +30,8 @@ _STEPS = 12
 class Weights:
     views: Mapping[str, float]
     """Each view's share of the kernel. They sum to 1."""
-    names: float
-    """The factor on the class descriptions' scores, which are the prior mean."""
+    names: Mapping[str, float]
+    """The factor on the class descriptions' scores in each view. Their sum is the prior mean."""
     bias: float = _BIAS
     noise: float = _NOISE
 
@@ -38,42 +40,47 @@ def weigh(
     kernels: Mapping[str, Floats],
     prior: Mapping[str, float],
     examples: Examples,
-    by_names: Floats,
+    by_names: Mapping[str, Floats],
     settings: Settings,
 ) -> Weights:
-    """`kernels` are between the examples, and `by_names` is the descriptions' scores for them."""
+    """`kernels` are between the examples, and `by_names` has the descriptions' scores for them."""
     from scipy.optimize import minimize
 
     shares = np.array(list(prior.values())) / sum(prior.values())
-    best = start = np.r_[np.log([*shares, _BIAS, _NOISE]), settings.name_weight]
+    of_names = np.array([_NAME_SHARES[view] for view in by_names])
+    of_names, logs = settings.name_weight * of_names / of_names.sum(), len(prior) + 2
+    best = start = np.r_[np.log([*shares, _BIAS, _NOISE]), of_names]
     if len(examples.nodes) > 1 and examples.classes > 1 and settings.view_spread:
         counts = examples.weights / settings.label_weight
         # The fewer the examples, the more their leave-one-out predictions depend on one another.
         narrowed = settings.view_spread * min(counts.sum() / _ENOUGH_EXAMPLES, 1) ** 0.5
-        spread = np.r_[np.full(len(start) - 1, narrowed), _NAME_SPREAD]
+        spread = np.r_[np.full(logs, narrowed), np.full(len(of_names), _NAME_SPREAD)]
+        means = np.array(list(by_names.values()), float)
         ones = np.ones((len(examples.nodes),) * 2)
         stack = np.array([*map(kernels.get, prior), ones, np.diag(1 / examples.weights)], float)
 
         def loss(steps: Floats) -> tuple[float, Floats]:
             """`steps` is the distance from the prior's centre, in its deviations."""
-            value, slopes = _loss(start + spread * steps, stack, examples.targets, counts, by_names)
+            value, slopes = _loss(start + spread * steps, stack, examples.targets, counts, means)
             return value + float(steps @ steps) / 2, spread * slopes + steps
 
-        bounds = [*[(-4, 4)] * (len(start) - 1), (-settings.name_weight / _NAME_SPREAD, 4)]
+        bounds = [*[(-4, 4)] * logs, *((-weight / _NAME_SPREAD, 4) for weight in of_names)]
         with one_thread():
             found = minimize(loss, 0 * start, jac=True, bounds=bounds, options={"maxiter": _STEPS})
         best = start + spread * found.x
-    *views, bias, noise = (np.exp(best[:-1]) / np.exp(best[:-3]).sum()).tolist()
-    return Weights(dict(zip(prior, views, strict=True)), float(best[-1]), bias, noise)
+    *views, bias, noise = (np.exp(best[:logs]) / np.exp(best[: len(prior)]).sum()).tolist()
+    names = dict(zip(by_names, best[logs:].tolist(), strict=True))
+    return Weights(dict(zip(prior, views, strict=True)), names, bias, noise)
 
 
 def _loss(
-    parameters: Floats, kernels: Floats, targets: Floats, counts: Floats, by_names: Floats
+    parameters: Floats, kernels: Floats, targets: Floats, counts: Floats, means: Floats
 ) -> tuple[float, Floats]:
-    """The leave-one-out cross-entropy, and its gradient in the log-weights and the names' factor."""
-    weights, centred = np.exp(parameters[:-1]), targets - 1 / targets.shape[1]
+    """The leave-one-out cross-entropy and its gradient, in log-weights and the means' factors."""
+    weights, centred = np.exp(parameters[: len(kernels)]), targets - 1 / targets.shape[1]
+    mean = np.tensordot(parameters[len(kernels) :], means, 1)
     inverse = _inverse(np.tensordot(weights, kernels, 1))
-    dual, diagonal = inverse @ (centred - parameters[-1] * by_names), np.diag(inverse)[:, None]
+    dual, diagonal = inverse @ (centred - mean), np.diag(inverse)[:, None]
     scores = centred - dual / diagonal
     scores -= scores.mean(1, keepdims=True)
     deviation = scores.std() + 1e-9
@@ -87,7 +94,7 @@ def _loss(
     carried = inverse @ by_scores
     by_kernel = carried @ dual.T - (inverse * (by_scores * dual / diagonal).sum(1)) @ inverse
     by_weights = weights * np.tensordot(kernels, by_kernel, 2)
-    return float(value), np.r_[by_weights, np.vdot(carried, by_names)]
+    return float(value), np.r_[by_weights, np.tensordot(means, carried, 2)]
 
 
 def _sharpness(scores: Floats, targets: Floats, counts: Floats) -> float:

@@ -58,10 +58,16 @@ class Sample:
     def weighed(self, examples: Examples, names: Names) -> Weights:
         """The views' weights, going by the first of these examples."""
         examples, prior = examples[:_MOST_WEIGHED], self.views.prior
-        nodes, kernels = examples.nodes, {}
-        for name, rows in self.views.rows(prior, self.space).items():
-            kernels[name] = scale(name, rows, nodes) * gram(name, rows, nodes, nodes)
-        by_names = self.space.smooth[nodes] @ names.directions
+        nodes, views = examples.nodes, self.views.rows({SMOOTH, *prior}, self.space)
+        kernels = {
+            name: scale(name, views[name], nodes) * gram(name, views[name], nodes, nodes)
+            for name in prior
+        }
+        by_names = {
+            name: np.asarray(views[name][nodes] @ names.in_view(views[name].shape[1]))
+            for name in (SMOOTH, LIKE_TEXTS, ENCODER)
+            if name in views
+        }
         return weigh(kernels, prior, examples, by_names, self.settings)
 
 
@@ -72,18 +78,28 @@ class Fitter:
         self, sample: Sample, names: Names, nodes: Ints, weights: Weights | None = None
     ) -> None:
         """Without `weights`, only the smoothed vectors are used."""
-        self._sample, self._names, settings = sample, names, sample.settings
-        self.weights = weights or Weights({SMOOTH: 1.0}, settings.name_weight)
+        self._sample, settings, classes = sample, sample.settings, names.directions.shape[1]
+        self.weights = weights or Weights({SMOOTH: 1.0}, {SMOOTH: settings.name_weight})
         self._views = sample.views.rows({SMOOTH: 0, **self.weights.views}, sample.space)
         self._ridge = KernelRidge(
             self._views, self.weights, nodes, np.random.default_rng(sample.seed)
         )
         self.points = self._ridge.points
         self._rows = self.features(sample.nodes)
-        self._axes, self._reduced = self._principal_components()
+        self._axes, self._reduced = self._principal_components(classes)
+        by_names = {
+            name: factor * names.in_view(self._views[name].shape[1])
+            for name, factor in self.weights.names.items()
+        }
+        self._prior = Model(by_names, np.zeros(classes, np.float32))
+        self._expected = self._prior.scores({x: self._views[x][nodes] for x in by_names}) + 1 / classes
 
     def features(self, nodes: Ints) -> dict[str, Rows]:
         return features(self._views, nodes, self.points)
+
+    def scores(self, model: Model) -> Floats:
+        """Of the sample's nodes."""
+        return model.scores(self._rows)
 
     def __call__(self, examples: Examples, self_training: float) -> Fit:
         """A ridge that starts from the class names instead of zero, then self-training.
@@ -91,15 +107,13 @@ class Fitter:
         `self_training` is the weight of the discriminants, beside 1 for the ridge.
         """
         settings, nodes = self._sample.settings, self._sample.nodes
-        by_names = self.weights.names * self._names.directions
-        ridge = Model({SMOOTH: by_names}, np.zeros(examples.classes, np.float32))
+        ridge = self._prior
         if len(examples.nodes):
-            expected = self._sample.space.smooth[examples.nodes] @ by_names + 1 / examples.classes
             met = (examples.weights > 0) @ examples.targets > 0.5
             ridge += self._ridge(
-                examples.targets - expected, examples.weights, met.astype(np.float32)
+                examples.targets - self._expected, examples.weights, met.astype(np.float32)
             )
-        ridge, first = _standardised(ridge, ridge.scores(self._rows))
+        ridge, first = _standardised(ridge, self.scores(ridge))
         taught = examples[
             (examples.weights >= settings.label_weight / 2) & np.isin(examples.nodes, nodes)
         ]
@@ -119,9 +133,8 @@ class Fitter:
         both = _standardised(ridge + refined * self_training, first + self_training * second)[0]
         return Fit(ridge, refined, both, separation)
 
-    def _principal_components(self) -> tuple[Mapping[str, Floats], Floats]:
+    def _principal_components(self, classes: int) -> tuple[Mapping[str, Floats], Floats]:
         """Of the weighted views side by side: each view's part of the axes, and the sample."""
-        classes = self._names.directions.shape[1]
         count = max(self._sample.settings.components, min(2 * classes, _MOST_COMPONENTS))
         factors = {k: x**0.5 for k, x in self._ridge.factors.items() if k in _CLUSTERED_VIEWS}
         parts = {name: self._sample.reduced(name, count + 16) for name in factors}

@@ -10,15 +10,16 @@ from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Bools, Floats, Ints, shares
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.balance import Balanced, balanced
-from graphlabel.methods.auto.blend import blend_weights, guessed_sharpness
+from graphlabel.methods.auto.blend import blend_weights, guessed_sharpness, sharpness_for
 from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.fit import Fit, Fitter, Sample
 from graphlabel.methods.auto.logistic import logistic
 from graphlabel.methods.auto.model import Classifier, Model, softened, spread
 from graphlabel.methods.auto.names import Names
+from graphlabel.methods.auto.neglect import neglect
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.smoothing import Smoothed, Smoother
+from graphlabel.methods.auto.smoothing import MOST_FOLLOW, Smoothed, Smoother
 from graphlabel.methods.auto.teaching import Teaching, less_bias, teach
 from graphlabel.methods.auto.trust import Record
 from graphlabel.methods.auto.verdicts import sureness
@@ -26,8 +27,9 @@ from graphlabel.methods.auto.views import SMOOTH, Views
 from graphlabel.methods.task import Task
 
 SOURCES = ("all", "ridge", "discriminants", "links", "logistic", "all_but_llm")
-_HALVING, _LEAST_SELF_TRAINING = 40, 0.4
-"""Self-training counts half with this many labels a class, and never less than this."""
+_LABELS_TO_HALVE, _ANSWERS_TO_HALVE = 40, 6
+"""Self-training counts half with this many a class. Answers are chosen where they tell most."""
+_LEAST_SELF_TRAINING = 0.4
 _LINK_SCALE = 5
 _NAME_LOGITS = 8
 _MOST_MEMBERS = 2000
@@ -38,6 +40,8 @@ _LEAST_COVERAGE = 0.75
 _SHARPEST_WITH_NEW_CLASSES = 1.6
 _USUAL_SHARPNESS = 1.6
 _TELLING_NAMES = 0.45
+_HARDER_WHEN_ASKED = 0.15
+"""Nodes chosen for their doubt are harder than the rest, even at the same margin."""
 _SLIP = 0.06
 """The LLM and the model share some errors, which holding out answers cannot show."""
 
@@ -67,6 +71,7 @@ class Learned:
     """Nodes x classes, before each node's own answer or label is laid over them."""
     classifier: Classifier
     space: Smoothed
+    names: Names
     weights: Weights
     record: Record
     trust: float
@@ -160,13 +165,15 @@ class _Learning:
         # Corrections gather on the LLM's errors, so they say nothing of how often it errs.
         choices[(choices >= lessons.listed) | np.isin(nodes, lessons.corrected)] = UNKNOWN
         clear = self._names.clear_cases(smooth[nodes])
-        record = Record.of(lessons.answers, choices, clear, lessons.given[nodes])
+        found = neglect(self._sample, self._names, nodes, choices, nodes[:0])
+        record = Record.of(lessons.answers, choices, clear, lessons.given[nodes], found.classes)
         if lessons.small_llm or not len(nodes):
             return record, 0.0
         if self._learner.task.agreement:  # The aim is then to answer as this LLM would.
             return record, 1.0
         clear_share = np.mean(self._names.clear_cases(smooth[self._sample.nodes]) != UNKNOWN)
-        return record, record.trust(float(clear_share))
+        linked_share = np.mean(self._learner.smoother.links.degrees > 0) * self._space.follow / MOST_FOLLOW
+        return record, record.trust(float(clear_share), float(linked_share), found.plain_share)
 
     def _view_weights(self) -> Weights | None:
         """None if there is nothing to weigh the views by.
@@ -202,11 +209,12 @@ class _Learning:
                 self._is_label[tested],
             )
             blend = blend_weights(scores, targets, counts, guess)
-            slip = _SLIP * float(counts[~is_label].sum() / (counts.sum() + 1e-9))
+            by_answers = float(counts[~is_label].sum() / (counts.sum() + 1e-9))
+            slip = _SLIP * by_answers
             held_out = softened(np.tensordot(blend, scores, 1), slip)
             sources = zip(self._sources(examples, fit), blend, strict=True)
             first, *others = (source * weight for source, weight in sources if weight)
-            model = sum(others, first)
+            model = sum(others, first) * (1 + _HARDER_WHEN_ASKED * by_answers)
             if len(scores) == len(SOURCES):
                 without_llm = softened(blend.sum() * scores[-1], 0)
         classifier = Classifier(model, self._seeds(examples), self._fitter.points, slip)
@@ -215,6 +223,7 @@ class _Learning:
             classifier.beliefs(views, self._space, links, settings.steps),
             classifier,
             self._space,
+            self._names,
             self._fitter.weights,
             self._record,
             self._trust,
@@ -227,12 +236,9 @@ class _Learning:
         )
 
     def _fit(self, examples: Examples) -> Fit:
-        each = (
-            self._examples.weights[: len(self._twins)].sum()
-            / self._settings.label_weight
-            / examples.classes
-        )
-        return self._fitter(examples, max(1 / (1 + each / _HALVING), _LEAST_SELF_TRAINING))
+        counts = self._examples.weights / self._settings.label_weight / examples.classes
+        known = counts @ (self._is_label / _LABELS_TO_HALVE + self._is_answer / _ANSWERS_TO_HALVE)
+        return self._fitter(examples, max(1 / (1 + known), _LEAST_SELF_TRAINING))
 
     def _sharpness(self, fit: Fit) -> float:
         sharpness = guessed_sharpness(fit.separation, self._examples.classes)
@@ -242,6 +248,8 @@ class _Learning:
             sharpness = (sharpness * _USUAL_SHARPNESS) ** 0.5
         if self._labels_check:
             return sharpness
+        if self._balanced.confidence and self._is_stand_in.any():  # Stand-ins make a fit surer of itself, but no better.
+            sharpness = sharpness_for(self._fitter.scores(fit.both), self._balanced.confidence)
         by_names = min(self._names.strength / _TELLING_NAMES, 1)
         return float(sharpness * max(by_names, self._teaching.signal**0.5))
 

@@ -27,6 +27,10 @@ class Names:
             strength = float(np.clip(cosines.std() * width**0.5 - 1, 0.05, 1))
         return cls(strength * unit(directions.T).T, strength)
 
+    def in_view(self, width: int) -> Floats:
+        """The directions in a view that has only the first `width` columns: the encoder's."""
+        return self.strength * unit(self.directions[:width].T).T
+
     def clear_cases(self, smooth: Floats) -> Ints:
         """For each row, the class whose name it fits well and far better than any other; else -1.
 

@@ -17,7 +17,7 @@ class Settings(Checked):
     """The weight of a link between like texts in a sparse graph, beside 1 for an edge."""
     components: int = between(1, default=48)
     """The principal components on which nodes are clustered and discriminants are fitted."""
-    view_spread: float = 1.5
+    view_spread: float = 2.0
     """How far evidence may move a view's weight: the prior deviation of its logarithm."""
     name_weight: float = 0.7
     """Before any evidence, a class's score is this times the cosine with its description."""
@@ -43,7 +43,7 @@ class Settings(Checked):
     """How many labelled nodes a prompt shows."""
     first_round: int = between(1, default=20)
     """The questions before the first fit. Each later round adds half as many as were asked."""
-    covering_questions: int = 40
+    covering_questions: int = 20
     """Until there are this many labels and answers, questions only cover the graph."""
     probes: int = 40
     """The most questions about labelled nodes, which measure the LLM."""

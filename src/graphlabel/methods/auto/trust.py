@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaln, expit
+from scipy.special import bdtrc, betaln, expit
 
 from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Bools, Floats, Ints
@@ -13,9 +13,11 @@ _GOOD_DISSENT, _WEAK_DISSENT = (0.7, 11.3), (2.0, 6.0)
 """Beta distributions of the share of clear cases that a good and a weak LLM answer otherwise."""
 _GOOD_ERRORS, _WEAK_ERRORS = 0.15, 0.35
 _LOG_ODDS_IF_RATED, _LOG_ODDS_OTHERWISE = 2.5, -2.0
-_MANY_CLEAR_CASES = 300
+_LOG_ODDS_IF_NEGLECTING = -6.0
 _ENOUGH_CLEAR_SHARE, _SOME_CLEAR_SHARE = (0.15, 0.3), (0.03, 0.08)
 """Between these shares of nodes as clear cases, names go from no second opinion to a full one."""
+_ENOUGH_PLAIN_SHARE = 0.5, 0.75
+_EARLY_ANSWERS = 100
 _ENOUGH_PROBES = 20
 _MODEL_WINS = 0.2, 0.7
 """The share of disagreements in which the model is right, if answers should stand and if not."""
@@ -34,18 +36,22 @@ class Record:
     """Of the probes, which are answers about nodes with a given label, those that were wrong."""
     rated: bool
     """Whether the LLM states its confidence, as the weak models of earlier years did not."""
+    neglected: list[int]
+    """The classes that it hardly ever names, even for nodes that are typical of them."""
 
     @classmethod
-    def of(cls, answers: Answers, choices: Ints, clear: Ints, given: Ints) -> "Record":
+    def of(cls, answers: Answers, choices: Ints, clear: Ints, given: Ints, neglected: list[int]) -> "Record":
         """`choices`, `clear` and `given` have a class, or -1, for each answer."""
         probed, clear_case = (given != UNKNOWN) & (choices != UNKNOWN), clear != UNKNOWN
         clear_case &= (given == UNKNOWN) & (choices != UNKNOWN)
+        clear_case[_EARLY_ANSWERS:] = False  # Later questions seek out the names' mistakes.
         return cls(
             int(clear_case.sum()),
             int(np.sum(clear_case & (choices != clear))),
             int(probed.sum()),
             int(np.sum(probed & (choices != given))),
             bool(np.isfinite(answers.stated).sum() > len(answers.nodes) / 2),
+            neglected,
         )
 
     @property
@@ -55,27 +61,32 @@ class Record:
         good, weak = (
             betaln(a + wrong, b + right) - betaln(a, b) for a, b in (_GOOD_DISSENT, _WEAK_DISSENT)
         )
-        # The first questions are about typical nodes, which even a weak LLM gets right.
-        evidence = min(good - weak, (good - weak) * min(self.clear_cases / _MANY_CLEAR_CASES, 1))
+        # Even a weak LLM gets most clear cases right, so they can only count against it.
+        evidence = min(good - weak, 0) + _LOG_ODDS_IF_NEGLECTING * bool(self.neglected)
         return float((_LOG_ODDS_IF_RATED if self.rated else _LOG_ODDS_OTHERWISE) + evidence)
 
-    def trust(self, clear_share: float) -> float:
+    def trust(self, clear_share: float, linked_share: float, plain_share: float) -> float:
         """From 0, where answers must be read with care, to 1, where they teach as labels do.
 
-        Care means leaning on names and labels, so it takes a graph with many clear cases, or an
-        LLM that is confused about the few that there are, or probes.
+        Care means leaning on names and labels, which must then be worth leaning on. That takes
+        many clear cases, and links, which tell the model what the LLM cannot see; or an LLM that
+        is confused about what clear cases there are; or probes. Classes that are plain from the
+        text alone earn half of it.
         """
         by_probes = _log_ratio(self.errors, self.probes - self.errors, _GOOD_ERRORS, _WEAK_ERRORS)
         doubt = expit(-2 * (self.log_odds_by_names + by_probes))
-        enough = _SOME_CLEAR_SHARE if self.is_confused else _ENOUGH_CLEAR_SHARE
-        second_opinion = max(np.interp(clear_share, enough, (0, 1)), self.probes / _ENOUGH_PROBES)
+        second_opinion = max(
+            np.interp(clear_share, _ENOUGH_CLEAR_SHARE, (0, 1)) * linked_share,
+            np.interp(clear_share, _SOME_CLEAR_SHARE, (0, 1)) * self.is_confused,
+            np.interp(plain_share, _ENOUGH_PLAIN_SHARE, (0, 0.5)),
+            bool(self.neglected),
+            self.probes / _ENOUGH_PROBES,
+        )
         return float(1 - doubt * min(second_opinion, 1))
 
     @property
     def is_confused(self) -> bool:
         """Whether it contradicts more than a fifth of the clear cases, beyond reasonable doubt."""
-        from scipy.special import bdtrc
-
         return bool(self.dissents and bdtrc(self.dissents - 1, self.clear_cases, 0.2) < 0.05)
 
 

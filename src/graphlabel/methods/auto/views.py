@@ -30,7 +30,7 @@ _PRIOR_WEIGHTS = {
     "words": 0.15,
     "letters": 0.15,
     LIKE_TEXTS: 0.1,
-    "like_texts_radial": 0.2,
+    "like_texts_radial": 0.4,
     SMOOTH: 1.0,
     "smooth_radial": 0.3,
     **dict.fromkeys(EDGE_VIEWS, 0.03),
