@@ -66,16 +66,16 @@ def describe_tokenizer(writer, config, tokenizer, template):
     numbers = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(numbers, key=numbers.get)
     kinds = {
-        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        token["content"]: gguf.TokenType.CONTROL
+        if token["special"]
+        else gguf.TokenType.USER_DEFINED
         for token in added
     }
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre({"llama": "smollm", "smollm3": "llama-bpe"}[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [kinds.get(token, gguf.TokenType.NORMAL) for token in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in merges])
     writer.add_bos_token_id(config["bos_token_id"] or 0)
     writer.add_eos_token_id(config["eos_token_id"])

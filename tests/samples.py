@@ -15,6 +15,10 @@ WORDS = {
     "Football": ["football", "goal", "striker", "referee", "league", "penalty", "stadium"],
 }
 CLASSES = list(WORDS)
+DESCRIBED = {name: words[1] for name, words in WORDS.items()}
+"""With these, `auto` asks for no descriptions, so every question is about a node."""
+CODES = dict(zip(CLASSES, ["xa", "xb", "xc"], strict=True))
+"""Class names that say nothing about the text."""
 
 _SMALL = {"width": 16, "heads": 2, "epochs": 12, "learning_rate": 0.02}
 QUICK = {name: _SMALL if method.open_world else {} for name, method in METHODS.items()}

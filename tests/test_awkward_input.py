@@ -77,7 +77,8 @@ def test_every_name_is_one_usable_class(label):
     names = ["Stars, planets and comets", "烹饪", "Football", "None"]
     nodes = pd.DataFrame({"text": list("abcdef"), "label": [names[0], " FOOTBALL", "", "", "", ""]})
     replies = iter([f"我认为是{names[1]}。", f'"{names[0].lower()}"', "football", "None"])
-    result = label(gl.Graph.from_pandas(nodes), names, llm=WordLLM(lambda _: next(replies)))
+    llm, classes = WordLLM(lambda _: next(replies)), dict.fromkeys(names, "a class")
+    result = label(gl.Graph.from_pandas(nodes), classes, llm=llm, ask_about=range(2, 6))
     assert sorted(result.answers[2:]) == [0, 1, 2, 3]
     assert len(result.classes) == 4
 

@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from samples import CLASSES, QUICK, WordLLM, graph_and_truth, tables
+from samples import CLASSES, CODES, QUICK, WordLLM, graph_and_truth, tables
 from torch_geometric.data import Data
 
 import graphlabel as gl
 from graphlabel.api.review import Review
-
-CODES = dict(zip(CLASSES, ["xa", "xb", "xc"], strict=True))
 
 
 def decide(*decisions):

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from chat_server import answer_by_topic, completion, failure, prompt_of
-from samples import CLASSES, graph_and_truth, tables
+from samples import CLASSES, DESCRIBED, graph_and_truth, tables
 
 import graphlabel as gl
 
 
 @pytest.fixture
 def ask(label, server):
-    return partial(label, graph_and_truth()[0], CLASSES, llm="openai:m", base_url=server.url)
+    return partial(label, graph_and_truth()[0], DESCRIBED, llm="openai:m", base_url=server.url)
 
 
 def test_requests_are_constrained_and_tokens_and_cost_are_counted(ask, server):
@@ -185,9 +185,9 @@ def test_a_few_unusable_answers_are_missing_and_counted(ask, server, kind):
     ],
 )
 def test_text_beyond_the_context_is_cut_and_the_rest_stays_whole(label, server, complaint):
-    server.respond = lambda r: complaint if len(prompt_of(r)) > 700 else answer_by_topic(r)
+    server.respond = lambda r: complaint if len(prompt_of(r)) > 780 else answer_by_topic(r)
     graph = gl.Graph.from_pandas(pd.DataFrame({"text": ["oven " * 999]}))
-    ask = partial(label, graph, CLASSES, llm="openai:m", base_url=server.url)
+    ask = partial(label, graph, DESCRIBED, llm="openai:m", base_url=server.url)
     advice = 'Say """no""" to ' + "guessing, " * 20
     assert ask(instructions=advice).to_frame()["llm_answer"][0] == "Cooking"
     first, *_, last = server.requests

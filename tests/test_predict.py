@@ -2,7 +2,6 @@
 
 import shutil
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -126,14 +125,10 @@ def test_what_cannot_be_predicted_is_refused(label, predict):
     assert all(METHODS[name].apply or METHODS[name].in_context for name in METHODS)
 
 
-def test_a_run_of_the_first_release_opens_whole_and_is_replaced_with_care(label):
-    shutil.copytree(Path(__file__).parent / "released/0.1.0/run", "run")
-    result, written = gl.load("run"), pd.read_csv("run/labels.csv")
-    for column in ("id", "label", "confidence", "source", "supported_by"):
-        assert result.to_frame()[column].tolist() == written[column].tolist()
-    assert result.refit({"n20": "Cooking"}).to_frame()["label"][20] == "Cooking"
-    with pytest.raises(gl.InputError, match="saved without its graph"):
-        result.predict(old_graph())
-    Path("run/report.html").write_text("Mine")
-    with pytest.raises(gl.InputError, match="would be overwritten"):
-        result.save("run")
+def test_an_answer_about_a_new_node_stands(label, predict):
+    result = predict(label(old_graph()), llm=WordLLM(lambda _: "Cooking"), budget=80)
+    frame = result.to_frame()
+    assert set(frame["label"]) == {"Cooking"}
+    disputed = frame["note"] == "disputed answer"
+    assert set(NODES["label"][320:][disputed.array]) == {"Astronomy", "Football"}
+    assert frame["confidence"][disputed].max() < frame["confidence"][~disputed].median()

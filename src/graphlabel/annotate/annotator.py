@@ -144,7 +144,9 @@ class Annotator(Asker):
             most_words=min(_DESCRIPTION_WORDS, _LONGEST_REPLY // (2 * len(wanted))),
         )
         length = min(_DESCRIPTION_TOKENS * (len(wanted) + 1), _LONGEST_REPLY)
-        replies = self.put([Question("", prompt, (), length=length)], "Describing classes")
+        replies = self.put(
+            [Question("", prompt, (), length=length, optional=True)], "Describing classes"
+        )
         self.spent = self.spent or self.left <= 0
         return read_descriptions(replies[0].text or "", wanted) if replies else None
 

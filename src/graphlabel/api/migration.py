@@ -25,7 +25,7 @@ def from_version_1(record: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
 
 
 def _split_into_views(arrays: Arrays, columns: int) -> None:
-    """`auto` had weights on two vectors, each ending in a row of biases, and all links were equal."""
+    """`auto` had weights on two vectors, each ending in a row of biases. All links were equal."""
     on_smooth, on_own = arrays.pop("model.on_smooth"), arrays.pop("model.on_own")
     width = len(arrays["model.centre"])
     model = {

@@ -81,7 +81,7 @@ class Reviser:
         """`encoder` is needed only for new descriptions, if the run used the user's own."""
         self._encoder, model = encoder or result.encoder, result.model
         self._vectors: dict[str, Floats] = {}
-        """Of the edited descriptions. The model keeps them, so that a later refit encodes nothing."""
+        """Of the edited descriptions. The model keeps them, so a later refit encodes nothing."""
         if _EDITS in model:
             self._vectors = dict(zip(unpacked(model[_EDITS]), model[_EDIT_VECTORS], strict=True))
         self.first = first = result.unreviewed or result
@@ -131,7 +131,7 @@ class Reviser:
         return replace(first, **fields, settings=settings, unreviewed=first)
 
     def encoded(self, change: Decided) -> dict[int, tuple[str, Floats]]:
-        """The text and vector of each class with an edited description. Features have no use for them."""
+        """The text and vector of each class with an edited description, if the run encoded text."""
         settings = self.first.settings
         texts = {index: change.classes[index].text for index in change.described}
         if settings["encoder"] is None or not self.can_learn:

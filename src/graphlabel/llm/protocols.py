@@ -16,6 +16,9 @@ SOFT = "\ue000"
 """Marks the place of a soft token in a prompt."""
 
 
+TOO_LARGE = "too large for the model"
+
+
 @runtime_checkable
 class Scorer(Protocol):
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
@@ -85,6 +88,8 @@ class Question:
     """The most tokens of a free reply, if it may be longer than a line."""
     rated: bool = False
     """Whether the prompt asks how sure the model is of its label."""
+    optional: bool = False
+    """Whether the run can do without it. If it is too large for the model, its reply is empty."""
 
     @property
     def most_input_tokens(self) -> int:

@@ -14,7 +14,7 @@ from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.cache import key
 from graphlabel.errors import InputError
-from graphlabel.llm.protocols import FREE, Course, Question, Reply, TokenSpace, Traits
+from graphlabel.llm.protocols import FREE, TOO_LARGE, Course, Question, Reply, TokenSpace, Traits
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -114,7 +114,12 @@ class LocalLLM:
         chat, labels = self.model.chat, questions[0].labels
         lengths = list(map(len, chat.labels(labels)))
         limit = max(lengths, default=questions[0].length or _REPLY_TOKENS)
-        prompts = [self.model.fitted(question.prompt, limit) for question in questions]
+        try:
+            prompts = [self.model.fitted(question.prompt, limit) for question in questions]
+        except InputError:
+            if not questions[0].optional:
+                raise
+            return [Reply(fault=TOO_LARGE)] * len(questions)
         if not labels:
             texts, rows = self.generate(prompts, limit), chat.prompts(prompts)
             return [

@@ -21,12 +21,13 @@ from graphlabel.llm.openai import failures, options
 from graphlabel.llm.openai.failures import KEY_VARIABLE
 from graphlabel.llm.openai.prices import list_price
 from graphlabel.llm.openai.replies import FILTERED, read_reply
-from graphlabel.llm.protocols import Price, Question, Reply, Traits
+from graphlabel.llm.protocols import TOO_LARGE, Price, Question, Reply, Traits
 from graphlabel.llm.quoting import shortened
 from graphlabel.llm.retry import PassingError, retried
 
 DEFAULT_CONCURRENCY = 8
 _OPENAI = "https://api.openai.com/v1"
+_LENGTH = re.compile("max_(completion_)?tokens")
 _SHORTEST_SECRET = 8
 _SAFE_BYTES = 11_000
 _LEAST_SAFE_CHARS = 200
@@ -134,6 +135,8 @@ class OpenAILLM:
                 prompt = shorter
             elif complaint.status in (400, 422) and not complaint.too_long and fewer != trying:
                 trying = fewer
+            elif question.optional and (complaint.too_long or _LENGTH.search(complaint.whole)):
+                return Reply(fault=TOO_LARGE)
             else:
                 raise failures.error(complaint, headers, self._server, self._model, self._answered)
         try:

@@ -51,7 +51,7 @@ def held_out_agreement(learned: Learned, answers: Answers, given: Ints) -> float
 def _log_odds(beliefs: Floats) -> Floats:
     """A constant, and the log-odds of each row's likeliest class."""
     top = beliefs.max(1).astype(np.float64).clip(0.01, 0.995)
-    return np.c_[np.ones(len(top)), np.log(top / (1 - top))]
+    return np.column_stack([np.ones(len(top)), np.log(top / (1 - top))])
 
 
 @dataclass
@@ -98,7 +98,7 @@ class AgreementTest:
         return None
 
     def run(self, labels: Ints, size: int, estimate: float) -> float:
-        """Ask about a sample, and give the lower bound that it shows; 0 if the caps cut it short."""
+        """Ask about a sample, and give the lower bound that it shows; 0 if it is cut short."""
         annotator, unanswered = self.annotator, self._unanswered
         pool = unanswered[annotator.answerable[unanswered]]
         sample = self.rng.permutation(pool)[:size]
@@ -114,7 +114,7 @@ class AgreementTest:
         return bound
 
     def _bound(self, errors: int, size: int, count: int, mended: int) -> float:
-        """From `errors` in a sample of `size` of `count` nodes, of which answers then `mended` some."""
+        """From the `errors` in `size` of `count` nodes, some of which the answers then `mended`."""
         from scipy.stats import hypergeom
 
         least, most = errors, count - size + errors

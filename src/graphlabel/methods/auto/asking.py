@@ -16,7 +16,8 @@ from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.graph.table import examples
 from graphlabel.methods.auto.agreement import AgreementTest, held_out_agreement
-from graphlabel.methods.auto.learner import Learned, Learner, Lessons
+from graphlabel.methods.auto.learner import Learned, Learner
+from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.neglect import neglect
 from graphlabel.methods.auto.smoothing import Smoothed
 from graphlabel.methods.auto.verdicts import can_judge
@@ -108,7 +109,7 @@ class Rounds:
     @property
     def _unlabelled(self) -> Ints:
         askable = self._annotator.askable
-        return askable[self._task.given[askable] == UNKNOWN]
+        return np.asarray(askable[self._task.given[askable] == UNKNOWN])
 
     def _ask(self, order: Iterator[int], growth: float) -> int:
         """One round, with probes among its questions. Gives its size, or 0 if it was the last."""
@@ -127,18 +128,17 @@ class Rounds:
         """The usual order, after nodes that would show whether the LLM neglects a class."""
         checks, answers = [], self._annotator.answers
         if learned and not self._annotator.traits.small:
-            choices, sample = answers.scores.argmax(1), self._learner.sample(learned.space)
-            choices[choices >= len(self._task.classes)] = UNKNOWN
-            found = neglect(sample, learned.names, answers.nodes, choices, self._unlabelled)
+            sample, names = self._learner.sample(learned.space), learned.training.names
+            found = neglect(sample, names, answers.nodes, self._lessons().choices, self._unlabelled)
             checks = found.to_ask.tolist()
         return chain(checks, (node for node in self._order(learned) if node not in checks))
 
     def _order(self, learned: Learned | None) -> Iterator[int]:
-        """First cover the graph. Then ask where the labels are in doubt, if the LLM can settle it."""
+        """First cover the graph. Then ask where there is doubt, if the LLM can settle it."""
         task, space = self._task, learned.space if learned else self._space
         known = np.union1d(task.labelled, self._annotator.answers.nodes)
         enough = len(known) >= self._settings.covering_questions
-        if learned and enough and learned.trust > _TRUST_TO_SETTLE_DOUBT:
+        if learned and enough and learned.training.trust > _TRUST_TO_SETTLE_DOUBT:
             doubt = _doubt(learned.beliefs) * (task.given == UNKNOWN) + 1e-6
             return doubtful_order(unit(space.reduced), doubt, self._unlabelled, known, self._rng)
         doubt = np.ones(len(task.given))
@@ -150,15 +150,15 @@ class Rounds:
         return covering_order(offers, needs, doubt, self._unlabelled, known, self._rng)
 
     def _should_stop(self, learned: Learned) -> bool:
-        record, least = learned.record, self._settings.least_trust
-        if learned.teaching.signal < least and can_judge(learned.beliefs) > 0.5:
+        record, least = learned.training.record, self._settings.least_trust
+        if learned.training.teaching.signal < least and can_judge(learned.beliefs) > 0.5:
             log.warning("The LLM's answers are no better than chance, so asking stops.")
             return True
         # Without probes, nothing could show that this LLM's answers are better overruled.
         standing = not (self._annotator.traits.small or record.probes)
-        if standing and learned.trust < least and (record.is_confused or record.neglected):
+        if standing and learned.training.trust < least and (record.is_confused or record.neglected):
             names = [self._task.classes[index].name for index in record.neglected]
-            fault = f"contradicts {record.dissents} of {record.clear_cases} nodes that plainly fit a class"
+            fault = f"contradicts {record.dissents} of {record.clear_cases} clear cases"
             log.warning(
                 "The LLM %s, so asking stops. Describe the classes more exactly, or give a few "
                 "labels by which to measure it.",
@@ -169,7 +169,7 @@ class Rounds:
 
 
 def _doubt(beliefs: Floats) -> Floats:
-    """Near 1 where the two likeliest classes are level, and falling with the margin between them."""
+    """Near 1 where the two likeliest classes are level, and less as their margin grows."""
     second, first = np.log(
         np.partition(np.pad(beliefs, [(0, 0), (0, 1)]), -2, axis=1)[:, -2:] + 1e-9
     ).T

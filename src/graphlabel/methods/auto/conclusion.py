@@ -9,10 +9,11 @@ from graphlabel.arrays import Bools, Floats, Ints, shares, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto import verdicts
 from graphlabel.methods.auto.agreement import held_out_agreement
-from graphlabel.methods.auto.learner import Learned, Learner, Lessons
+from graphlabel.methods.auto.learner import Learned, Learner
+from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.teaching import less_bias
 from graphlabel.methods.auto.trust import overruling_pays
-from graphlabel.methods.auto.views import EDGE_VIEWS, SHARED, SMOOTH
+from graphlabel.methods.auto.views import SHARED, SMOOTH
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Outcome
 from graphlabel.result import Evidence
@@ -39,7 +40,7 @@ def concluded(learner: Learner, lessons: Lessons, learned: Learned) -> Outcome:
         disputed=disputed,
     )
     if evidence.held_out is not None:
-        evidence = replace(evidence, label_shares=learned.label_shares)
+        evidence = replace(evidence, label_shares=learned.training.counts[: len(labelled)])
     model = learned.classifier.arrays(learned.space) | {"places": places.astype(np.float16)}
     if len(lessons.members.nodes):
         model["members"] = lessons.members.by_node(len(given))
@@ -49,9 +50,9 @@ def concluded(learner: Learner, lessons: Lessons, learned: Learned) -> Outcome:
         "view_weights": dict(learned.weights.views),
         "link_worth": _link_worth(learner, learned),
         "confidence_checked_on": _checked_on(lessons, learned),
-        "llm_trust": learned.trust * learned.teaching.signal,
-        "llm_probes": learned.record.probes,
-        "llm_probes_right": learned.record.probes - learned.record.errors,
+        "llm_trust": learned.training.trust * learned.training.teaching.signal,
+        "llm_probes": learned.training.record.probes,
+        "llm_probes_right": learned.training.record.probes - learned.training.record.errors,
         "overruling": overruling,
         "held_out_agreement": agreement,
     }
@@ -80,16 +81,17 @@ def _lay_answers_over(
     overruling = not learner.task.agreement and (
         lessons.small_llm
         or overruling_pays(
-            learned.record, np.where(fair, choices, UNKNOWN), untold, given, corrected
+            learned.training.record, np.where(fair, choices, UNKNOWN), untold, given, corrected
         )
     )
     if overruling:
         said = less_bias(answers, lessons.small_llm, learner.settings)[:, :listed]
         if (
-            kept := (said.sum(1) > 0.5) & np.isin(answers.nodes, learned.teaching.examples.nodes)
+            kept := (said.sum(1) > 0.5)
+            & np.isin(answers.nodes, learned.training.teaching.examples.nodes)
         ).any():
             said = np.pad(shares(said[kept]), [(0, 0), (0, beliefs.shape[1] - listed)])
-            weighed = verdicts.weighed_against(untold[kept], said, learned.teaching.shared)
+            weighed = verdicts.weighed_against(untold[kept], said, learned.training.teaching.shared)
             beliefs[answers.nodes[kept]] = weighed
     else:
         sure, accuracy = verdicts.sureness(answers)[open_], _accuracy(learned)
@@ -103,13 +105,13 @@ def _lay_answers_over(
 
 def _accuracy(learned: Learned) -> float:
     """The LLM's, from how far it is trusted, and from any probes."""
-    record, classes = learned.record, learned.beliefs.shape[1]
-    usual = _WEAK_ACCURACY + learned.trust * (verdicts.USUAL_ACCURACY - _WEAK_ACCURACY)
+    record, classes = learned.training.record, learned.beliefs.shape[1]
+    usual = _WEAK_ACCURACY + learned.training.trust * (verdicts.USUAL_ACCURACY - _WEAK_ACCURACY)
     if (
         verdicts.can_judge(learned.beliefs) > 0.5
-        and len(learned.teaching.examples.nodes) >= _PRIOR_PROBES
+        and len(learned.training.teaching.examples.nodes) >= _PRIOR_PROBES
     ):
-        usual = 1 / classes + learned.teaching.signal**0.5 * (usual - 1 / classes)
+        usual = 1 / classes + learned.training.teaching.signal**0.5 * (usual - 1 / classes)
     return (_PRIOR_PROBES * usual + record.probes - record.errors) / (_PRIOR_PROBES + record.probes)
 
 
@@ -128,9 +130,13 @@ def _checked_on(lessons: Lessons, learned: Learned) -> str | None:
     labels = np.sum(lessons.given[learned.tested] != UNKNOWN)
     if len(lessons.members.nodes):
         return None
-    if labels >= _ENOUGH_TO_CHECK and np.any(learned.label_shares):
+    if labels >= _ENOUGH_TO_CHECK and learned.training.labels_check:
         return "labels"
-    return "answers" if learned.trust * (len(learned.tested) - labels) >= _ENOUGH_TO_CHECK else None
+    return (
+        "answers"
+        if learned.training.trust * (len(learned.tested) - labels) >= _ENOUGH_TO_CHECK
+        else None
+    )
 
 
 def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
@@ -147,7 +153,10 @@ def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
     )
     smoothing = (views.get(SMOOTH, 0) + views.get("smooth_radial", 0)) * learned.space.follow
     of_edges, *of_columns = (smoothing * volumes / max(volumes.sum(), 1e-9)).tolist()
-    worth = {"edges": of_edges + sum(views.get(x, 0) for x in EDGE_VIEWS)} if volumes[0] else {}
+    worth = {}
+    if volumes[0]:
+        worth["edges"] = of_edges + views.get("neighbours", 0) + views.get("degrees", 0)
+        worth |= {x.replace("_", " "): views[x] for x in ("links_in", "links_out") if x in views}
     for column, share in zip(smoother.groups, of_columns, strict=True):
         worth[f"shared {column}"] = share + views.get(SHARED + column, 0)
     return worth

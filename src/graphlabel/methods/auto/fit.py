@@ -92,7 +92,9 @@ class Fitter:
             for name, factor in self.weights.names.items()
         }
         self._prior = Model(by_names, np.zeros(classes, np.float32))
-        self._expected = self._prior.scores({x: self._views[x][nodes] for x in by_names}) + 1 / classes
+        self._expected = (
+            self._prior.scores({x: self._views[x][nodes] for x in by_names}) + 1 / classes
+        )
 
     def features(self, nodes: Ints) -> dict[str, Rows]:
         return features(self._views, nodes, self.points)

@@ -22,7 +22,7 @@ def gram(name: str, rows: Rows, left: Ints, right: Ints) -> Floats:
     if name in RADIAL:
         return radial(rows[left], rows[right])
     product = rows[left] @ rows[right].T
-    return product.toarray() if sparse.issparse(product) else product  # type: ignore[union-attr,return-value]
+    return product.toarray() if isinstance(product, sparse.csr_array) else np.asarray(product)
 
 
 def scale(name: str, rows: Rows, nodes: Ints) -> float:
@@ -30,7 +30,7 @@ def scale(name: str, rows: Rows, nodes: Ints) -> float:
     if name in RADIAL or not isinstance(rows, np.ndarray):
         return 1.0
     squares = (rows[nodes] ** 2).sum(1)
-    return 1 / max(float(squares.sum()) / max(np.count_nonzero(squares), 1), 0.1)
+    return 1 / max(float(squares.sum()) / max(int(np.count_nonzero(squares)), 1), 0.1)
 
 
 class KernelRidge:

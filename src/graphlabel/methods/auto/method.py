@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator, Answers
+from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
 from graphlabel.methods.auto.asking import Agreed, Rounds
 from graphlabel.methods.auto.conclusion import concluded
 from graphlabel.methods.auto.describing import described
 from graphlabel.methods.auto.discovery.search import Discovery, discover
-from graphlabel.methods.auto.learner import Learner, Lessons
+from graphlabel.methods.auto.learner import Learner
+from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
@@ -45,6 +47,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
                 agreed = rounds.until_agreed(task.agreement)
             else:
                 rounds.until_settled()
+        annotator.check_usable()
     known = lessons()
     found = _discovered(task, learner, known, annotator) if task.discover else None
     if found:
@@ -66,7 +69,8 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
 def _discovered(
     task: Task, learner: Learner, lessons: Lessons, annotator: Annotator | None
 ) -> Discovery | None:
-    space, leaning = learner.smoother.by_text, np.zeros((len(task.given), 0))
+    space = learner.smoother.by_text
+    leaning: Floats = np.zeros((len(task.given), 0))
     if lessons.listed:
         learned = learner.quickly(lessons)
         space, leaning = learned.space, learned.beliefs

@@ -9,7 +9,8 @@ from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.methods.auto.conclusion import concluded
-from graphlabel.methods.auto.learner import Learner, Lessons
+from graphlabel.methods.auto.learner import Learner
+from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.task import Outcome, Task
@@ -40,7 +41,8 @@ class Refitter:
         members = Examples(self._members.nodes, targets, self._members.weights)
         members = members[targets.any(1) & (given[members.nodes] == UNKNOWN)]
         answers = self._moved_answers(listed)
-        corrected = np.flatnonzero(given != np.append(merge.argmax(1), UNKNOWN)[run.given])
+        before = np.append(merge.argmax(1), UNKNOWN)[run.given]
+        corrected = np.flatnonzero((given != before) & (given != UNKNOWN))
         directions = self._directions(listed, described)
         discovered = np.array([item.new for item in classes])
         lessons = Lessons(
@@ -51,7 +53,7 @@ class Refitter:
 
     def _directions(self, listed: Floats, described: dict[int, tuple[str, Floats]]) -> Floats:
         """A class with a new description takes its direction from that alone."""
-        run, kept = self._task, ~listed[:, list(described)].any(1)
+        run, kept = self._task, np.asarray(~listed[:, list(described)].any(1))
         texts = [item.text for item, keep in zip(run.classes, kept, strict=True) if keep]
         texts += [text for text, _ in described.values()]
         vectors = run.names

@@ -40,7 +40,9 @@ class Record:
     """The classes that it hardly ever names, even for nodes that are typical of them."""
 
     @classmethod
-    def of(cls, answers: Answers, choices: Ints, clear: Ints, given: Ints, neglected: list[int]) -> "Record":
+    def of(
+        cls, answers: Answers, choices: Ints, clear: Ints, given: Ints, neglected: list[int]
+    ) -> "Record":
         """`choices`, `clear` and `given` have a class, or -1, for each answer."""
         probed, clear_case = (given != UNKNOWN) & (choices != UNKNOWN), clear != UNKNOWN
         clear_case &= (given == UNKNOWN) & (choices != UNKNOWN)

@@ -21,7 +21,6 @@ SHARED = "shared."
 """Followed by a column's name: the view of the nodes that share a value of that column."""
 RADIAL = {"encoder_radial": ENCODER, "like_texts_radial": LIKE_TEXTS, "smooth_radial": SMOOTH}
 """Views whose kernel is a radial basis function of another view's rows."""
-EDGE_VIEWS = ("neighbours", "links_in", "links_out", "degrees")
 
 _PRIOR_WEIGHTS = {
     ENCODER: 0.15,
@@ -33,7 +32,7 @@ _PRIOR_WEIGHTS = {
     "like_texts_radial": 0.4,
     SMOOTH: 1.0,
     "smooth_radial": 0.3,
-    **dict.fromkeys(EDGE_VIEWS, 0.03),
+    **dict.fromkeys(["neighbours", "links_in", "links_out", "degrees"], 0.03),
 }
 _SHARED_PRIOR = 0.1
 _RADIAL_SHARPNESS = 3
@@ -73,7 +72,7 @@ class Views:
         return prior
 
     def rows(self, names: Collection[str], space: Smoothed) -> dict[str, Rows]:
-        """Each named view's matrix. A radial view gets that of the view that it is a function of."""
+        """Each named view's matrix. A radial view gets that of the view that it builds on."""
         for name in {RADIAL.get(name, name) for name in names} - {SMOOTH, *self._built}:
             self._built[name] = self._builders[name]()
         built = self._built | {SMOOTH: space.smooth}
@@ -103,7 +102,7 @@ class Views:
     @cached_property
     def _direction(self) -> sparse.csr_array:
         assert self._task.direction is not None
-        return self._task.direction.astype(np.float32)
+        return sparse.csr_array(self._task.direction * np.float32(1))
 
     def _terms(self, kind: Literal["words", "letters"]) -> Rows:
         most = min(_MOST_TERMS, _MOST_TERM_WEIGHTS // max(len(self._task.classes), 1))
@@ -129,13 +128,13 @@ class Views:
             sides = [self._direction.sum(0), self._direction.sum(1)]
         bins = np.minimum(np.log2(1 + np.array(sides)).round(), _DEGREE_BINS - 1).astype(int)
         rows = np.hstack(list(np.eye(_DEGREE_BINS, dtype=np.float32)[bins]))
-        return rows - self._task.model.setdefault("degrees.centre", rows.mean(0))
+        return np.asarray(rows - self._task.model.setdefault("degrees.centre", rows.mean(0)))
 
 
 def features(
     views: Mapping[str, Rows], nodes: Ints | slice, points: Mapping[str, Floats]
 ) -> dict[str, Rows]:
-    """What a linear model reads of some nodes: for a radial view, their likeness to its `points`."""
+    """What a linear model reads of some nodes. For a radial view: their likeness to `points`."""
     return {
         name: radial(rows[nodes], points[name]) if name in RADIAL else rows[nodes]
         for name, rows in views.items()
