@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -70,13 +71,23 @@ def doubtful_order(
     needs, service = doubt[sample].astype(np.float32) * unsettled, likeness(pool)
     worth = doubt[pool] / np.sqrt(service.sum(1) + 1e-6)
     picked: set[int] = set()
-    while len(picked) < min(_GREEDY_PICKS, len(pool)):
-        best = ((service @ needs + 1e-9) * worth).argmax()
-        needs *= np.maximum(1 - service[best], 0)
-        worth[best] = 0
+    for best in islice(greedy_cover(service, needs, worth), _GREEDY_PICKS):
         picked.add(int(pool[best]))
         yield int(pool[best])
     yield from _by_doubt(shuffled, doubt, picked)
+
+
+def greedy_cover(service: Floats, needs: Floats, worth: Floats) -> Iterator[int]:
+    """Every row of `service` once, by its `worth` times the needs that it would still meet.
+
+    `service` is candidates x clients: the share of each client's need that a candidate meets.
+    """
+    needs, free = np.maximum(needs, 0), np.ones(len(service), bool)
+    for _ in range(len(service)):
+        best = int(np.where(free, (service @ needs + 1e-9) * worth, -1).argmax())
+        needs *= np.maximum(1 - service[best], 0)
+        free[best] = False
+        yield best
 
 
 def _by_doubt(nodes: Ints, doubt: Floats, taken: set[int]) -> Iterator[int]:

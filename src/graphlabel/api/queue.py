@@ -1,7 +1,10 @@
 """The nodes most worth a person's time: close calls that stand for many other close calls."""
 
+from itertools import islice
+
 import numpy as np
 
+from graphlabel.annotate.selection import greedy_cover
 from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.result import DISPUTED, DOUBTFUL, Labelling
@@ -31,12 +34,7 @@ def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
     known = rng.permutation(np.r_[np.flatnonzero(result.given != UNKNOWN), decided])[:_SAMPLE]
     needs = doubt[sample].to_numpy(np.float32) * (1 - likeness(known).max(0, initial=0))
     service, worth = likeness(candidates), doubt[candidates].to_numpy() ** _SHARPNESS + 1e-9
-    picked = []
-    for _ in range(min(count, len(candidates))):
-        best = ((service @ needs + 1e-9) * worth).argmax()
-        needs *= np.maximum(1 - service[best], 0)
-        picked.append(candidates[best])
-        worth[best] = 0
+    picked = [candidates[best] for best in islice(greedy_cover(service, needs, worth), count)]
     for turn, node in enumerate(frame["confidence"][disputed].nsmallest(count).index):
         picked.insert(2 * turn, node)
     for turn, node in enumerate(suspects):

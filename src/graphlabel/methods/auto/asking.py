@@ -26,7 +26,7 @@ from graphlabel.methods.task import Task
 _FEWEST_COMPONENTS = 16
 """The first nodes are chosen on the broadest topics, where the classes are."""
 _MOST_EXAMPLES_SEARCHED = 20_000
-_GROWTH, _GROWTH_TO_AGREEMENT = 0.5, 0.15
+_GROWTH, _GROWTH_TO_AGREEMENT = 1 / 3, 0.15
 _TRUST_TO_SETTLE_DOUBT = 0.4
 _PROBE_EVERY = 3
 _COVERING_IF_UNTRUSTED = 4

@@ -42,7 +42,7 @@ class Settings(Checked):
     examples: int = 3
     """How many labelled nodes a prompt shows."""
     first_round: int = between(1, default=20)
-    """The questions before the first fit. Each later round adds half as many as were asked."""
+    """The questions before the first fit. Each later round adds a third of those asked so far."""
     covering_questions: int = 20
     """Until there are this many labels and answers, questions only cover the graph."""
     probes: int = 40
