@@ -219,7 +219,7 @@ def test_a_confidence_column_of_anything_else_is_set_aside_aloud(label, cells, c
 @pytest.mark.parametrize("noise", [0.5, 0.7])
 def test_held_out_answers_calibrate_and_estimate_the_agreement(label, noise):
     graph, truth = graph_and_truth(count=2400, noise=noise, homophily=0)
-    llm, answers = record(truth, 0.95, confidence=0.9)
+    llm, answers = record(truth, confidence=0.95)
     result = label(graph, CLASSES, llm=llm, budget=400)
     others = result.to_frame().drop(answered(result).index)
     agreement = np.mean(others["label"] == answers[others.index])

@@ -79,23 +79,22 @@ def test_words_and_letters_carry_what_the_encoder_cannot_read(label):
 
 
 def test_the_direction_of_links_is_evidence_and_survives_saving(label):
-    """Each class links to the next, so with no direction every class has both others around it."""
-    nodes, rng = tables(600, noise=0.75)[0], np.random.default_rng(0)
-    sources = np.repeat(np.arange(600), 8)
-    targets = 3 * rng.integers(200, size=len(sources)) + (sources + 1) % 3
-    edges = pd.DataFrame(
-        {"source": nodes["id"].array[sources], "target": nodes["id"].array[targets]}
-    )
+    """Astronomy links to Cooking and Cooking to Football, so only direction tells the ends apart."""
+    nodes, rng = tables(600, noise=0)[0], np.random.default_rng(0)
+    nodes["text"] = nodes["text"].where(nodes["label"] == "Cooking", "page " + nodes["id"])
+    sources = np.repeat(np.flatnonzero(nodes["label"] != "Football"), 6)
+    targets = 3 * rng.integers(200, size=len(sources)) + sources % 3 + 1
+    ids = nodes["id"].array
+    edges = pd.DataFrame({"source": ids[sources], "target": ids[targets]})
+    both_ways = pd.concat([edges, edges.set_axis(["target", "source"], axis=1)])
     result = label(partly_labelled(nodes, edges, nodes[:150])).save("run")
-    worth = result.settings["auto"]["link_worth"]
-    assert worth["links in"] + worth["links out"] > 0.3
-    assert accuracy(result, nodes) > 0.8
+    assert accuracy(label(partly_labelled(nodes, both_ways, nodes[:150])), nodes) < 0.85
+    assert accuracy(result, nodes) > 0.97
+    assert {"links in", "links out"} < result.settings["auto"]["link_worth"].keys()
+    pairs = [pair for i in range(1, 18, 3) for pair in (("from", f"n{i}"), (f"n{i}", "to"))]
     new = gl.Graph.from_pandas(
-        pd.DataFrame({"id": ["from", "to"], "text": "7"}).assign(text=nodes["text"][0]),
-        pd.DataFrame(
-            [pair for i in range(1, 90, 3) for pair in (("from", f"n{i}"), (f"n{i}", "to"))],
-            columns=["source", "target"],
-        ),
+        pd.DataFrame({"id": ["from", "to"], "text": "page n"}),
+        pd.DataFrame(pairs, columns=["source", "target"]),
         saved_ids=result.ids,
     )
     found = gl.load("run").predict(new, encoder=WordEncoder(), cache_dir="cache").to_frame()
@@ -140,16 +139,14 @@ def test_many_labels_of_one_class_do_no_harm_and_claim_no_accuracy(label, name, 
     by_names = label(partly_labelled(nodes, edges, None), CLASSES)
     assert accuracy(result, rest) > accuracy(by_names, rest) - 0.02
     assert result.class_table()["nodes"].max() < 400
-    assert bool(result.cross_validation()) == bool(others)
+    assert result.cross_validation() == {}
 
 
 def test_repeated_rows_do_not_inflate_the_cross_validated_accuracy(label):
     nodes = tables(600, noise=0.8)[0]
     copies = pd.concat([nodes[:120].assign(id=nodes["id"][:120] + x) for x in ("", "a", "b", "c")])
     result = label(partly_labelled(pd.concat([copies, nodes[120:]]), None, copies))
-    assert result.cross_validation()["cv_accuracy"] == pytest.approx(
-        accuracy(result, nodes), abs=0.1
-    )
+    assert result.cross_validation()["cv_accuracy"] < accuracy(result, nodes) + 0.1 < 0.8
     assert gl.evaluate(result, nodes).calibration_error < 0.1
 
 

@@ -18,7 +18,7 @@ from graphlabel.report.findings import findings
 from graphlabel.store.run import CLASSES, LABELS, RECORD, REPORT, free_name
 
 _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
-_UNREPRESENTATIVE = "not estimated, as the labels leave out classes that hold many of the nodes"
+_UNREPRESENTATIVE = "not estimated, as classes that hold many of the nodes have few labels or none"
 
 
 def print_summary(result: gl.Result, out: Path, seconds: float) -> None:

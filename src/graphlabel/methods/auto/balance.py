@@ -11,8 +11,10 @@ from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples
 
 _FEWEST_AXES = 16
-_FULLY_LOPSIDED = 0.5
+_FULLY_LOPSIDED = 0.2
 """A chi-squared divergence between the labelled nodes and all nodes."""
+_EXPLAINED = 0.1, 0.6
+"""Even sizes that are right explain only part, as the fit that gives them also errs."""
 _STAND_INS, _STAND_INS_A_CLASS = 400, 12
 _MOST_EXAMPLES = 1000
 
@@ -56,11 +58,9 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
     guessed = np.eye(labels.classes, dtype=np.float32)[scores.argmax(1)]
 
     # The labels may be odd in some other way, so go only as far as these sizes explain the offset.
-    means = np.where(
-        counts[:, None] > 0, shares(labels.targets.T) @ labelled, shares(guessed.T) @ everyone
-    )
-    change = offset - guessed.mean(0) @ means
-    lopsided *= float(np.clip(offset @ change / max(change @ change, 1e-9), 0, 1))
+    change = (as_given.sizes - guessed.mean(0)) @ shares(guessed.T) @ everyone
+    explained = float(offset @ change / max(change @ change, 1e-9))
+    lopsided *= float(np.interp(explained, _EXPLAINED, (0, 1)))
     sizes = as_given.sizes + lopsided * (guessed.mean(0) - as_given.sizes)
 
     free = np.flatnonzero(~np.isin(sample.nodes, np.r_[labels.nodes, answers.nodes]))

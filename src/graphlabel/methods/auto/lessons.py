@@ -23,6 +23,7 @@ from graphlabel.methods.task import Task
 
 _MOST_MEMBERS = 2000
 _USUAL_SURENESS = 0.9
+_ENOUGH_LABELS = 20
 _LEAST_COVERAGE = 0.75
 """Labels check nothing unless their classes hold this share of the nodes."""
 
@@ -99,18 +100,24 @@ class TrainingSet:
         self._firsts = np.unique(self._copies, return_index=True)[1]
 
     @cached_property
+    def _label_counts(self) -> Floats:
+        """Weights by the classes' sizes, which sum to the effective sample size (Kish, 1965)."""
+        labels, sizes = self.balanced.labels, self.balanced.sizes
+        weights = labels.targets @ (sizes / np.maximum(labels.targets.sum(0), 1))
+        return np.asarray(weights * weights.sum() / max(weights @ weights, 1e-30))
+
+    @cached_property
     def labels_check(self) -> bool:
-        """Whether the labels cover enough of the graph to measure a model by."""
-        met = self.balanced.labels.targets.any(0)
-        return bool(met.sum() > 1 and self.balanced.sizes @ met >= _LEAST_COVERAGE)
+        """Whether the labels cover enough of the graph, evenly enough, to measure a model by."""
+        met, counts = self.balanced.labels.targets.any(0), self._label_counts
+        enough = counts.sum() >= min(len(counts) / 4, _ENOUGH_LABELS)
+        return bool(enough and met.sum() > 1 and self.balanced.sizes @ met >= _LEAST_COVERAGE)
 
     @cached_property
     def counts(self) -> Floats:
         """How much each label and answer counts when it is held out. Copies count once in all."""
-        labels, sizes = self.balanced.labels, self.balanced.sizes
-        per_label = sizes * len(labels.nodes) / np.maximum(labels.targets.sum(0), 1)
         of_answers = np.full(self.is_answer.sum(), self.trust)
-        counts = np.r_[self.labels_check * labels.targets @ per_label, of_answers]
+        counts = np.r_[self.labels_check * self._label_counts, of_answers]
         return np.asarray(counts / np.bincount(self._copies)[self._copies])
 
     def to_weigh_by(self) -> Examples:
