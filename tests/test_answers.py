@@ -208,6 +208,13 @@ def test_a_recordings_confidence_is_read_and_moves_the_labels_confidence(label, 
     assert confidence[::2].median() < confidence[1::2].median() - 0.02
 
 
+@pytest.mark.parametrize("blank", ["", "NaN", "n/a", "null"])
+def test_a_missing_confidence_leaves_the_others_in_use(label, blank):
+    graph, truth = graph_and_truth()
+    result = label(graph, CLASSES, llm=record(truth, confidence=[blank, "0.8"] * 45)[0], budget=90)
+    assert np.isnan(result.evidence.stated).sum() == np.sum(result.evidence.stated == 0.8) == 45
+
+
 @pytest.mark.parametrize("cells", [["high", "low"], ["3", "5"], ["0.9", "1.5"], ["0.9", "-1"]])
 def test_a_confidence_column_of_anything_else_is_set_aside_aloud(label, cells, caplog):
     graph, truth = graph_and_truth()

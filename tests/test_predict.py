@@ -132,3 +132,11 @@ def test_an_answer_about_a_new_node_stands(label, predict):
     disputed = frame["note"] == "disputed answer"
     assert set(NODES["label"][320:][disputed.array]) == {"Astronomy", "Football"}
     assert frame["confidence"][disputed].max() < frame["confidence"][~disputed].median()
+
+
+def test_a_run_in_which_no_word_repeats_still_predicts(label, predict):
+    nodes = pd.DataFrame({"id": list("abcd"), "text": ["star", "orbit", "oven", "flour"]})
+    known = nodes.assign(label=["Astronomy", "Astronomy", "Cooking", "Cooking"])
+    result = label(gl.Graph.from_pandas(known))
+    new = gl.Graph.from_pandas(pd.DataFrame({"id": ["e"], "text": ["oven flour"]}))
+    assert predict(result, new).to_frame()["label"][0] == "Cooking"

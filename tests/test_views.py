@@ -79,7 +79,7 @@ def test_words_and_letters_carry_what_the_encoder_cannot_read(label):
 
 
 def test_the_direction_of_links_is_evidence_and_survives_saving(label):
-    """Astronomy links to Cooking and Cooking to Football, so only direction tells the ends apart."""
+    """Astronomy links to Cooking and Cooking to Football, so only direction tells those apart."""
     nodes, rng = tables(600, noise=0)[0], np.random.default_rng(0)
     nodes["text"] = nodes["text"].where(nodes["label"] == "Cooking", "page " + nodes["id"])
     sources = np.repeat(np.flatnonzero(nodes["label"] != "Football"), 6)

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 import graphlabel as gl
 from graphlabel.cli.text import printable
 from graphlabel.evaluation.audit import Audit
-from graphlabel.report.findings import findings
+from graphlabel.report.findings import confidence_checked_on, findings
 from graphlabel.store.run import CLASSES, LABELS, RECORD, REPORT, free_name
 
 _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
@@ -27,7 +27,8 @@ def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
     classes, checked = result.class_table(), result.cross_validation()
-    table = _table("class", "nodes", "confidence", *(_CHECKS[name] for name in checked))
+    confidence = "confidence" if confidence_checked_on(result) else "confidence (unchecked)"
+    table = _table("class", "nodes", confidence, *(_CHECKS[name] for name in checked))
     table.add_column("surest nodes", overflow="fold")
     for row in classes.sort_values(["new", "nodes"], ascending=False).to_dict("records"):
         shares = (row[name] for name in ("mean_confidence", *checked))

@@ -80,15 +80,17 @@ def term_weights(
         texts = [text[:_MOST_LETTERS] for text in texts]
         options |= {"analyzer": "char_wb", "token_pattern": None, "ngram_range": (3, 4)}
     terms, rarity = f"terms.{unit}", f"terms.{unit}.rarity"
-    if terms in model:
-        vectorizer = _vectorizer(vocabulary=unpacked(model[terms]), **options)
-        vectorizer.idf_ = model[rarity]
-        return sparse.csr_array(vectorizer.transform(texts))
-    vectorizer, weights = _weights(texts, **options)
-    if weights.shape[1]:
-        model[terms] = packed(vectorizer.get_feature_names_out().tolist())
-        model[rarity] = vectorizer.idf_
-    return weights
+    if terms not in model:
+        vectorizer, weights = _weights(texts, **options)
+        found = weights.shape[1] > 0
+        model[terms] = packed(vectorizer.get_feature_names_out().tolist() if found else [])
+        model[rarity] = vectorizer.idf_ if found else np.zeros(0)
+        return weights
+    if not len(model[rarity]):
+        return sparse.csr_array(np.zeros((len(texts), 0), np.float32))
+    vectorizer = _vectorizer(vocabulary=unpacked(model[terms]), **options)
+    vectorizer.idf_ = model[rarity]
+    return sparse.csr_array(vectorizer.transform(texts))
 
 
 def _fit_topics(

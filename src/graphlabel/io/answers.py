@@ -13,6 +13,8 @@ from graphlabel.io.tables import read_table
 _FROM_A_RUN = "llm_answer"
 _ANSWER_NAMES = ("answer", _FROM_A_RUN, "response", "reply")
 
+_NO_VALUE = "(?:nan|#?n/?a|null|none|-)?"
+
 log = logging.getLogger(__name__)
 
 
@@ -48,7 +50,8 @@ def read_answers(spec: str) -> tuple[dict[str, str], dict[str, float]]:
 
 def _chances(cells: "pd.Series[str]", name: str) -> dict[str, float]:
     """From shares such as 0.9 or 0,9, or from percentages, with or without their sign."""
-    cells = cells[cells != ""]
+    cells = cells.str.normalize("NFKC")
+    cells = cells[~cells.str.fullmatch(_NO_VALUE, case=False)]
     numbers = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce")
     percent = cells.str.endswith("%")
     bare = numbers[~percent]

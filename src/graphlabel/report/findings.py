@@ -12,12 +12,21 @@ _CHECKED_ON = {
 }
 
 
+def confidence_checked_on(result: Labelling) -> str | None:
+    """Held-out `labels`, held-out `answers`, or nothing."""
+    usual = "labels" if result.cross_validation() else None
+    checked_on: str | None = _learned(result).get("confidence_checked_on", usual)
+    return checked_on
+
+
+def _learned(result: Labelling) -> Mapping[str, Any]:
+    return dict(result.settings["auto"]) if result.settings["method"] == "auto" else {}
+
+
 def findings(result: Labelling) -> dict[str, str]:
     """By heading. Those that do not apply to the run are left out."""
-    settings = result.settings
-    learned = settings["auto"] if settings["method"] == "auto" else {}
-    usual = "labels" if result.cross_validation() else None
-    checked_on = learned.get("confidence_checked_on", usual)
+    settings, learned = result.settings, _learned(result)
+    checked_on = confidence_checked_on(result)
     lines = {"Confidence": _CHECKED_ON[checked_on]}
     if "predicted" not in settings:
         lines |= {
