@@ -53,6 +53,17 @@ def test_without_labels_every_answer_stands(label, skill, noise, confidence, bud
     assert (rows["confidence"] < 1).all()
 
 
+def test_an_answer_stands_for_every_copy_of_its_text(label):
+    nodes = pd.DataFrame({"text": ["star orbit"] * 4 + ["oven", "goal"] * 9})
+    graph, llm = gl.Graph.from_pandas(nodes), WordLLM(lambda _: "Cooking")
+    result = label(graph, DESCRIBED, llm=llm, agreement=1, budget=99)
+    new = gl.Graph.from_pandas(nodes.assign(id=nodes.index + 100))
+    predicted = label(graph, CLASSES).predict(new, llm=llm, cache_dir="cache")
+    for run in (result, predicted):
+        assert (set(run.to_frame()["source"]), run.usage.llm_calls) == ({"llm"}, 3)
+    assert result.settings["auto"]["agreement_shown"] == 1
+
+
 def test_a_disputed_answer_is_flagged_less_sure_and_early_in_review(label):
     graph, truth = graph_and_truth(noise=0)
     planted = truth.assign(label=truth["label"].mask(truth.index.isin([3, 30]), "Football"))
@@ -166,6 +177,8 @@ def ask_one(label, server, respond, classes=DESCRIBED):
         ("Python 0.9, 0.6", "Python 0.9", 0.6),
         ("1, 0.6", "1", 0.6),
         ("Cooking, 1", "Cooking", 1),
+        ("Class: Python 0.9", "Python 0.9", math.nan),
+        ("The answer is Python 0.9.", "Python 0.9", math.nan),
     ],
 )
 def test_a_services_stated_confidence_is_read_however_it_is_dressed(
@@ -243,6 +256,7 @@ def test_the_agreement_that_is_shown_holds(label, known):
         result = label(graph, CLASSES, llm=llm, agreement=0.85, seed=seed)
         held.append(0.85 <= result.settings["auto"]["agreement_shown"] <= accuracy(result, truth))
         assert result.usage.llm_calls < 390
+        assert result.settings["auto"]["agreement_assumes_random"] == (known < 600)
     assert sum(held) >= 5
 
 

@@ -91,6 +91,16 @@ def test_poor_descriptions_are_not_used(label, reply):
     assert set(descriptions(result).values()) == {""}
 
 
+def test_names_that_look_like_layout_and_descriptions_in_bullets_are_read(label):
+    reply = "1. Intro: stars and galaxies\nTopic: ovens and butter\nxc:\n- goals\n- big leagues"
+    llm = WordLLM(lambda _: reply)
+    assert descriptions(label(GRAPH, ["1. Intro", "Topic", "xc"], llm=llm, budget=1)) == {
+        "1. Intro": "stars and galaxies",
+        "Topic": "ovens and butter",
+        "xc": "goals; big leagues",
+    }
+
+
 @given(
     st.lists(
         st.sampled_from([*ABOUT, ":", "\n", "=1+1 " * 4, '"', "\ud83d"]) | st.text(max_size=20)
@@ -103,7 +113,15 @@ def test_any_reply_is_saved_as_text_and_reads_back(label, pieces):
         assert not result.refit(classes="run/classes.csv").unsaved_decisions
 
 
-@pytest.mark.parametrize("complaint", ["maximum context length is 512", "max_tokens is too large"])
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "maximum context length is 512",
+        "max_tokens is too large",
+        "max_new_tokens must be <= 9",
+        "No",
+    ],
+)
 def test_a_server_that_has_no_room_for_descriptions_is_still_asked_about_nodes(
     label, server, complaint
 ):
@@ -117,7 +135,7 @@ def test_a_server_that_has_no_room_for_descriptions_is_still_asked_about_nodes(
     server.respond = respond
     result = label(GRAPH, CLASSES, llm="openai:m", base_url=server.url, budget=6)
     assert result.to_frame()["llm_answer"].notna().sum() == 5
-    assert server.requests[-1]["logprobs"]
+    assert {"logprobs", "max_tokens", "temperature"} <= server.requests[-1].keys()
 
 
 def test_an_option_for_labels_is_still_given_up_after_descriptions_were_answered(label, server):

@@ -110,17 +110,29 @@ class Annotator(Asker):
         self.check_usable(final=self.spent)
         return len(rows) == wanted
 
-    def choices(self, nodes: Ints) -> Ints:
-        """What the LLM chose for each node, or for another with its text; -1 if nothing."""
-        chosen = np.full(len(self.texts), UNKNOWN)
-        chosen[self.answers.nodes] = self.answers.scores.argmax(1)
-        return chosen[[self._twins.get(node, node) for node in nodes.tolist()]]
+    @property
+    def answers_with_copies(self) -> Answers:
+        """The answers, then one for each node whose text is that of a node with an answer."""
+        answers = self.answers
+        if self.sheet.recorded or not len(answers.nodes):  # A recording answers by id.
+            return answers
+        place = {node: index for index, node in enumerate(answers.nodes.tolist())}
+        by_text = {self.texts[node]: index for node, index in place.items()}
+        copies = {node: place[first] for node, first in self._twins.items() if first in place}
+        copies |= {
+            node: by_text[text]
+            for node, text in enumerate(self.texts)
+            if text in by_text and node not in place
+        }
+        rows = np.r_[np.arange(len(place)), list(copies.values())].astype(np.int64)
+        nodes = np.array([*place, *copies], np.int64)
+        return Answers(nodes, answers.scores[rows], answers.stated[rows])
 
     def describe(self, given: Ints, seed: int) -> dict[str, str] | None:
         """Descriptions, by name, for the classes that have none. It takes one question.
 
         The prompt shows a sample of the texts, and a labelled text of each class that has one.
-        Gives None if the caps do not allow the question.
+        Gives None if there is no reply.
         """
         classes = self.sheet.classes
         wanted = [item.name for item in classes if not item.description]
@@ -148,7 +160,11 @@ class Annotator(Asker):
             [Question("", prompt, (), length=length, optional=True)], "Describing classes"
         )
         self.spent = self.spent or self.left <= 0
-        return read_descriptions(replies[0].text or "", wanted) if replies else None
+        if not replies or replies[0].fault:
+            why = replies[0].fault if replies else "more than --max-cost leaves room for"
+            log.info("The classes are not described: the question or its reply was %s.", why)
+            return None
+        return read_descriptions(replies[0].text or "", wanted)
 
     def name(self, groups: Sequence[tuple[Ints, Sequence[str]]]) -> list[Class | None]:
         """A name for each group of typical nodes and keywords, as far as the budget goes."""

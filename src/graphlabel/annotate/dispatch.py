@@ -10,7 +10,7 @@ from functools import partial
 
 from graphlabel.annotate.budget import Budget
 from graphlabel.cache import Cache, key
-from graphlabel.llm.protocols import Backend, Question, Reply
+from graphlabel.llm.protocols import TOO_LARGE, Backend, Question, Reply
 from graphlabel.llm.retry import retried
 
 
@@ -105,6 +105,7 @@ class Dispatcher:
             self.cache.put(
                 (t.key, json.dumps({"reply": asdict(t.reply), "cost": t.cost}).encode())
                 for t in tickets
+                if t.reply.fault != TOO_LARGE  # It cost nothing, and the model may get more room.
             )
         return tickets
 

@@ -47,10 +47,10 @@ class Sheet:
 
     def unrated(self, reply: Reply) -> Reply:
         """With any confidence that ends the reply's text moved to the reply's own field."""
-        if not reply.text or self._parse.is_exact(reply.text):  # A name may end in a number.
-            return reply
-        text, confidence = split_confidence(reply.text)
+        text, confidence = split_confidence(reply.text or "")
         if confidence is None or self.named(text) == UNKNOWN:
+            return reply
+        if self._parse.ends_with_name(reply.text or "", self.named(text)):
             return reply
         return replace(reply, text=text, confidence=confidence)
 

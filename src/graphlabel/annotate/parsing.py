@@ -1,7 +1,7 @@
 """The class that a reply names. A reply that names none, or several, is never guessed at."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from graphlabel.classes import UNKNOWN, Class, name_key
 from graphlabel.llm.protocols import stated_chance
@@ -30,6 +30,7 @@ _CONFIDENCE = re.compile(
     r"(?:\W*confidence\b[^\d.]{0,20}|[\s,;:(\[|*-]+)(\d*[.,]?\d+ ?%?)(?: confiden(?:ce|t))?\W*$",
     re.IGNORECASE,
 )
+_BARE_NUMBER = re.compile(r"[\d.,%]+")
 _AFTER_NAME = re.compile(r'[:：|\t]| [-–—] |",')
 _LONGEST_DESCRIPTION = 300
 # Letters of the scripts that put spaces between words.
@@ -81,9 +82,16 @@ class ReplyParser:
             return UNKNOWN
         return named.pop()
 
-    def is_exact(self, reply: str) -> bool:
-        """Whether a reply is a class's name and nothing more."""
-        return _loose(without_thinking(reply)).strip(_WRAPPING) in self._exact
+    def ends_with_name(self, reply: str, other_than: int) -> bool:
+        """Whether the reply's closing number is part of a longer name, as in "Windows 11"."""
+        loose = _loose(without_thinking(reply)).strip(_WRAPPING)
+        last = [*self._mention.finditer(loose)][-1:]
+        return any(
+            found.end() == len(loose)
+            and self._exact[found[0]] != other_than
+            and not _BARE_NUMBER.fullmatch(found[0])
+            for found in last
+        )
 
     def is_another_name(self, reply: str) -> bool:
         """Whether a reply that names no class is a short name, and not a hedge or a refusal."""
@@ -115,22 +123,33 @@ def read_descriptions(reply: str, names: Sequence[str]) -> dict[str, str]:
     )
     text = re.sub(r'",\s*(?="[^"]*"\s*:)', '"\n', text).translate(_MARKUP)
     known = {_loose(name): name for name in names}
-    found: dict[str, str] = {}
-    waiting = None
-    for line in filter(None, (_LEAD.sub("", x).strip(" |[],") for x in text.splitlines())):
-        # A name may hold a colon or a dash itself, so the longest head that is a name counts.
-        cuts = [
-            (len(line), len(line)),
-            *(m.span() for m in reversed([*_AFTER_NAME.finditer(line)])),
-        ]
-        heads = ((_loose(line[:start]), line[end:]) for start, end in cuts)
-        named = ((known.get(h) or known.get(h.strip(_WRAPPING + ",")), rest) for h, rest in heads)
-        name, rest = next(((name, rest) for name, rest in named if name), (waiting, line))
-        description = " ".join(rest.split()).strip(' ",')[:_LONGEST_DESCRIPTION]
-        if name and description:
-            found.setdefault(name, description)
-        waiting = None if description else name
-    return found
+    found: dict[str, list[str]] = {}
+    parts: list[str] | None = None
+    for whole in filter(None, (line.strip(" |[],") for line in text.splitlines())):
+        line = _LEAD.sub("", whole).strip()
+        # A name may itself look like a number in a list, or like a heading.
+        entry = _entry(line, known) or _entry(whole.lstrip("-•# "), known)
+        if entry:
+            parts = found.setdefault(entry[0], [entry[1]] if entry[1] else [])
+        elif parts is not None and (not parts or whole[0] in "-•") and not (parts and ":" in line):
+            parts.append(line)
+    joined = {
+        name: " ".join("; ".join(parts).split()).strip(' ",') for name, parts in found.items()
+    }
+    return {name: text[:_LONGEST_DESCRIPTION] for name, text in joined.items() if text}
+
+
+def _entry(line: str, known: Mapping[str, str]) -> tuple[str, str] | None:
+    """The name that opens a line, and the rest. A name may hold a colon, so the longest counts."""
+    cuts = [
+        (len(line), len(line)),
+        *(cut.span() for cut in reversed([*_AFTER_NAME.finditer(line)])),
+    ]
+    for start, end in cuts:
+        head = _loose(line[:start])
+        if name := known.get(head) or known.get(head.strip(_WRAPPING + ",")):
+            return name, line[end:].strip(' ",')
+    return None
 
 
 def split_confidence(reply: str) -> tuple[str, float | None]:

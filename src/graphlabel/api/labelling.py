@@ -115,7 +115,7 @@ def label(
     )
     answers = annotator.answers if annotator else Answers.none(len(listed) + discover)
     result = Result(
-        **fitted(task, outcome, answers),
+        **fitted(task, outcome, outcome.answers or answers),
         ids=graph.ids,
         graph=replace(graph, features=features, loose=None),
         usage=session.usage,

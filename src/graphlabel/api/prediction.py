@@ -194,7 +194,7 @@ def _ask(annotator: Annotator | None, chances: Floats, run: Result) -> tuple[Ans
     nodes, traits = annotator.askable, annotator.traits
     order = map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")])
     annotator.ask(order, len(nodes), ClassForm(annotator.sheet, rated=True))
-    answers = annotator.answers
+    answers = annotator.answers_with_copies
     untold = chances[answers.nodes]
     named = np.arange(chances.shape[1]) == answers.scores.argmax(1)[:, None]
     overruled = traits.name == run.settings["llm"] and run.settings.get("auto", {}).get(

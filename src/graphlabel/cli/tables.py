@@ -17,7 +17,7 @@ from graphlabel.evaluation.audit import Audit
 from graphlabel.report.findings import confidence_checked_on, findings
 from graphlabel.store.run import CLASSES, LABELS, RECORD, REPORT, free_name
 
-_CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM"}
+_CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM's answers"}
 _UNREPRESENTATIVE = "not estimated, as classes that hold many of the nodes have few labels or none"
 
 

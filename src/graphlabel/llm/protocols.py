@@ -16,7 +16,7 @@ SOFT = "\ue000"
 """Marks the place of a soft token in a prompt."""
 
 
-TOO_LARGE = "too large for the model"
+TOO_LARGE = "refused, as happens when it is too large for the model"
 
 
 @runtime_checkable

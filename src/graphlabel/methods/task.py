@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.encode.features import reduce_features
@@ -80,6 +81,8 @@ class Outcome:
     evidence: Evidence = field(default_factory=Evidence)
     described: tuple[Class, ...] | None = None
     """The task's classes, if the method gave them descriptions."""
+    answers: Answers | None = None
+    """Those that the method used, if they are more than the annotator was given."""
 
 
 @dataclass(frozen=True)

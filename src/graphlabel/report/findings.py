@@ -59,8 +59,15 @@ def _agreement(settings: Mapping[str, Any], learned: Mapping[str, Any]) -> str:
         parts.append(
             f"at least {int(1000 * shown + 1e-6) / 1000:.1%} with the LLM, at 95% confidence"
         )
+        if learned["agreement_assumes_random"]:
+            parts[0] += " if the nodes that could be asked about are a random sample (unchecked)"
+        if settings["min_confidence"]:
+            parts[0] += ", going by best_guess"
     elif settings.get("agreement"):
-        parts.append(f"{100 * settings['agreement']:g}% is not shown for these labels")
+        why = (
+            "a refit has changed the labels" if "corrections" in settings else "asking ended first"
+        )
+        parts.append(f"{100 * settings['agreement']:g}% is not shown, as {why}")
     if (estimate := learned.get("held_out_agreement")) is not None:
         parts.append(
             f"about {estimate:.0%} with the LLM where it was not asked, by held-out answers"

@@ -27,7 +27,8 @@ from graphlabel.llm.retry import PassingError, retried
 
 DEFAULT_CONCURRENCY = 8
 _OPENAI = "https://api.openai.com/v1"
-_LENGTH = re.compile("max_(completion_)?tokens")
+_LIMIT = re.compile(r"max_\w*tokens")
+_TOO_MANY = re.compile(r"too (?:large|big|high)|at most|less than|exceed|<=|between|range")
 _SHORTEST_SECRET = 8
 _SAFE_BYTES = 11_000
 _LEAST_SAFE_CHARS = 200
@@ -131,11 +132,18 @@ class OpenAILLM:
                 return Reply(fault=FILTERED)
             unproven = options.sent(self._unproven, question)
             fewer = options.after_rejection(trying, complaint.whole, unproven)
+            rejected = complaint.status in (400, 422) and not complaint.too_long
+            # A complaint about a long limit says nothing of whether the server takes the option.
+            too_large = (
+                question.optional
+                and _LIMIT.search(complaint.whole)
+                and _TOO_MANY.search(complaint.whole)
+            )
             if complaint.too_long and (shorter := shortened(prompt)):
                 prompt = shorter
-            elif complaint.status in (400, 422) and not complaint.too_long and fewer != trying:
+            elif rejected and fewer != trying and not too_large:
                 trying = fewer
-            elif question.optional and (complaint.too_long or _LENGTH.search(complaint.whole)):
+            elif question.optional and (rejected or complaint.too_long):
                 return Reply(fault=TOO_LARGE)
             else:
                 raise failures.error(complaint, headers, self._server, self._model, self._answered)
@@ -146,7 +154,8 @@ class OpenAILLM:
                 f"{self._server} sent something that is not a chat completion "
                 f"({failures.brief(text)}): check --base-url."
             ) from None
-        self._options &= trying
+        # What a rejection of the optional question seemed to show may be about its size alone.
+        self._options &= trying | ({"max_tokens"} if question.optional else set())
         self._unproven -= options.sent(trying, question)
         self._answered = True
         return reply

@@ -76,7 +76,7 @@ class AgreementTest:
 
     @property
     def _unanswered(self) -> Ints:
-        return np.setdiff1d(self.nodes, self.annotator.answers.nodes)
+        return np.setdiff1d(self.nodes, self.annotator.answers_with_copies.nodes)
 
     @property
     def _risk(self) -> float:
@@ -105,8 +105,10 @@ class AgreementTest:
         fresh = sample[np.isin(sample, annotator.askable)]
         if not len(sample) or not annotator.ask_all(fresh, self.form):
             return 0.0
-        wrong = annotator.choices(sample) != labels[sample]
-        mended = np.sum(wrong & np.isin(sample, annotator.answers.nodes))
+        answers, choices = annotator.answers_with_copies, np.full(len(labels), UNKNOWN)
+        choices[answers.nodes] = answers.scores.argmax(1)
+        wrong = choices[sample] != labels[sample]
+        mended = np.sum(wrong & (choices[sample] != UNKNOWN))
         bound = self._bound(int(wrong.sum()), len(sample), len(unanswered), int(mended))
         self.tests += 1
         self.errors += float(wrong.sum())

@@ -43,6 +43,8 @@ class Agreed:
     """The lower bound that was shown, if it reaches the aim."""
     tested: Learned | None = None
     """The fit whose labels passed the test, if one was needed. It must not be fitted again."""
+    assumes_random: bool = False
+    """Whether the bound takes the nodes that could be asked about for a random sample of all."""
 
 
 class Rounds:
@@ -92,10 +94,10 @@ class Rounds:
             more = bool(self._ask(order or self._order(learned), _GROWTH_TO_AGREEMENT))
             if more:
                 learned = self._learner.carefully(self._lessons())
-                estimate = held_out_agreement(learned, annotator.answers, given)
+                estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
                 if estimate and (size := test.size(estimate)):
                     if (bound := test.run(learned.beliefs.argmax(1), size, estimate)) >= wanted:
-                        return Agreed(bound, learned)
+                        return Agreed(bound, learned, at_random)
                     more = not annotator.spent
         if test.certain_bound() >= wanted:
             return Agreed(test.certain_bound())

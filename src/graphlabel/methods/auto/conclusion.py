@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphlabel.arrays import Bools, Floats, Ints, shares, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto import verdicts
 from graphlabel.methods.auto.agreement import held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner
-from graphlabel.methods.auto.lessons import Lessons
+from graphlabel.methods.auto.lessons import Lessons, copies
 from graphlabel.methods.auto.teaching import less_bias
 from graphlabel.methods.auto.trust import overruling_pays
 from graphlabel.methods.auto.views import SHARED, SMOOTH
@@ -67,9 +68,10 @@ def _lay_answers_over(
     if not len(answers.nodes):
         return None, False
     # What the model would believe of each node if it had not been told.
-    untold = beliefs[answers.nodes]
-    _, here, there = np.intersect1d(answers.nodes, learned.tested, return_indices=True)
-    untold[here] = learned.held_out[there]
+    untold, numbers = beliefs[answers.nodes], copies(learner.task, learned.space.own, answers.nodes)
+    originals = answers.nodes[np.unique(numbers, return_index=True)[1][numbers]]
+    places = pd.Index(learned.tested).get_indexer(pd.Index(originals))
+    untold[places >= 0] = learned.held_out[places[places >= 0]]
     choices, given = answers.scores.argmax(1), lessons.given[answers.nodes]
     named = np.arange(beliefs.shape[1]) == choices[:, None]
     named[choices == listed] = lessons.discovered
@@ -88,7 +90,7 @@ def _lay_answers_over(
         said = less_bias(answers, lessons.small_llm, learner.settings)[:, :listed]
         if (
             kept := (said.sum(1) > 0.5)
-            & np.isin(answers.nodes, learned.training.teaching.examples.nodes)
+            & np.isin(originals, learned.training.teaching.examples.nodes)
         ).any():
             said = np.pad(shares(said[kept]), [(0, 0), (0, beliefs.shape[1] - listed)])
             weighed = verdicts.weighed_against(untold[kept], said, learned.training.teaching.shared)

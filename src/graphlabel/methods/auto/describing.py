@@ -32,7 +32,6 @@ def described(task: Task, annotator: Annotator, name_strength: float) -> Task:
     with annotator.budget.lowered(annotator.budget.questions, _MOST_COST_SHARE):
         written = annotator.describe(task.given, task.seed)
     if written is None:
-        log.info("--max-cost leaves too little for the LLM to describe the classes.")
         return task
     written = _distinctive(written)
     if name_strength >= _TELLING_NAMES and len(written) > 2:

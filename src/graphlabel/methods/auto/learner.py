@@ -1,14 +1,15 @@
 """From all the evidence to a classifier. What is held out decides how much each part counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.methods.auto.blend import blend_weights, guessed_sharpness, sharpness_for
 from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.fit import Fit, Fitter, Sample
-from graphlabel.methods.auto.lessons import Lessons, TrainingSet
+from graphlabel.methods.auto.lessons import Lessons, TrainingSet, copies
 from graphlabel.methods.auto.logistic import logistic
 from graphlabel.methods.auto.model import Classifier, Model, softened, spread
 from graphlabel.methods.auto.ridge import Examples
@@ -29,8 +30,9 @@ _USUAL_SHARPNESS = 1.6
 _TELLING_NAMES = 0.45
 _HARDER_WHEN_ASKED = 0.15
 """Nodes chosen for their doubt are harder than the rest, even at the same margin."""
-_SLIP = 0.06
-"""The LLM and the model share some errors, which holding out answers cannot show."""
+_SLIP, _SLIP_RANGE = 0.06, (0.02, 0.18)
+_SUREST_STATED = 0.97
+_FEW_LABELS = 150
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,9 @@ class _Learning:
     """One set of lessons, with the views weighed for it."""
 
     def __init__(self, learner: Learner, lessons: Lessons) -> None:
+        # An answer teaches once, however many nodes have its text.
+        numbers = copies(learner.task, learner.smoother.own, lessons.answers.nodes)
+        lessons = replace(lessons, answers=lessons.answers[~pd.Index(numbers).duplicated()])
         self._learner, self._lessons, self._settings = learner, lessons, learner.settings
         said, rng = lessons.said(self._settings), np.random.default_rng(learner.task.seed)
         self._space = learner.smoother.best_for(
@@ -104,7 +109,9 @@ class _Learning:
             sources = zip(self._sources(examples, fit), blend, strict=True)
             first, *others = (source * weight for source, weight in sources if weight)
             model = sum(others, first) * (1 + _HARDER_WHEN_ASKED * by_answers)
-            slip = _SLIP * by_answers
+            slip = by_answers * _slip_of_answers(self._lessons) + (
+                1 - by_answers
+            ) * _slip_of_labels(training)
             held_out = softened(np.tensordot(blend, scores, 1), slip)
             if len(scores) == len(SOURCES):  # The last source takes the place of the first three.
                 alone = np.r_[0, 0, 0, blend[3:-1], blend[:3].sum() + blend[-1]]
@@ -174,3 +181,20 @@ class _Learning:
         if training.is_label.any() and len(self._lessons.answers.nodes):
             models.append(self._fit(examples.weighted(~training.is_answer)).both)
         return models
+
+
+def _slip_of_answers(lessons: Lessons) -> float:
+    """The LLM and the model share some errors, which holding out answers cannot show. There are
+    more of them where the LLM says that it is unsure."""
+    stated = lessons.answers.stated[np.isfinite(lessons.answers.stated)]
+    return float(np.clip(_SUREST_STATED - stated.mean(), *_SLIP_RANGE)) if len(stated) else _SLIP
+
+
+def _slip_of_labels(training: TrainingSet) -> float:
+    """A few labels flatter the views that they weighed, and a class's only label is never held out.
+
+    With as many labels in each class, the loss of those that are held out makes up for that.
+    """
+    counts = training.balanced.labels.targets.sum(0)
+    uneven = counts.max() > 2 * counts.min() and training.labels_check
+    return _SLIP * min(_FEW_LABELS / counts.sum(), 1) if uneven else 0.0

@@ -96,7 +96,7 @@ class TrainingSet:
         self.examples = sum(parts[1:], parts[0])
         kinds = np.repeat(range(len(parts)), [len(part.nodes) for part in parts])
         self.is_label, self.is_answer, self.is_stand_in = (kinds == kind for kind in range(3))
-        self._copies = _copies(task, sample.space.own, self.examples.nodes[kinds < 2])
+        self._copies = copies(task, sample.space.own, self.examples.nodes[kinds < 2])
         self._firsts = np.unique(self._copies, return_index=True)[1]
 
     @cached_property
@@ -154,16 +154,16 @@ def _judged(task: Task, lessons: Lessons, sample: Sample, names: Names) -> tuple
         names.clear_cases(smooth[nodes]),
     )
     record = Record.of(lessons.answers, choices, clear, lessons.given[nodes], found.classes)
+    if task.agreement and len(nodes):  # The aim is then to answer as this LLM would.
+        return record, 1.0
     if lessons.small_llm or not len(nodes):
         return record, 0.0
-    if task.agreement:  # The aim is then to answer as this LLM would.
-        return record, 1.0
     clear_share = float(np.mean(names.clear_cases(smooth[sample.nodes]) != UNKNOWN))
     linked_share = float(np.mean(task.links.degrees > 0)) * sample.space.follow / MOST_FOLLOW
     return record, record.trust(clear_share, linked_share, found.plain_share)
 
 
-def _copies(task: Task, own: Floats, nodes: Ints) -> Ints:
+def copies(task: Task, own: Floats, nodes: Ints) -> Ints:
     """A number for each node, equal for those with the same text, or the same given features."""
     rows = own[nodes]
     if task.names is None:

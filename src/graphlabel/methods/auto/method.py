@@ -29,7 +29,9 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
 
     def lessons() -> Lessons:
         """All that is known so far."""
-        answers = annotator.answers if annotator else Answers.none(listed + task.discover)
+        answers = (
+            annotator.answers_with_copies if annotator else Answers.none(listed + task.discover)
+        )
         texts, no_members = [item.text for item in task.classes], Examples.from_nodes(None, listed)
         directions = learner.smoother.class_directions(texts, task.names)
         small = bool(annotator and annotator.traits.small)
@@ -60,9 +62,11 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
     return replace(
         outcome,
         model=outcome.model | ({} if task.names is None else {"names": task.names}),
-        learned=outcome.learned | {"agreement_shown": agreed.at_least},
+        learned=outcome.learned
+        | {"agreement_shown": agreed.at_least, "agreement_assumes_random": agreed.assumes_random},
         new_classes=found.classes if found else (),
         described=task.classes,
+        answers=known.answers,
     )
 
 
@@ -79,7 +83,17 @@ def _discovered(
         Names.among(space, lessons.directions).strength,
         np.random.default_rng([task.seed, 2]),
     )
-    found = discover(task, space, strength, leaning, said, annotator, learner.settings, rng)
+    found = discover(
+        task,
+        space,
+        strength,
+        leaning,
+        lessons.answers.nodes,
+        said,
+        annotator,
+        learner.settings,
+        rng,
+    )
     if not found and (off := np.sum(said[:, -1] > 0.5)) > len(said) / 4:
         log.warning(
             "No new class stands out, but the LLM says that no listed class fits %d of %d "

@@ -34,13 +34,14 @@ def discover(
     views: Smoothed,
     name_strength: float,
     leaning: Floats,
+    asked: Ints,
     said: Floats,
     annotator: Annotator | None,
     settings: Settings,
     rng: np.random.Generator,
 ) -> Discovery | None:
-    """`leaning` is the result if no class is missing, and `said` the annotator's answers."""
-    listed, asked = len(task.classes), annotator.answers.nodes if annotator else np.zeros(0, int)
+    """`leaning` is the result if no class is missing, and `said` the answers about `asked`."""
+    listed = len(task.classes)
     names = task.names if listed else None
     sample = _sample(task, views, names, leaning, asked, said[:, -1], rng)
     with one_thread("sklearn.cluster"):
