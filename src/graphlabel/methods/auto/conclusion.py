@@ -64,56 +64,50 @@ def _lay_answers_over(
     learner: Learner, lessons: Lessons, learned: Learned
 ) -> tuple[Bools | None, bool]:
     """Gives whether each node's answer is disputed, and whether answers could be overruled."""
-    answers, beliefs, listed = lessons.answers, learned.beliefs, lessons.listed
+    answers, beliefs, teaching = lessons.answers, learned.beliefs, learned.training.teaching
     if not len(answers.nodes):
         return None, False
-    # What the model would believe of each node if it had not been told.
-    untold, numbers = beliefs[answers.nodes], copies(learner.task, learned.space.own, answers.nodes)
+    numbers = copies(learner.task, learned.space.own, answers.nodes)
     originals = answers.nodes[np.unique(numbers, return_index=True)[1][numbers]]
-    places = pd.Index(learned.tested).get_indexer(pd.Index(originals))
-    untold[places >= 0] = learned.held_out[places[places >= 0]]
-    choices, given = answers.scores.argmax(1), lessons.given[answers.nodes]
-    named = np.arange(beliefs.shape[1]) == choices[:, None]
-    named[choices == listed] = lessons.discovered
-    open_ = named.any(1) & (given == UNKNOWN)
-
-    # A label that could not be held out would vouch for the model unfairly.
-    fair = np.isin(answers.nodes, learned.tested) & (choices < listed)
-    corrected = np.isin(answers.nodes, lessons.corrected)
-    overruling = not learner.task.agreement and (
-        lessons.small_llm
-        or overruling_pays(
-            learned.training.record, np.where(fair, choices, UNKNOWN), untold, given, corrected
-        )
+    # What the model would believe of each node if it had not been told.
+    untold, places = (
+        beliefs[answers.nodes],
+        pd.Index(learned.tested).get_indexer(pd.Index(originals)),
     )
-    if overruling:
-        said = less_bias(answers, lessons.small_llm, learner.settings)[:, :listed]
-        if (
-            kept := (said.sum(1) > 0.5)
-            & np.isin(originals, learned.training.teaching.examples.nodes)
-        ).any():
-            said = np.pad(shares(said[kept]), [(0, 0), (0, beliefs.shape[1] - listed)])
-            weighed = verdicts.weighed_against(untold[kept], said, learned.training.teaching.shared)
-            beliefs[answers.nodes[kept]] = weighed
-    else:
-        sure, accuracy = verdicts.sureness(answers)[open_], _accuracy(learned)
-        beliefs[answers.nodes[open_]] = verdicts.standing(
-            untold[open_], named[open_], sure, accuracy
-        )
+    untold[places >= 0] = learned.held_out[places[places >= 0]]
+    named = np.arange(beliefs.shape[1]) == lessons.choices[:, None]
+    named[lessons.choices == UNKNOWN] = lessons.discovered
+    can_stand = named.any(1) & (lessons.given[answers.nodes] == UNKNOWN)
+
+    overruling = not learner.task.agreement and _may_overrule(lessons, learned, untold)
+    if not overruling:
+        sure, accuracy = verdicts.sureness(answers)[can_stand], _accuracy(learned)
+        chances = verdicts.standing(untold[can_stand], named[can_stand], sure, accuracy)
+        beliefs[answers.nodes[can_stand]] = chances
+    elif (kept := np.isin(originals, teaching.examples.nodes)).any():
+        said = less_bias(answers, lessons.small_llm, learner.settings)[kept, : lessons.listed]
+        said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - lessons.listed)])
+        beliefs[answers.nodes[kept]] = verdicts.weighed_against(untold[kept], said, teaching.shared)
     disputed = np.zeros(len(beliefs), bool)
-    disputed[answers.nodes] = open_ & verdicts.disputes(untold, named)
-    return disputed, bool(overruling)
+    disputed[answers.nodes] = can_stand & verdicts.disputes(untold, named)
+    return disputed, overruling
+
+
+def _may_overrule(lessons: Lessons, learned: Learned, untold: Floats) -> bool:
+    nodes, record = lessons.answers.nodes, learned.training.record
+    # A label that could not be held out would vouch for the model unfairly.
+    choices = np.where(np.isin(nodes, learned.tested), lessons.choices, UNKNOWN)
+    given, corrected = lessons.given[nodes], np.isin(nodes, lessons.corrected)
+    return lessons.small_llm or overruling_pays(record, choices, untold, given, corrected)
 
 
 def _accuracy(learned: Learned) -> float:
-    """The LLM's, from how far it is trusted, and from any probes."""
-    record, classes = learned.training.record, learned.beliefs.shape[1]
-    usual = _WEAK_ACCURACY + learned.training.trust * (verdicts.USUAL_ACCURACY - _WEAK_ACCURACY)
-    if (
-        verdicts.can_judge(learned.beliefs) > 0.5
-        and len(learned.training.teaching.examples.nodes) >= _PRIOR_PROBES
-    ):
-        usual = 1 / classes + learned.training.teaching.signal**0.5 * (usual - 1 / classes)
+    """The LLM's accuracy, from how far it is trusted, and from any probes."""
+    training, chance = learned.training, 1 / learned.beliefs.shape[1]
+    record, teaching = training.record, training.teaching
+    usual = _WEAK_ACCURACY + training.trust * (verdicts.USUAL_ACCURACY - _WEAK_ACCURACY)
+    if verdicts.can_judge(learned.beliefs) > 0.5 and len(teaching.examples.nodes) >= _PRIOR_PROBES:
+        usual = chance + teaching.signal**0.5 * (usual - chance)
     return (_PRIOR_PROBES * usual + record.probes - record.errors) / (_PRIOR_PROBES + record.probes)
 
 
