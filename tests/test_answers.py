@@ -155,6 +155,20 @@ def test_an_llm_that_takes_one_class_for_another_does_no_harm(label, homophily, 
     assert "hardly ever answers 'Football'" in caplog.text
 
 
+@pytest.mark.parametrize(("chance", "trusted"), [(0.999, True), (0.6, False)])
+def test_a_service_that_wavers_is_not_trusted_whatever_it_states(label, server, chance, trusted):
+    def respond(request):
+        topic = topic_of(prompt_of(request))
+        steps = [{"token": topic, "logprob": math.log(chance)}]
+        reply = json.dumps({"class": topic, "confidence": 0.95})
+        return completion(reply, logprobs={"content": steps})
+
+    server.respond = respond
+    graph = graph_and_truth(count=300)[0]
+    result = label(graph, DESCRIBED, llm="openai:m", base_url=server.url, budget=20)
+    assert (result.settings["auto"]["llm_trust"] > 0.5) == trusted
+
+
 def ask_one(label, server, respond, classes=DESCRIBED):
     server.respond = respond
     graph = gl.Graph.from_pandas(pd.DataFrame({"text": ["oven"]}))

@@ -65,6 +65,8 @@ def test_the_users_descriptions_are_kept_and_need_no_question(label):
         "\n\n".join(f"### {name}\n{text}" for name, text in ABOUT.items()),
         "\n".join(f"Class: {name}\nDescription: {text}" for name, text in ABOUT.items()),
         "| class | about |\n|---|---|\n" + "\n".join(f"| {k} | {x} |" for k, x in ABOUT.items()),
+        "\n".join(f"- {name}: {name}: {text}" for name, text in ABOUT.items()),
+        "\n".join(f"- **{name}:** : {text}" for name, text in ABOUT.items()),
         json.dumps(ABOUT),
         f"```json\n{json.dumps(ABOUT, indent=1)}\n```",
         json.dumps([{"name": name, "description": text} for name, text in ABOUT.items()]),
@@ -89,6 +91,15 @@ def test_descriptions_are_read_however_they_are_dressed(label, reply):
 def test_poor_descriptions_are_not_used(label, reply):
     result = label(GRAPH, CLASSES, llm=describing(reply), budget=1)
     assert set(descriptions(result).values()) == {""}
+
+
+def test_descriptions_that_blur_good_names_are_saved_but_do_no_harm(label):
+    graph, truth = graph_and_truth(count=300, homophily=0, noise=0.1)
+    filler = {name: " ".join(f"{name[0]}word{c}" for c in "abcdefghijklmnopqr") for name in CLASSES}
+    reply = "\n".join(f"{name}: {name} {name} {text}" for name, text in filler.items())
+    result = label(graph, CLASSES, llm=describing(reply), budget=1)
+    assert all(item.model_written for item in result.classes)
+    assert gl.evaluate(result, truth).accuracy == gl.evaluate(label(graph, CLASSES), truth).accuracy
 
 
 def test_names_that_look_like_layout_and_descriptions_in_bullets_are_read(label):

@@ -148,7 +148,8 @@ def _entry(line: str, known: Mapping[str, str]) -> tuple[str, str] | None:
     for start, end in cuts:
         head = _loose(line[:start])
         if name := known.get(head) or known.get(head.strip(_WRAPPING + ",")):
-            return name, line[end:].strip(' ",')
+            again = _entry(rest := line[end:].strip(' ",:'), known)  # Some say the name twice.
+            return again if again and again[0] == name else (name, rest)
     return None
 
 

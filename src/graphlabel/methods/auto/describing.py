@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import centred
+from graphlabel.arrays import Floats, centred, unit
 from graphlabel.classes import Class, name_key
+from graphlabel.methods.auto.names import Names
+from graphlabel.methods.space import Space
 from graphlabel.methods.task import Task
 
 _MOST_CLASSES = 200
+_MOST_TO_COMPARE = 30
+"""Among more classes some name is near every node, however well they are described."""
+_SAMPLE = 20_000
 _MOST_COST_SHARE = 0.5
 _FEWEST_LETTERS = 12
 _TELLING_NAMES = 0.9
@@ -20,7 +25,7 @@ _LEAST_FIT = 0.05
 log = logging.getLogger(__name__)
 
 
-def described(task: Task, annotator: Annotator, name_strength: float) -> Task:
+def described(task: Task, annotator: Annotator, space: Space) -> Task:
     """The task with its classes described, or as it is if the LLM cannot do that well."""
     wanted = sum(not item.description for item in task.classes)
     able = annotator.traits.writes and not annotator.traits.small
@@ -34,7 +39,9 @@ def described(task: Task, annotator: Annotator, name_strength: float) -> Task:
     if written is None:
         return task
     written = _distinctive(written)
-    if name_strength >= _TELLING_NAMES and len(written) > 2:
+    assert task.names is not None
+    by_names = Names.among(space, centred(task.names)[0].T)
+    if by_names.strength >= _TELLING_NAMES and len(written) > 2:
         texts = [Class(name).text for name in written], list(written.values())
         names, descriptions = (centred(task.encode(part))[0] for part in texts)
         if np.vdot(names, descriptions) / len(written) < _LEAST_FIT:
@@ -48,7 +55,18 @@ def described(task: Task, annotator: Annotator, name_strength: float) -> Task:
         else item
         for item in task.classes
     )
-    return replace(task, classes=classes, names=task.encode([item.text for item in classes]))
+    vectors = task.encode([item.text for item in classes])
+    comparable = by_names.strength >= _TELLING_NAMES and len(classes) <= _MOST_TO_COMPARE
+    if comparable and _fit(space, vectors) < _fit(space, task.names):
+        log.info("The names fit the nodes better than the LLM's descriptions, so they are used.")
+        vectors = task.names
+    return replace(task, classes=classes, names=vectors)
+
+
+def _fit(space: Space, encoded: Floats) -> float:
+    """The mean cosine of a node with the class nearest to it. Good descriptions raise it."""
+    rows = space.smooth[:: len(space.smooth) // _SAMPLE + 1, : encoded.shape[1]]
+    return float((unit(rows) @ centred(encoded)[0].T).max(1).mean())
 
 
 def _distinctive(written: dict[str, str]) -> dict[str, str]:

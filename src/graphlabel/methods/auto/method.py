@@ -42,8 +42,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
     if annotator and not annotator.spent and np.any(task.given[annotator.askable] < 0):
         with saving_for_names(task, annotator, task.total_classes and task.total_classes - listed):
             if settings.describe and annotator.left > 0:
-                names = Names.among(learner.smoother.by_text, lessons().directions)
-                task = described(task, annotator, names.strength)
+                task = described(task, annotator, learner.smoother.by_text)
             rounds = Rounds(learner, annotator, lessons)
             if task.agreement:
                 agreed = rounds.until_agreed(task.agreement)

@@ -16,8 +16,9 @@ _LOG_ODDS_IF_RATED, _LOG_ODDS_OTHERWISE = 2.5, -2.0
 _LOG_ODDS_IF_NEGLECTING = -6.0
 _ENOUGH_CLEAR_SHARE, _SOME_CLEAR_SHARE = (0.15, 0.3), (0.03, 0.08)
 """Between these shares of nodes as clear cases, names go from no second opinion to a full one."""
-_ENOUGH_PLAIN_SHARE = 0.5, 0.75
-_EARLY_ANSWERS = 100
+_ENOUGH_PLAIN_SHARE, _SOME_PLAIN_SHARE = (0.5, 0.75), (0.1, 0.3)
+_EARLY_ANSWERS, _TYPICAL_ANSWERS = 100, 20
+_DECISIVE, _FEWEST_GRADED = 0.8, 5
 _ENOUGH_PROBES = 20
 _MODEL_WINS = 0.2, 0.7
 """The share of disagreements in which the model is right, if answers should stand and if not."""
@@ -36,6 +37,8 @@ class Record:
     """Of the probes, which are answers about nodes with a given label, those that were wrong."""
     rated: bool
     """Whether the LLM states its confidence, as the weak models of earlier years did not."""
+    indecisive: bool
+    """Whether its log-probabilities waver as a small model's do, whatever it states."""
     neglected: list[int]
     """The classes that it hardly ever names, even for nodes that are typical of them."""
 
@@ -47,12 +50,15 @@ class Record:
         probed, clear_case = (given != UNKNOWN) & (choices != UNKNOWN), clear != UNKNOWN
         clear_case &= (given == UNKNOWN) & (choices != UNKNOWN)
         clear_case[_EARLY_ANSWERS:] = False  # Later questions seek out the names' mistakes.
+        first = answers.scores[:_TYPICAL_ANSWERS]
+        tops = np.exp(first[np.isfinite(first).all(1)].max(1, initial=-np.inf))
         return cls(
             int(clear_case.sum()),
             int(np.sum(clear_case & (choices != clear))),
             int(probed.sum()),
             int(np.sum(probed & (choices != given))),
             bool(np.isfinite(answers.stated).sum() > len(answers.nodes) / 2),
+            bool(len(tops) >= _FEWEST_GRADED and tops.mean() < _DECISIVE),
             neglected,
         )
 
@@ -65,7 +71,8 @@ class Record:
         )
         # Even a weak LLM gets most clear cases right, so they can only count against it.
         evidence = min(good - weak, 0) + _LOG_ODDS_IF_NEGLECTING * bool(self.neglected)
-        return float((_LOG_ODDS_IF_RATED if self.rated else _LOG_ODDS_OTHERWISE) + evidence)
+        rated = self.rated and not self.indecisive
+        return float((_LOG_ODDS_IF_RATED if rated else _LOG_ODDS_OTHERWISE) + evidence)
 
     def trust(self, clear_share: float, linked_share: float, plain_share: float) -> float:
         """From 0, where answers must be read with care, to 1, where they teach as labels do.
@@ -73,7 +80,7 @@ class Record:
         Care means leaning on names and labels, which must then be worth leaning on. That takes
         many clear cases, and links, which tell the model what the LLM cannot see; or an LLM that
         is confused about what clear cases there are; or probes. Classes that are plain from the
-        text alone earn half of it.
+        text alone earn half of it, or all against an indecisive LLM.
         """
         by_probes = _log_ratio(self.errors, self.probes - self.errors, _GOOD_ERRORS, _WEAK_ERRORS)
         doubt = expit(-2 * (self.log_odds_by_names + by_probes))
@@ -82,6 +89,7 @@ class Record:
             np.interp(clear_share, _SOME_CLEAR_SHARE, (0, 1)) * self.is_confused,
             np.interp(plain_share, _ENOUGH_PLAIN_SHARE, (0, 0.5)),
             bool(self.neglected),
+            self.indecisive * np.interp(plain_share, _SOME_PLAIN_SHARE, (0, 1)),
             self.probes / _ENOUGH_PROBES,
         )
         return float(1 - doubt * min(second_opinion, 1))
