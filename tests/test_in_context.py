@@ -117,7 +117,7 @@ def test_the_prompting_baselines_differ_in_their_context(label, method, shown):
 def test_tuning_teaches_a_live_llm_and_leaves_the_original_alone(label, method, model):
     nodes = pd.DataFrame({"text": [f"{w} {i}" for i in range(8) for w in ("star", "oven")]})
     nodes["label"] = ["Cooking", "Astronomy"] * 6 + [""] * 4  # The other way round, on purpose.
-    llm = gl.load_llm(f"local:{model}")
+    llm = gl.load_llm(f"local:{model}", dtype="float32")  # So that no processor rounds otherwise.
     before = llm.score(["A star"], CLASSES)
     settings = {"steps": 15, "batch_size": 2, "learning_rate": 0.002}
     result = label(gl.Graph.from_pandas(nodes), method=method, llm=llm, method_settings=settings)
