@@ -64,6 +64,17 @@ def test_an_answer_stands_for_every_copy_of_its_text(label):
     assert result.settings["auto"]["agreement_shown"] == 1
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"discover": True}, {"agreement": 0.99}, {"ask_about": range(200)}]
+)
+def test_repeated_texts_are_asked_about_once_over_many_rounds(label, options):
+    nodes, llm = tables(150)[0], WordLLM()
+    graph = gl.Graph.from_pandas(pd.DataFrame({"text": nodes["text"].tolist() * 2}))
+    frame = label(graph, DESCRIBED, llm=llm, budget=70, **options).to_frame()
+    assert len(set(llm.prompts)) == len(llm.prompts) > 20
+    assert frame["llm_answer"][:150].equals(frame["llm_answer"][150:].reset_index(drop=True))
+
+
 def test_a_disputed_answer_is_flagged_less_sure_and_early_in_review(label):
     graph, truth = graph_and_truth(noise=0)
     planted = truth.assign(label=truth["label"].mask(truth.index.isin([3, 30]), "Football"))

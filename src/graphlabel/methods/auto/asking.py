@@ -131,7 +131,8 @@ class Rounds:
         checks, answers = [], self._annotator.answers
         if learned and not self._annotator.traits.small:
             sample, names = self._learner.sample(learned.space), learned.training.names
-            found = neglect(sample, names, answers.nodes, self._lessons().choices, self._unlabelled)
+            choices = self._lessons().choices[: len(answers.nodes)]  # Copies' answers come last.
+            found = neglect(sample, names, answers.nodes, choices, self._unlabelled)
             checks = found.to_ask.tolist()
         return chain(checks, (node for node in self._order(learned) if node not in checks))
 
