@@ -88,7 +88,7 @@ class Runner:
         if case.protocol not in OTHER_TASKS:
             result, data, split = self.label(case, seed)
             found = figures(result, data, split, case.protocol == "open-world")
-            if case.protocol in ("label-free", "few-labels") and np.any(result.answers >= 0):
+            if case.protocol != "open-world" and np.any(result.answers >= 0):
                 found |= answer_figures(result, data, split, self._llm(case.llm, Path(case.folder)))
             return found | spent(result)
         graph, rng = (
