@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from samples import CLASSES, CODES, WordEncoder, tables
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge as Reference
 
 import graphlabel as gl
+from graphlabel.encode.terms import term_weights
 from graphlabel.methods.auto import evidence, kernel
 
 
@@ -140,6 +142,32 @@ def test_many_labels_of_one_class_do_no_harm_and_claim_no_accuracy(label, name, 
     assert accuracy(result, rest) > accuracy(by_names, rest) - 0.02
     assert result.class_table()["nodes"].max() < 400
     assert result.cross_validation() == {}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_only_labelled_class_among_many_does_not_swell(label, seed):
+    rng = np.random.default_rng(seed)
+    words = ["".join(letters) for letters in rng.choice(list("bcdfghjklm"), (30, 7))]
+    names = [f"{first} {second}" for first, second in zip(words, np.roll(words, 1), strict=True)]
+    noise = [" ".join(rng.choice(words, 4)) for _ in range(1200)]
+    nodes = pd.DataFrame({"id": map(str, range(1200)), "label": names * 40})
+    nodes["text"] = nodes["label"] + " " + noise
+    known = nodes[nodes["label"] == names[0]]
+    result, rest = label(partly_labelled(nodes, None, known), names), nodes.drop(known.index)
+    by_names = label(partly_labelled(nodes, None, None), names)
+    assert accuracy(result, rest) > accuracy(by_names, rest) - 0.02
+    assert result.class_table()["nodes"][0] < 80
+
+
+@given(st.lists(st.text("abc É", max_size=30), min_size=1, max_size=12))
+@pytest.mark.parametrize("kind", ["words", "letters"])
+def test_term_weights_equal_scikit_learns(kind, texts):
+    texts, model = [*texts, "abc", "abc"], {}
+    options = {"analyzer": "char_wb", "ngram_range": (3, 4)} if kind == "letters" else {}
+    reference = TfidfVectorizer(sublinear_tf=True, min_df=2, **options).fit(texts)
+    for some in (texts, texts[1:3]):  # The second call reuses what the first fitted.
+        ours, theirs = term_weights(some, kind, 10_000, model), reference.transform(some)
+        assert np.allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
 
 
 def test_repeated_rows_do_not_inflate_the_cross_validated_accuracy(label):

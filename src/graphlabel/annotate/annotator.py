@@ -44,6 +44,13 @@ class Answers:
     def __getitem__(self, kept: Bools) -> "Answers":
         return Answers(self.nodes[kept], self.scores[kept], self.stated[kept])
 
+    def by_node(self, count: int) -> Ints:
+        """For each of `count` nodes, the choice that its answer names, or -1."""
+        choices = np.full(count, UNKNOWN)
+        if len(self.nodes):
+            choices[self.nodes] = self.scores.argmax(1)
+        return choices
+
 
 class Annotator(Asker):
     def __init__(

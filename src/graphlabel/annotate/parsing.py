@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from graphlabel.chances import stated_chance
 from graphlabel.classes import UNKNOWN, Class, name_key
-from graphlabel.llm.protocols import stated_chance
 
 _THINKING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|^.*</think>", re.DOTALL)
 _HEADING = "(?:class name|name|class|subject|topic|answer|description)"

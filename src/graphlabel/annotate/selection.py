@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Floats, Ints, unit
 
 _SAMPLE = 4000
 _GREEDY_PICKS = 500
@@ -57,27 +57,28 @@ def doubtful_order(
     """Doubtful nodes that lie among other doubtful nodes, and apart from one another.
 
     This is uncertainty sampling weighted by density (Settles and Craven, 2008). Each pick, like
-    each `known` node, settles the doubt around it. `places` are unit vectors.
+    each `known` node, settles the doubt around it.
     """
     shuffled = rng.permutation(candidates)
     closest = shuffled[np.argsort(-doubt[shuffled], kind="stable")]
     pool = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
     sample = rng.permutation(len(places))[:_SAMPLE]
+    clients = unit(places[sample].astype(np.float32)).T
 
     def likeness(nodes: Ints) -> Floats:
-        return np.maximum(places[nodes] @ places[sample].T, 0) ** _LIKENESS_POWER
+        return np.maximum(unit(places[nodes].astype(np.float32)) @ clients, 0) ** _LIKENESS_POWER
 
     unsettled = 1 - likeness(rng.permutation(known)[:_SAMPLE]).max(0, initial=0)
     needs, service = doubt[sample].astype(np.float32) * unsettled, likeness(pool)
     worth = doubt[pool] / np.sqrt(service.sum(1) + 1e-6)
     picked: set[int] = set()
-    for best in islice(greedy_cover(service, needs, worth), _GREEDY_PICKS):
+    for best in islice(_greedy_cover(service, needs, worth), _GREEDY_PICKS):
         picked.add(int(pool[best]))
         yield int(pool[best])
     yield from _by_doubt(shuffled, doubt, picked)
 
 
-def greedy_cover(service: Floats, needs: Floats, worth: Floats) -> Iterator[int]:
+def _greedy_cover(service: Floats, needs: Floats, worth: Floats) -> Iterator[int]:
     """Every row of `service` once, by its `worth` times the needs that it would still meet.
 
     `service` is candidates x clients: the share of each client's need that a candidate meets.

@@ -128,10 +128,8 @@ def label(
 
 def fitted(task: Task, outcome: Outcome, answers: Answers) -> dict[str, Any]:
     """The fields of a result that a fit decides."""
-    choices, probabilities = np.full(len(task.given), UNKNOWN), outcome.probabilities
-    if len(answers.nodes):
-        best = answers.scores.argmax(1)
-        choices[answers.nodes] = np.where(best < len(task.classes), best, OFF_THE_LIST)
+    choices, probabilities = answers.by_node(len(task.given)), outcome.probabilities
+    choices[choices >= len(task.classes)] = OFF_THE_LIST
     probabilities[task.labelled] = np.eye(probabilities.shape[1])[task.given[task.labelled]]
     return {
         "classes": (*(outcome.described or task.classes), *outcome.new_classes),

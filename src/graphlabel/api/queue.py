@@ -4,15 +4,13 @@ from itertools import islice
 
 import numpy as np
 
-from graphlabel.annotate.selection import greedy_cover
-from graphlabel.arrays import Floats, Ints, unit
+from graphlabel.annotate.selection import doubtful_order
+from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.result import DISPUTED, DOUBTFUL, Labelling
 
 _SUSPECT_EVERY = 25
-_CANDIDATES = 2000
-_SAMPLE = 4000
-_SHARPNESS = 4
+_DOUBT_POWER = 2
 
 
 def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
@@ -23,18 +21,11 @@ def review_queue(result: Labelling, decided: Ints, count: int) -> Ints:
     suspects = rival[frame["note"] == DOUBTFUL].nlargest(count).index
     disputed = frame["note"] == DISPUTED
     doubt = (1 - frame["confidence"] + rival)[(frame["source"] != "given") & ~disputed]
-    closest = doubt.sort_values(ascending=False, kind="stable").index.to_numpy(copy=True)
-    candidates = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
-    sample = rng.permutation(closest)[:_SAMPLE]
-
-    def likeness(nodes: Ints) -> Floats:
-        first, second = (unit(result.places(rows)) for rows in (nodes, sample))
-        return np.maximum(first @ second.T, 0) ** _SHARPNESS
-
-    known = rng.permutation(np.r_[np.flatnonzero(result.given != UNKNOWN), decided])[:_SAMPLE]
-    needs = doubt[sample].to_numpy(np.float32) * (1 - likeness(known).max(0, initial=0))
-    service, worth = likeness(candidates), doubt[candidates].to_numpy() ** _SHARPNESS + 1e-9
-    picked = [candidates[best] for best in islice(greedy_cover(service, needs, worth), count)]
+    candidates = doubt.index.to_numpy(copy=True)
+    weights = doubt.reindex(range(len(result.ids)), fill_value=0).to_numpy() ** _DOUBT_POWER + 1e-9
+    known = np.r_[np.flatnonzero(result.given != UNKNOWN), decided]
+    places = result.model.get("places", result.probabilities)
+    picked = list(islice(doubtful_order(places, weights, candidates, known, rng), count))
     for turn, node in enumerate(frame["confidence"][disputed].nsmallest(count).index):
         picked.insert(2 * turn, node)
     for turn, node in enumerate(suspects):

@@ -1,9 +1,9 @@
-"""What the words of this collection say, beside a pretrained encoder: topics, terms, keywords."""
+"""What the words of this collection say, beside a pretrained encoder: topics and keywords."""
 
 import io
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,11 @@ _COMPONENTS = 128
 _FEWEST_TEXTS = 300
 _SAMPLE = 50_000
 _MOST_REMEMBERED = 10_000
-_MOST_CHARS = 2000
-_MOST_LETTERS = 200
+MOST_CHARS = 2000
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _CHARACTER = r"\u3040-\u9fff"
 # Python's word characters leave out the combining vowels of Indic and Southeast Asian scripts.
-_WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
+WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
 
 
 def remembered_word_vectors(
@@ -64,35 +63,6 @@ def word_vectors(texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
     return np.vstack([axes[:0], *(vectorizer.transform(part) @ axes for part in parts)])
 
 
-def term_weights(
-    texts: Sequence[str],
-    unit: Literal["words", "letters"],
-    most: int,
-    model: dict[str, NDArray[Any]],
-) -> sparse.csr_array:
-    """TF-IDF of the `most` commonest words, or runs of three and four letters.
-
-    Small words count too, since they tell kinds of text apart. Letters serve any language. What
-    is fitted goes into `model`, and is used again if it is there.
-    """
-    options: dict[str, Any] = {"sublinear_tf": True, "stop_words": None, "max_features": most}
-    if unit == "letters":
-        texts = [text[:_MOST_LETTERS] for text in texts]
-        options |= {"analyzer": "char_wb", "token_pattern": None, "ngram_range": (3, 4)}
-    terms, rarity = f"terms.{unit}", f"terms.{unit}.rarity"
-    if terms not in model:
-        vectorizer, weights = _weights(texts, **options)
-        found = weights.shape[1] > 0
-        model[terms] = packed(vectorizer.get_feature_names_out().tolist() if found else [])
-        model[rarity] = vectorizer.idf_ if found else np.zeros(0)
-        return weights
-    if not len(model[rarity]):
-        return sparse.csr_array(np.zeros((len(texts), 0), np.float32))
-    vectorizer = _vectorizer(vocabulary=unpacked(model[terms]), **options)
-    vectorizer.idf_ = model[rarity]
-    return sparse.csr_array(vectorizer.transform(texts))
-
-
 def _fit_topics(
     texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
 ) -> sparse.csr_array | None:
@@ -133,9 +103,9 @@ def _sample(count: int, seed: int) -> Ints:
 def _vectorizer(**options: Any) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    usual = {"token_pattern": _WORD, "stop_words": "english", "max_features": 50_000}
+    usual = {"token_pattern": WORD, "stop_words": "english", "max_features": 50_000}
     return TfidfVectorizer(
-        preprocessor=lambda text: text[:_MOST_CHARS].lower(),
+        preprocessor=lambda text: text[:MOST_CHARS].lower(),
         min_df=2,
         dtype=np.float32,
         **usual | options,

@@ -5,6 +5,7 @@ import os
 
 import pandas as pd
 
+from graphlabel.chances import stated_chance
 from graphlabel.errors import InputError
 from graphlabel.graph.ids import ID_NAMES, read_ids
 from graphlabel.graph.table import Table, examples
@@ -52,13 +53,11 @@ def _chances(cells: "pd.Series[str]", name: str) -> dict[str, float]:
     """From shares such as 0.9 or 0,9, or from percentages, with or without their sign."""
     cells = cells.str.normalize("NFKC")
     cells = cells[~cells.str.fullmatch(_NO_VALUE, case=False)]
-    numbers = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce")
-    percent = cells.str.endswith("%")
-    bare = numbers[~percent]
-    # Ratings from 1 to 5 or 10 are no percentages, and nor is one slip among shares.
-    percent |= bool(bare.median() > 10) if len(bare) else False
-    chances = numbers.mask(percent, numbers / 100)
-    if not (valid := chances.between(0, 1)).all():
+    bare = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").dropna()
+    # Among percentages a bare 8 is one too. Elsewhere it may be a rating from 1 to 10.
+    signed = cells.str.rstrip("% ") + "%" if len(bare) and bare.median() > 10 else cells
+    chances = signed.map(stated_chance)
+    if not (valid := chances.notna()).all():
         log.warning(
             "The confidence column of %s is not used, as it has %s: write chances from 0 to 1.",
             name,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
@@ -121,16 +120,6 @@ class Reply:
         """JSON can spell half of a surrogate pair, which no file can hold."""
         if self.text:
             object.__setattr__(self, "text", self.text.encode(errors="replace").decode())
-
-
-def stated_chance(text: str) -> float | None:
-    """From a model's 0.9, 90 or 90%. None for anything else, such as 8, whose scale is unknown."""
-    found = re.fullmatch(r"(\d*[.,]?\d+) ?(%?)", text.strip())
-    if not found:
-        return None
-    number = float(found[1].replace(",", "."))
-    chance = number / 100 if found[2] or number > 10 else number
-    return chance if chance <= 1 else None
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
+from graphlabel.chances import stated_chance
 from graphlabel.llm.openai.logprobs import label_scores
 from graphlabel.llm.openai.options import ANSWER_KEY, CONFIDENCE_KEY
-from graphlabel.llm.protocols import Question, Reply, stated_chance
+from graphlabel.llm.protocols import Question, Reply
 
 FILTERED = "stopped by a content filter"
 _CUT_SHORT = "cut short by the token limit, as when a model cannot be told not to think"

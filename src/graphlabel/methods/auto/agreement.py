@@ -26,8 +26,7 @@ def held_out_agreement(learned: Learned, answers: Answers, given: Ints) -> float
     Questions go to the doubtful nodes, so the plain share among held-out answers is too low.
     Agreement is therefore fitted as a logistic curve of the margin, and averaged over the others.
     """
-    choices = np.full(len(given), UNKNOWN)
-    choices[answers.nodes] = answers.scores.argmax(1)
+    choices = answers.by_node(len(given))
     asked = (choices[learned.tested] != UNKNOWN) & (given[learned.tested] == UNKNOWN)
     if asked.sum() < _FEWEST_ANSWERS:
         return None
@@ -105,8 +104,7 @@ class AgreementTest:
         fresh = sample[np.isin(sample, annotator.askable)]
         if not len(sample) or not annotator.ask_all(fresh, self.form):
             return 0.0
-        answers, choices = annotator.answers_with_copies, np.full(len(labels), UNKNOWN)
-        choices[answers.nodes] = answers.scores.argmax(1)
+        choices = annotator.answers_with_copies.by_node(len(labels))
         wrong = choices[sample] != labels[sample]
         mended = np.sum(wrong & (choices[sample] != UNKNOWN))
         bound = self._bound(int(wrong.sum()), len(sample), len(unanswered), int(mended))

@@ -88,17 +88,21 @@ class Rounds:
         nodes = np.flatnonzero((given == UNKNOWN) & (has_text | annotator.answerable))
         test = AgreementTest(wanted, nodes, annotator, self._form, self._rng)
         # If only some nodes can be asked about, those left must go on standing for all the others.
-        at_random, learned, more = not annotator.answerable[nodes].all(), None, True
-        while more and test.certain_bound() < wanted:
-            order = iter(self._rng.permutation(self._unlabelled).tolist()) if at_random else None
-            more = bool(self._ask(order or self._order(learned), _GROWTH_TO_AGREEMENT))
-            if more:
-                learned = self._learner.carefully(self._lessons())
-                estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
-                if estimate and (size := test.size(estimate)):
-                    if (bound := test.run(learned.beliefs.argmax(1), size, estimate)) >= wanted:
-                        return Agreed(bound, learned, at_random)
-                    more = not annotator.spent
+        at_random, learned, just_tested = not annotator.answerable[nodes].all(), None, False
+        while not annotator.spent and test.certain_bound() < wanted:
+            if not just_tested:  # The sample of a failed test takes the place of a round.
+                shuffled = iter(self._rng.permutation(self._unlabelled).tolist())
+                order = shuffled if at_random else self._order(learned)
+                if not self._ask(order, _GROWTH_TO_AGREEMENT):
+                    break
+            learned = self._learner.carefully(self._lessons())
+            estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
+            asked = annotator.usage.llm_calls
+            if estimate and (size := test.size(estimate)):
+                bound = test.run(learned.beliefs.argmax(1), size, estimate)
+                if bound >= wanted:
+                    return Agreed(bound, learned, at_random)
+            just_tested = annotator.usage.llm_calls > asked
         if test.certain_bound() >= wanted:
             return Agreed(test.certain_bound())
         log.warning(
@@ -143,7 +147,7 @@ class Rounds:
         enough = len(known) >= self._settings.covering_questions
         if learned and enough and learned.training.trust > _TRUST_TO_SETTLE_DOUBT:
             doubt = _doubt(learned.beliefs) * (task.given == UNKNOWN) + 1e-6
-            return doubtful_order(unit(space.reduced), doubt, self._unlabelled, known, self._rng)
+            return doubtful_order(space.reduced, doubt, self._unlabelled, known, self._rng)
         doubt = np.ones(len(task.given))
         if learned and len(known) >= _COVERING_IF_UNTRUSTED * self._settings.covering_questions:
             doubt = (1.05 - learned.beliefs.max(1)) * (task.given == UNKNOWN)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphlabel.arrays import Floats, shares
+from graphlabel.arrays import Bools, Floats, Ints, shares
 from graphlabel.methods.auto.blend import guessed_sharpness, mean_confidence
 from graphlabel.methods.auto.fit import Fitter, Sample
 from graphlabel.methods.auto.names import Names
@@ -17,6 +17,9 @@ _EXPLAINED = 0.1, 0.6
 """Even sizes that are right explain only part, as the fit that gives them also errs."""
 _STAND_INS, _STAND_INS_A_CLASS = 400, 12
 _MOST_EXAMPLES = 1000
+_PLENTIFUL, _FEWEST_PLENTIFUL = 3, 9
+"""A class has plenty of labels if it has this many times as many as the poorer classes."""
+_OUTLYING_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,12 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
     fitter = Fitter(sample, names, evenly.nodes)
     fit = fitter(evenly, 1.0)
     scores = guessed_sharpness(fit.separation, labels.classes) * fitter.scores(fit.both)
-    guessed = np.eye(labels.classes, dtype=np.float32)[scores.argmax(1)]
+    best, plentiful = scores.argmax(1), counts > max(_PLENTIFUL * level, _FEWEST_PLENTIFUL)
+    if (outlying := _outlying(sample, labels, best, plentiful)).any():
+        plenty = labels.nodes[labels.targets @ plentiful > 0]
+        without = fitter(evenly.weighted(~np.isin(evenly.nodes, plenty)), 1.0)
+        best[outlying] = fitter.scores(without.both)[outlying].argmax(1)
+    guessed = np.eye(labels.classes, dtype=np.float32)[best]
 
     # The labels may be odd in some other way, so go only as far as these sizes explain the offset.
     change = (as_given.sizes - guessed.mean(0)) @ shares(guessed.T) @ everyone
@@ -66,13 +74,31 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
     free = np.flatnonzero(~np.isin(sample.nodes, np.r_[labels.nodes, answers.nodes]))
     picked = rng.permutation(free)[: max(_STAND_INS, _STAND_INS_A_CLASS * labels.classes)]
     each, targets = sample.settings.label_weight, guessed[picked]
-    lacking = np.maximum(each * (sizes * total - counts - 1) - answers.weights @ answers.targets, 0)
+    shortfall = each * (sizes * total - counts) - answers.weights @ answers.targets
+    # A class's name is worth about one label. The classes that have nothing else pool that worth,
+    # or only the larger ones would get stand-ins, and grow larger still.
+    lacking, bare = np.maximum(shortfall - each, 0), (counts == 0) & (shortfall > 0)
+    lacking[bare] = lacking[bare].sum() * shortfall[bare] / shortfall[bare].sum()
     weights = targets @ np.minimum(lacking / np.maximum(targets.sum(0), 1), each)
     stand_ins = Examples(sample.nodes[picked], targets, weights)[weights > 0]
-    kept = np.minimum(np.maximum(sizes * total, level / 2) / np.maximum(counts, 1), 1)
+    kept = np.minimum(np.maximum(sizes * total - plentiful, level / 2) / np.maximum(counts, 1), 1)
     return Balanced(
         labels.weighted(labels.targets @ kept), stand_ins, sizes, mean_confidence(scores)
     )
+
+
+def _outlying(sample: Sample, labels: Examples, guessed: Ints, plentiful: Bools) -> Bools:
+    """Whether each sampled node lies further from its guessed class than most of its labels do.
+
+    Labels are a better magnet than names, so a class with plenty draws in other classes' nodes.
+    """
+    outlying, smooth = np.zeros(len(guessed), bool), sample.space.smooth
+    for index in np.flatnonzero(plentiful):
+        rows, inside = smooth[labels.nodes[labels.targets[:, index] > 0]], guessed == index
+        to_the_others = (rows @ rows.sum(0) - (rows**2).sum(1)) / (len(rows) - 1)
+        least = np.quantile(to_the_others, _OUTLYING_SHARE)
+        outlying[inside] = smooth[sample.nodes[inside]] @ rows.mean(0) < least
+    return outlying
 
 
 def _standard_places(sample: Sample, labels: Examples) -> tuple[Floats, Floats]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, partial
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints, unit
-from graphlabel.encode.words import term_weights
+from graphlabel.encode.terms import TermKind, term_weights
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.links import MOST_DIRECTED_NODES
 from graphlabel.methods.auto.smoothing import Smoothed, Smoother, like_texts
@@ -28,6 +28,7 @@ _PRIOR_WEIGHTS = {
     TOPICS: 0.05,
     "words": 0.15,
     "letters": 0.15,
+    "opening": 0.1,
     LIKE_TEXTS: 0.1,
     "like_texts_radial": 0.4,
     SMOOTH: 1.0,
@@ -61,7 +62,7 @@ class Views:
                 "encoder_radial": True,
                 **dict.fromkeys([LIKE_TEXTS, "like_texts_radial"], count >= _FEWEST_FOR_LIKE_TEXTS),
                 "smooth_radial": linked,
-                **dict.fromkeys(["words", "letters"], task.names is not None),
+                **dict.fromkeys(get_args(TermKind), task.names is not None),
                 **dict.fromkeys(["neighbours", "degrees"], bool(self._edges.degrees.any())),
                 **dict.fromkeys(["links_in", "links_out"], task.direction is not None),
             }
@@ -84,8 +85,7 @@ class Views:
         return {
             ENCODER: lambda: own[:, : smoother.width],
             TOPICS: lambda: own[:, smoother.width :],
-            "words": partial(self._terms, "words"),
-            "letters": partial(self._terms, "letters"),
+            **{kind: partial(self._terms, kind) for kind in get_args(TermKind)},
             LIKE_TEXTS: self._like_texts,
             "neighbours": lambda: task.centred("neighbours.centre", self._edges.gather(own)),
             "links_in": lambda: unit(self._direction.T @ own),
@@ -104,7 +104,7 @@ class Views:
         assert self._task.direction is not None
         return sparse.csr_array(self._task.direction * np.float32(1))
 
-    def _terms(self, kind: Literal["words", "letters"]) -> Rows:
+    def _terms(self, kind: TermKind) -> Rows:
         most = min(_MOST_TERMS, _MOST_TERM_WEIGHTS // max(len(self._task.classes), 1))
         return term_weights(self._task.texts, kind, most, self._task.model)
 

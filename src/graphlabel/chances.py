@@ -1,0 +1,13 @@
+"""A confidence as a model or a person writes it."""
+
+import re
+
+
+def stated_chance(text: str) -> float | None:
+    """From 0.9, 90 or 90%. None for anything else, such as 8, whose scale is unknown."""
+    found = re.fullmatch(r"(\d*[.,]?\d+(?:e-\d+)?) *(%?)", text.strip())
+    if not found:
+        return None
+    number = float(found[1].replace(",", "."))
+    chance = number / 100 if found[2] or number > 10 else number
+    return chance if chance <= 1 else None

@@ -1,0 +1,75 @@
+"""TF-IDF vectors of a collection's words, and of its runs of letters."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from graphlabel.arrays import packed, unit_rows, unpacked
+from graphlabel.encode.words import MOST_CHARS, WORD
+
+TermKind = Literal["words", "letters", "opening"]
+"""All words; runs of letters in the opening; or the first few words, which are often a title."""
+
+_WORD = re.compile(WORD)
+_OPENING_CHARS = 200
+_LETTER_RUNS = 3, 4
+_OPENING_WORDS = 8
+
+
+def term_weights(
+    texts: Sequence[str], kind: TermKind, most: int, model: dict[str, NDArray[Any]]
+) -> sparse.csr_array:
+    """TF-IDF of the `most` commonest terms that occur in two texts or more.
+
+    Small words count too, since they tell kinds of text apart. Letters serve any language. What
+    is fitted goes into `model`, and is used again if it is there.
+    """
+    counts, terms = _term_counts(texts, kind)
+    vocabulary, rarity = f"terms.{kind}", f"terms.{kind}.rarity"
+    if vocabulary not in model:
+        spread = np.bincount(counts.indices, minlength=len(terms))
+        ranked = terms.argsort()
+        ranked = ranked[np.argsort(-counts.sum(0)[ranked], kind="stable")]
+        kept = ranked[spread[ranked] > 1][:most]
+        model[vocabulary] = packed(terms[kept].tolist())
+        model[rarity] = (1 + np.log((1 + len(texts)) / (1 + spread[kept]))).astype(np.float32)
+    counts.data = 1 + np.log(counts.data)
+    columns = terms.get_indexer(unpacked(model[vocabulary]))
+    (met,) = np.nonzero(columns >= 0)
+    chosen = sparse.csr_array((model[rarity][met], (columns[met], met)), (len(terms), len(columns)))
+    return unit_rows(counts @ chosen)
+
+
+def _term_counts(texts: Sequence[str], kind: TermKind) -> tuple[sparse.csr_array, "pd.Index[str]"]:
+    if kind == "words":
+        return _counts(texts, lambda text: _WORD.findall(text[:MOST_CHARS].lower()))
+    openings = [text[:_OPENING_CHARS].lower() for text in texts]
+    if kind == "opening":
+        return _counts(openings, lambda text: _WORD.findall(text)[:_OPENING_WORDS])
+    # Each distinct word is cut into runs once, however many texts have it.
+    by_word, words = _counts(openings, str.split)
+    in_words, runs = _counts(words.tolist(), _letter_runs)
+    return by_word @ in_words, runs
+
+
+def _letter_runs(word: str) -> list[str]:
+    word = f" {word} "
+    return [word[at : at + size] for size in _LETTER_RUNS for at in range(len(word) - size + 1)]
+
+
+def _counts(
+    texts: Sequence[str], split: Callable[[str], list[str]]
+) -> tuple[sparse.csr_array, "pd.Index[str]"]:
+    """How often each text has each part, as texts x distinct parts; and those parts."""
+    parts = list(map(split, texts))
+    columns, distinct = pd.factorize(np.array([x for some in parts for x in some], object))
+    starts = np.cumsum([0, *map(len, parts)])
+    ones = np.ones(len(columns), np.float32)
+    counts = sparse.csr_array((ones, columns, starts), (len(texts), len(distinct)))
+    counts.sum_duplicates()
+    return counts, pd.Index(distinct, dtype=object)
