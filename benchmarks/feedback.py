@@ -15,7 +15,7 @@ import numpy as np
 from scoring import plain_score
 
 import graphlabel as gl
-from graphlabel.annotate.forms import Sheet
+from graphlabel.annotate.templates import PromptInputs
 from graphlabel.benchmark.cases import Case
 from graphlabel.benchmark.datasets import read_dataset
 from graphlabel.benchmark.splits import draw_split
@@ -26,10 +26,10 @@ from graphlabel.methods.incontext.prompt import STYLES, label_prompt
 
 def trials(data, llm, pairs):
     graph, chars = data.graph, llm.traits.text_chars
-    sheet = Sheet(graph.ids, graph.texts, data.classes, False, None, llm.traits)
+    inputs = PromptInputs(graph.ids, graph.texts, data.classes, False, None, llm.traits)
     shown = ((graph.texts[q], [([graph.texts[e]], graph.labels[e])]) for q, e in pairs)
-    prompts = (label_prompt(sheet, STYLES["plain"], *pair, chars) for pair in shown)
-    return [Question("", prompt, sheet.names) for prompt in prompts]
+    prompts = (label_prompt(inputs, STYLES["plain"], *pair, chars) for pair in shown)
+    return [Question("", prompt, inputs.names) for prompt in prompts]
 
 
 def utilities(data, llm, share, queries, seed, variants, **options):
@@ -39,14 +39,16 @@ def utilities(data, llm, share, queries, seed, variants, **options):
     graph = replace(
         graph, labels=[x * k for x, k in zip(graph.labels, split.given.tolist(), strict=True)]
     )
-    place, known = {node: index for index, node in enumerate(graph.ids)}, {}
+    position, known = {node: index for index, node in enumerate(graph.ids)}, {}
     names = {item.name: "" for item in data.classes}
     for settings in variants:
         retriever = gl.Retriever.fit(
             graph, names, llm=llm, seed=seed, method_settings=settings, **options
         )
         found = retriever.examples(np.array(graph.ids)[split.test])
-        pairs = [(place[q], place[e]) for q, e in zip(found["query"], found["id"], strict=True)]
+        pairs = [
+            (position[q], position[e]) for q, e in zip(found["query"], found["id"], strict=True)
+        ]
         new = [pair for pair in pairs if pair not in known]
         for pair, reply in zip(new, llm.answer(trials(data, llm, new)) if new else [], strict=True):
             known[pair] = utility(reply, data.truth[pair[0]])

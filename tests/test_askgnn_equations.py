@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch_geometric.nn import GCNConv, SAGEConv
 
-from graphlabel.annotate.forms import Sheet
+from graphlabel.annotate.templates import PromptInputs
 from graphlabel.classes import Class
 from graphlabel.evaluation.rouge import rouge_l
 from graphlabel.gnn.field import TensorGraph
@@ -20,8 +20,8 @@ from graphlabel.methods.askgnn.purification import without_minorities
 from graphlabel.methods.askgnn.ranking import list_mle, mixed_loss
 from graphlabel.methods.askgnn.settings import Settings
 from graphlabel.methods.incontext.answering import retrieve
+from graphlabel.methods.incontext.episode import Episode, Example
 from graphlabel.methods.incontext.network import Network
-from graphlabel.methods.incontext.quiz import Example, Quiz
 from graphlabel.progress import silent
 
 EDGES = sparse.csr_array(np.pad(np.eye(4, k=1) + np.eye(4, k=-1), (0, 1)), dtype=np.float32)
@@ -30,15 +30,15 @@ VECTORS = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
 
 
 @pytest.fixture
-def quiz():
-    return Quiz(
+def episode():
+    return Episode(
         edges=EDGES,
         vectors=VECTORS,
-        sheet=Sheet([], "abcde", [Class("A"), Class("B")], False, None, NO_LLM),
+        inputs=PromptInputs([], "abcde", [Class("A"), Class("B")], False, None, NO_LLM),
         ends=np.arange(5)[:, None],
         truth=np.array([0, 1, 0, 1, -1]),
         pool=np.arange(4),
-        practice=np.arange(4),
+        training=np.arange(4),
         wanted=np.array([4]),
         rng=np.random.default_rng(0),
         progress=silent,
@@ -62,9 +62,11 @@ def test_the_network_equals_stock_layers(kind):
     assert torch.allclose(found, expected, atol=1e-5)
 
 
-def test_eq_3_and_4_the_nearest_labelled_nodes_but_never_itself(quiz):
+def test_eq_3_and_4_the_nearest_labelled_nodes_but_never_itself(episode):
     angles = np.radians([0, 50, 20, 180, 40])
-    found = retrieve(quiz, np.column_stack([np.cos(angles), np.sin(angles)]), np.array([0, 4]), 2)
+    found = retrieve(
+        episode, np.column_stack([np.cos(angles), np.sin(angles)]), np.array([0, 4]), 2
+    )
     assert found == {0: [(2, "A"), (1, "B")], 4: [(1, "B"), (2, "A")]}
 
 
@@ -74,8 +76,8 @@ def test_eq_5_and_6_utility_is_a_share_of_inverse_perplexity():
     assert [utility(reply, 0), utility(reply, 1)] == pytest.approx([3 / 4, 1 / 4])
 
 
-def test_eq_7_examples_are_ranked_by_falling_utility(quiz):
-    feedback = Feedback(quiz, None)
+def test_eq_7_examples_are_ranked_by_falling_utility(episode):
+    feedback = Feedback(episode, None)
     feedback.utilities |= {0: {1: 0.2, 2: 0.7, 3: 0.5}, 1: {0: 0.1, 3: 0.3}, 2: {0: 0.5, 1: 0.5}}
     assert feedback.rankings().tolist() == [[0, 2, 3, 1], [1, 3, 0, -1]]
 
@@ -87,9 +89,9 @@ def test_eq_8_depends_on_the_ranking():
     assert list_mle(cosines[:, [2, 1, 0, 3]], real).item() == pytest.approx(math.log(15) / 3)
 
 
-def test_eq_9_and_10_beta_mixes_ranking_and_cross_entropy(quiz):
+def test_eq_9_and_10_beta_mixes_ranking_and_cross_entropy(episode):
     settings = Settings(beta=0.3, width=4, smoothing=0, temperature=1)
-    network = Network(quiz, settings).eval()
+    network = Network(episode, settings).eval()
     hidden, logits = (part.detach() for part in network(np.arange(4)))
     better, worse = torch.cosine_similarity(hidden[[0]], hidden[[3, 1]]).tolist()
     ranking = -math.log(math.exp(better) / (math.exp(better) + math.exp(worse))) / 2

@@ -106,14 +106,14 @@ def test_eq_6_and_14_the_whole_loss():
     outputs, nodes = views(5, 1, 256), torch.tensor([0, 1, 2, 3, 0])
     found = lano.loss(Batch(nodes, 4, outputs, torch.tensor(labels)[nodes], 99, nodes))
 
-    places = torch.nn.functional.normalize(outputs[:, :, 0], dim=2)
-    logits, pseudo = lano.head(places), [0, 0, 1, 1]
+    embeddings = torch.nn.functional.normalize(outputs[:, :, 0], dim=2)
+    logits, pseudo = lano.head(embeddings), [0, 0, 1, 1]
     tokens = lano.projector.maps[0](0.025 * outputs[:, :4, 0])
     surprise = -logits.detach().log_softmax(2)
     expected = (
-        0.5 * plain_contrast(places[:, :4], range(4), 0.7)
+        0.5 * plain_contrast(embeddings[:, :4], range(4), 0.7)
         + 0.2 * plain_columns(tokens, 0.7)
-        + plain_contrast(places[:, :4], pseudo, 0.7)
+        + plain_contrast(embeddings[:, :4], pseudo, 0.7)
         + plain_contrast(logits[:, :4], pseudo, 0.7)
         + plain_contrast(tokens, pseudo, 0.3)
         + 3 * surprise[:, 4, 0].sum()
@@ -125,8 +125,8 @@ def test_eq_6_and_14_the_whole_loss():
 def test_eq_7_uncertainty():
     """Student's t gives (1/2, 1/2) and (4/5, 1/5), and the two nodes lie 2 apart."""
     even, sure = math.log(2), -0.8 * math.log(0.8) - 0.2 * math.log(0.2)
-    distances, places = np.array([[1.0, 1], [0, 3]]), np.array([[0.0], [2]])
-    found = selection.uncertainty(distances, places, np.array([[1, -1], [0, -1]]))
+    distances, embeddings = np.array([[1.0, 1], [0, 3]]), np.array([[0.0], [2]])
+    found = selection.uncertainty(distances, embeddings, np.array([[1, -1], [0, -1]]))
     assert found == pytest.approx([even + math.exp(-0.4) * sure, sure + math.exp(-0.4) * even])
 
 
@@ -151,9 +151,9 @@ def test_a_soft_label_is_weighed_by_its_letter():
 
 @pytest.mark.parametrize("confidence", [0.75, 0.5])
 def test_eq_11_and_12_only_confident_answers_spread_and_only_where_they_agree(confidence):
-    places, before = np.array([[0.6, 0.8], [0.1, 0.99], [-1, 0]]), np.tile([0.1, 0.9], (3, 1))
+    embeddings, before = np.array([[0.6, 0.8], [0.1, 0.99], [-1, 0]]), np.tile([0.1, 0.9], (3, 1))
     beliefs, label = before.copy(), np.array([confidence, 0])
-    reached = feedback.propagate(label, np.array([1, 0]), np.arange(3), places, beliefs)
+    reached = feedback.propagate(label, np.array([1, 0]), np.arange(3), embeddings, beliefs)
     after = [[0.64, 0.36], [0.19, 0.81], [0.1, 0.9]]
     assert reached.tolist() == [0] * (confidence == 0.75)
     assert np.allclose(beliefs, after if confidence == 0.75 else before)

@@ -66,6 +66,15 @@ def test_a_large_edge_list_reads_like_a_table(dress):
     assert (gl.read_graph("nodes.csv", "edges.csv").adjacency != expected).nnz == 0
 
 
+@pytest.mark.parametrize("row", ['a,"b', '"a" b,c', "a,b,c"])
+def test_a_large_file_is_refused_for_what_a_small_one_is(row):
+    for count in (3, 200_000):
+        rows = [f"n{index},star" for index in range(count)]
+        Path("nodes.csv").write_text("\n".join(["id,text", row, *rows, 'z,"z"']))
+        with pytest.raises(gl.InputError, match=r"stray quote in row 2|Row 1 below"):
+            gl.read_graph("nodes.csv")
+
+
 def test_the_fast_encoder_labels_and_predicts(label):
     graph, truth = graph_and_truth()
     label(graph, CLASSES, encoder="fast").save("run")

@@ -61,6 +61,6 @@ def merge_classes(listed: Sequence[Class], labels: Iterable[str]) -> tuple[Class
 
 def class_indices(classes: Sequence[Class], labels: Sequence[str]) -> Ints:
     """Each label's place in `classes`, or UNKNOWN for a blank or any other name."""
-    place = {name_key(item.name): index for index, item in enumerate(classes)}
-    known = {label: place.get(name_key(label), UNKNOWN) for label in set(labels)}
+    position = {name_key(item.name): index for index, item in enumerate(classes)}
+    known = {label: position.get(name_key(label), UNKNOWN) for label in set(labels)}
     return np.array([known[label] for label in labels], dtype=np.int64)

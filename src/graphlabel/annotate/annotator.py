@@ -10,9 +10,9 @@ import numpy as np
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
-from graphlabel.annotate.forms import ClassForm, Form, Sheet
 from graphlabel.annotate.parsing import read_class, read_descriptions
 from graphlabel.annotate.prompts import describing_prompt, naming_prompt
+from graphlabel.annotate.templates import ClassTemplate, PromptInputs, Template
 from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.llm.protocols import Question, Reply, SoftReader
@@ -58,24 +58,26 @@ class Annotator(Asker):
         dispatcher: Dispatcher,
         scorer: Dispatcher | None,
         progress: Progress,
-        sheet: Sheet,
+        inputs: PromptInputs,
         allowed: Bools,
         soft: bool,
     ) -> None:
         """Only `allowed` nodes are asked about. With `soft`, a back end that takes soft tokens is
         asked by those, and so even about nodes without text."""
         super().__init__(dispatcher, scorer, progress)
-        self.sheet, self.texts = sheet, sheet.texts
+        self.inputs, self.texts = inputs, inputs.texts
         backend, known = dispatcher.backend, self.traits.nodes
         self.soft = backend if soft and isinstance(backend, SoftReader) else None
         self._subjects: dict[str, int] = {}
         self._twins: dict[int, int] = {}
-        can_answer = map(bool, sheet.texts) if known is None else map(known.__contains__, sheet.ids)
+        can_answer = (
+            map(bool, inputs.texts) if known is None else map(known.__contains__, inputs.ids)
+        )
         self.answerable: Bools = allowed & (np.fromiter(can_answer, bool) | bool(self.soft))
         """Whether each node may be asked about, or could have been."""
-        self._open = self.answerable & bool(sheet.classes)
-        self.answers = Answers.none(len(sheet.choices))
-        self.can_name = self.traits.writes and any(sheet.texts)
+        self._open = self.answerable & bool(inputs.classes)
+        self.answers = Answers.none(len(inputs.choices))
+        self.can_name = self.traits.writes and any(inputs.texts)
         self.spent = not len(self.askable) or self.budget.questions <= 0
         """Whether the budget, or the nodes to ask about, have run out."""
 
@@ -84,24 +86,24 @@ class Annotator(Asker):
         """The nodes that have not been asked about, and can be."""
         return np.flatnonzero(self._open)
 
-    def ask(self, order: Iterator[int], count: int, form: Form | None = None) -> None:
+    def ask(self, order: Iterator[int], count: int, template: Template | None = None) -> None:
         """Put up to `count` more questions, about the next nodes of `order`."""
-        form, left = form or ClassForm(self.sheet), self.left
-        nodes = list(islice(self._distinct(order, form.by_text), int(min(count, left))))
-        self._ask(nodes, form, count)
+        template, left = template or ClassTemplate(self.inputs), self.left
+        nodes = list(islice(self._distinct(order, template.by_text), int(min(count, left))))
+        self._ask(nodes, template, count)
 
-    def ask_all(self, nodes: Ints, form: Form) -> bool:
+    def ask_all(self, nodes: Ints, template: Template) -> bool:
         """Ask about each of these nodes. Gives whether the caps allowed that."""
-        distinct = list(self._distinct(iter(nodes.tolist()), form.by_text))
-        return self._ask(distinct, form, len(distinct))
+        distinct = list(self._distinct(iter(nodes.tolist()), template.by_text))
+        return self._ask(distinct, template, len(distinct))
 
-    def _ask(self, nodes: list[int], form: Form, wanted: int) -> bool:
+    def _ask(self, nodes: list[int], template: Template, wanted: int) -> bool:
         left, total = self.left, self.budget.usage.llm_calls + len(nodes) + int(self._open.sum())
-        questions = list(map(form.question, nodes))
+        questions = list(map(template.question, nodes))
 
         def meaning(reply: Reply) -> tuple[Floats, float] | None:
-            reply = self.sheet.unrated(reply) if questions[0].rated else reply
-            scores = form.read(reply)
+            reply = self.inputs.unrated(reply) if questions[0].rated else reply
+            scores = template.read(reply)
             stated = np.nan if reply.confidence is None else reply.confidence
             return None if scores is None else (scores, stated)
 
@@ -121,18 +123,18 @@ class Annotator(Asker):
     def answers_with_copies(self) -> Answers:
         """The answers, then one for each node whose text is that of a node with an answer."""
         answers = self.answers
-        if self.sheet.recorded or not len(answers.nodes):  # A recording answers by id.
+        if self.inputs.recorded or not len(answers.nodes):  # A recording answers by id.
             return answers
-        place = {node: index for index, node in enumerate(answers.nodes.tolist())}
-        by_text = {self.texts[node]: index for node, index in place.items()}
-        copies = {node: place[first] for node, first in self._twins.items() if first in place}
+        position = {node: index for index, node in enumerate(answers.nodes.tolist())}
+        by_text = {self.texts[node]: index for node, index in position.items()}
+        copies = {node: position[first] for node, first in self._twins.items() if first in position}
         copies |= {
             node: by_text[text]
             for node, text in enumerate(self.texts)
-            if text in by_text and node not in place
+            if text in by_text and node not in position
         }
-        rows = np.r_[np.arange(len(place)), list(copies.values())].astype(np.int64)
-        nodes = np.array([*place, *copies], np.int64)
+        rows = np.r_[np.arange(len(position)), list(copies.values())].astype(np.int64)
+        nodes = np.array([*position, *copies], np.int64)
         return Answers(nodes, answers.scores[rows], answers.stated[rows])
 
     def describe(self, given: Ints, seed: int) -> dict[str, str] | None:
@@ -141,7 +143,7 @@ class Annotator(Asker):
         The prompt shows a sample of the texts, and a labelled text of each class that has one.
         Gives None if there is no reply.
         """
-        classes = self.sheet.classes
+        classes = self.inputs.classes
         wanted = [item.name for item in classes if not item.description]
         nodes = np.flatnonzero(self.answerable)
         # Going by the texts alone keeps the prompt, and so its cached reply, as labels are added.
@@ -159,7 +161,7 @@ class Annotator(Asker):
                 if label != UNKNOWN
             ],
             [self.texts[node] for node in nodes[:_SAMPLED_TEXTS]],
-            self.sheet.instructions,
+            self.inputs.instructions,
             most_words=min(_DESCRIPTION_WORDS, _LONGEST_REPLY // (2 * len(wanted))),
         )
         length = min(_DESCRIPTION_TOKENS * (len(wanted) + 1), _LONGEST_REPLY)
@@ -179,7 +181,7 @@ class Annotator(Asker):
             naming_prompt(
                 [self.texts[node] for node in nodes],
                 keywords,
-                self.sheet.instructions,
+                self.inputs.instructions,
                 most_chars=self.traits.text_chars,
             )
             for nodes, keywords in groups

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.errors import InputError, RunError
-from graphlabel.llm.protocols import Course, Question, Reply, Tunable
+from graphlabel.llm.protocols import Question, Reply, Tunable, TuningJob
 from graphlabel.progress import Progress
 from graphlabel.result import Usage
 
@@ -37,7 +37,7 @@ class Asker:
     def usage(self) -> Usage:
         return replace(self.budget.usage, unusable_answers=len(self._unusable))
 
-    def tune(self, course: Course) -> None:
+    def tune(self, job: TuningJob) -> None:
         """From now on, ask a copy of the model that has taken the course."""
         backend = self._dispatcher.backend
         if not isinstance(backend, Tunable):
@@ -45,7 +45,7 @@ class Asker:
                 f"This method trains the LLM, and {self.traits.name} cannot be trained: use "
                 "--llm local:MODEL."
             )
-        self._dispatcher = Dispatcher(backend.tuned(course), self._dispatcher.cache, self.budget)
+        self._dispatcher = Dispatcher(backend.tuned(job), self._dispatcher.cache, self.budget)
 
     def put(
         self, questions: Sequence[Question], stage: str, to: Dispatcher | None = None

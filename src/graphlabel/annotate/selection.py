@@ -34,8 +34,8 @@ def covering_order(
     served = (offers[rng.permutation(known)[:_SAMPLE]] @ clients).max(0, initial=0)
     service = offers[pool] @ clients
 
-    def entry(place: int) -> tuple[float, int]:
-        return -float(np.maximum(service[place] - served, 0).sum()), place
+    def entry(position: int) -> tuple[float, int]:
+        return -float(np.maximum(service[position] - served, 0).sum()), position
 
     picked: set[int] = set()
     queue = sorted(map(entry, range(len(pool) * (len(known) < _SAMPLE))))
@@ -44,15 +44,15 @@ def covering_order(
         fresh = entry(queue[0][1])
         heapq.heapreplace(queue, fresh)
         if queue[0] == fresh:
-            place = heapq.heappop(queue)[1]
-            np.maximum(served, service[place], out=served)
-            picked.add(int(pool[place]))
-            yield int(pool[place])
+            position = heapq.heappop(queue)[1]
+            np.maximum(served, service[position], out=served)
+            picked.add(int(pool[position]))
+            yield int(pool[position])
     yield from _by_doubt(shuffled, doubt, picked)
 
 
 def doubtful_order(
-    places: Floats, doubt: Floats, candidates: Ints, known: Ints, rng: np.random.Generator
+    embeddings: Floats, doubt: Floats, candidates: Ints, known: Ints, rng: np.random.Generator
 ) -> Iterator[int]:
     """Doubtful nodes that lie among other doubtful nodes, and apart from one another.
 
@@ -62,11 +62,13 @@ def doubtful_order(
     shuffled = rng.permutation(candidates)
     closest = shuffled[np.argsort(-doubt[shuffled], kind="stable")]
     pool = rng.permutation(closest[: max(_CANDIDATES, len(closest) // 3)])[:_CANDIDATES]
-    sample = rng.permutation(len(places))[:_SAMPLE]
-    clients = unit(places[sample].astype(np.float32)).T
+    sample = rng.permutation(len(embeddings))[:_SAMPLE]
+    clients = unit(embeddings[sample].astype(np.float32)).T
 
     def likeness(nodes: Ints) -> Floats:
-        return np.maximum(unit(places[nodes].astype(np.float32)) @ clients, 0) ** _LIKENESS_POWER
+        return (
+            np.maximum(unit(embeddings[nodes].astype(np.float32)) @ clients, 0) ** _LIKENESS_POWER
+        )
 
     unsettled = 1 - likeness(rng.permutation(known)[:_SAMPLE]).max(0, initial=0)
     needs, service = doubt[sample].astype(np.float32) * unsettled, likeness(pool)

@@ -13,7 +13,7 @@ from graphlabel.errors import InputError
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.io.lists import read_nodes
-from graphlabel.methods.incontext.texts import cut, text_quiz
+from graphlabel.methods.incontext.texts import cut, text_episode
 
 
 def complete(
@@ -38,9 +38,9 @@ def complete(
         asker = session.open_asker()
         if not asker or not asker.traits.writes:
             raise InputError("Completing text needs an LLM that writes: use --llm local or openai.")
-        edges, sheet = Links(graph.adjacency, graph.groups).listed(), session.sheet(())
-        quiz = text_quiz(edges, session.encode, sheet, nodes, options.seed, options.progress)
-        solution = session.method.run(quiz, asker, session.method.settings)
+        edges, inputs = Links(graph.adjacency, graph.groups).listed(), session.inputs(())
+        episode = text_episode(edges, session.encode, inputs, nodes, options.seed, options.progress)
+        solution = session.method.run(episode, asker, session.method.settings)
     if session.rehearsal:
         return session.rehearsal.estimate(session.budget, session.seconds(), graph, graph)
 
@@ -48,7 +48,7 @@ def complete(
     columns = {
         "id": [graph.ids[node] for node in nodes],
         "opening": [texts[node] for node in nodes],
-        "completion": [quiz.said.get(node) for node in nodes],
+        "completion": [episode.said.get(node) for node in nodes],
         "examples": ["; ".join(graph.ids[item] for item, _ in row) or None for row in shown],
     }
     frame, settings = pd.DataFrame(columns, dtype="str"), session.settings(solution.learned)

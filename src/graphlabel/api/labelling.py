@@ -73,7 +73,7 @@ def label(
     if not chosen.measures_llm:
         allowed &= given == UNKNOWN
     if agreement is not None:
-        checks.check_agreement(agreement, chosen, discover, session.sheet(listed).traits)
+        checks.check_agreement(agreement, chosen, discover, session.inputs(listed).traits)
         session.lift_free_default_cap()
     if discover and not chosen.discovers:
         raise InputError(f"--method {method} finds no new classes: use auto to discover them.")
@@ -82,7 +82,7 @@ def label(
     discover = discover and num_classes != len(listed)
     with session:
         soft = chosen.soft(chosen.settings, len(set(given.tolist()) - {UNKNOWN}), len(listed))
-        annotator = session.open_asker(Annotator, session.sheet(listed, discover), allowed, soft)
+        annotator = session.open_asker(Annotator, session.inputs(listed, discover), allowed, soft)
         checks.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
         features, names = session.features(), None
         if session.encoder:

@@ -18,7 +18,7 @@ from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.io.lists import read_pairs
 from graphlabel.methods.auto.links import auto_links
-from graphlabel.methods.incontext.links import pair_quiz
+from graphlabel.methods.incontext.links import pair_episode
 from graphlabel.methods.incontext.prompt import LINK_CHOICES
 from graphlabel.methods.settings import Checked
 
@@ -43,12 +43,17 @@ def links(
             raise InputError("--top proposes links, and --pairs scores yours: give one of the two.")
     ends = None if pairs is None else read_pairs(pairs, graph.ids)
     with Session(graph, options, LINK_METHODS, _DEFAULT_QUESTIONS) as session:
-        if session.sheet(()).recorded:
+        if session.inputs(()).recorded:
             raise InputError("Recorded answers are about nodes, not pairs: name another --llm.")
         vectors = centred(reduce_features(session.features(), options.seed))[0]
         edges, rivals = Links(graph.adjacency, graph.groups).listed(), None
         pose = partial(
-            pair_quiz, edges, vectors, session.sheet(LINK_CHOICES), options.seed, options.progress
+            pair_episode,
+            edges,
+            vectors,
+            session.inputs(LINK_CHOICES),
+            options.seed,
+            options.progress,
         )
         if ends is None:
             smooth = Links(edges).smooth(vectors, 0.5, 3)
@@ -57,13 +62,13 @@ def links(
             rivals = rivals[~grouped]
             chances = auto_links(pose(rivals, rivals), None, Checked()).beliefs[: len(rivals), 1]
             ends = rivals[np.argsort(-chances, kind="stable")[: top or _DEFAULT_TOP]]
-        quiz = pose(ends, rivals)
-        solution = session.method.run(quiz, session.open_asker(), session.method.settings)
+        episode = pose(ends, rivals)
+        solution = session.method.run(episode, session.open_asker(), session.method.settings)
     if session.rehearsal:
         return session.rehearsal.estimate(session.budget, session.seconds(), graph, graph)
 
     ids, scores = pd.array(graph.ids, "str"), solution.beliefs[: len(ends), 1].astype(float)
-    answers = [quiz.said.get(item) for item in range(len(ends))]
+    answers = [episode.said.get(item) for item in range(len(ends))]
     frame = pd.DataFrame(
         {
             "source": ids[ends[:, 0]],

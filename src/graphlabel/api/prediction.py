@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from graphlabel.annotate import merging
 from graphlabel.annotate.annotator import Annotator, Answers
-from graphlabel.annotate.forms import ClassForm
+from graphlabel.annotate.templates import ClassTemplate
 from graphlabel.api import checks
 from graphlabel.api.decisions import decided
 from graphlabel.api.encoders import check_encoder, saved_encoder
@@ -19,11 +20,10 @@ from graphlabel.api.session import Options, Session
 from graphlabel.arrays import Bools, Floats, Ints, indicator, shares, unit
 from graphlabel.classes import UNKNOWN, name_key
 from graphlabel.errors import InputError
-from graphlabel.evaluation.strangers import strangers
+from graphlabel.evaluation.outliers import find_outliers
 from graphlabel.graph.core import Graph
 from graphlabel.graph.parts import joined
 from graphlabel.graph.table import examples
-from graphlabel.methods.auto import verdicts
 from graphlabel.methods.settings import Checked
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Method, Outcome, Task
@@ -61,7 +61,7 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
     with Session(new, options, _ASKING, _DEFAULT_QUESTIONS) as session:
         if session.encoder and not session.rehearsal:
             check_encoder(session.encode, old)
-        annotator = session.open_asker(Annotator, session.sheet(run.classes), labels < 0, False)
+        annotator = session.open_asker(Annotator, session.inputs(run.classes), labels < 0, False)
         if session.rehearsal:
             _ask(annotator, np.ones((len(new), len(run.classes))), run)
             return session.rehearsal.estimate(session.budget, session.seconds(), new, new)
@@ -76,7 +76,7 @@ def predict(run: Result, new: Graph, *, min_confidence: float | None = None, **s
         chances[asked] = run.probabilities[asked]
         strange = np.zeros(len(graph), bool)
         fresh = np.flatnonzero(given[len(old) :] == UNKNOWN) + len(old)
-        strange[fresh] = strangers(task.vectors, run.probabilities.argmax(1), fresh)
+        strange[fresh] = find_outliers(task.vectors, run.probabilities.argmax(1), fresh)
         chances[strange] = (chances[strange] + 1 / chances.shape[1]) / 2
         own = chances[places]
         answers, doubted = _ask(annotator, own, run)
@@ -193,7 +193,7 @@ def _ask(annotator: Annotator | None, chances: Floats, run: Result) -> tuple[Ans
         return Answers.none(chances.shape[1]), np.zeros(0, bool)
     nodes, traits = annotator.askable, annotator.traits
     order = map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")])
-    annotator.ask(order, len(nodes), ClassForm(annotator.sheet, rated=True))
+    annotator.ask(order, len(nodes), ClassTemplate(annotator.inputs, rated=True))
     answers = annotator.answers_with_copies
     untold = chances[answers.nodes]
     named = np.arange(chances.shape[1]) == answers.scores.argmax(1)[:, None]
@@ -204,6 +204,6 @@ def _ask(annotator: Annotator | None, chances: Floats, run: Result) -> tuple[Ans
         likelihood = _TRUST * np.exp(answers.scores) + (1 - _TRUST) / chances.shape[1]
         chances[answers.nodes] = shares(untold * likelihood)
     else:
-        sure = verdicts.sureness(answers)
-        chances[answers.nodes] = verdicts.standing(untold, named, sure, verdicts.USUAL_ACCURACY)
-    return answers, verdicts.disputes(untold, named)
+        sure = merging.sureness(answers)
+        chances[answers.nodes] = merging.standing(untold, named, sure, merging.USUAL_ACCURACY)
+    return answers, merging.disputes(untold, named)

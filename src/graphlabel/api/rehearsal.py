@@ -17,7 +17,7 @@ from graphlabel.encode.static import StaticEncoder
 from graphlabel.encode.text import Encoder
 from graphlabel.graph.core import Graph
 from graphlabel.llm.local.backend import LocalLLM
-from graphlabel.llm.protocols import Backend, Course, Question, Reply, TokenSpace
+from graphlabel.llm.protocols import Backend, Question, Reply, TokenSpace, TuningJob
 from graphlabel.methods.task import Method
 
 _MOST_NODES = 20_000
@@ -150,9 +150,9 @@ class _LocalStandIn(_StandIn):
     def seconds(self) -> float:
         return self._computed and self._computed * self._backend.size.seconds_a_token()
 
-    def tuned(self, course: Course) -> Backend:
-        passes = 3 * course.steps * course.batch_size
-        self._computed += passes * self._tokens(course.lessons[0][0])
+    def tuned(self, job: TuningJob) -> Backend:
+        passes = 3 * job.steps * job.batch_size
+        self._computed += passes * self._tokens(job.examples[0][0])
         return self
 
     def token_space(self) -> TokenSpace:

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
-from graphlabel.annotate.forms import Sheet
+from graphlabel.annotate.templates import PromptInputs
 from graphlabel.api import checks
 from graphlabel.api.encoders import open_encoder
 from graphlabel.api.llms import LLMSpec, as_backend
@@ -136,12 +136,12 @@ class Session(ExitStack):
         )
         return value
 
-    def sheet(self, classes: Sequence[Class], open_ended: bool = False) -> Sheet:
+    def inputs(self, classes: Sequence[Class], open_ended: bool = False) -> PromptInputs:
         traits = self._backend.traits if self._backend else NO_LLM
         graph, instructions = self.graph, self.options.instructions
         length = len(instructions or "") + sum(len(item.text) for item in classes)
         check_limit("characters of instructions and classes", length, "shorten them")
-        return Sheet(graph.ids, graph.texts, classes, open_ended, instructions, traits)
+        return PromptInputs(graph.ids, graph.texts, classes, open_ended, instructions, traits)
 
     def open_asker(self, kind: type[Asker] = Asker, *more: Any) -> Any:
         if self._backend:

@@ -19,7 +19,7 @@ PROTOCOLS = {
     "links": ("local", "0"),
     "complete": ("local", "0"),
 }
-_FORMS = {
+_PATTERNS = {
     "budget": r"\d*",
     "labels": r"\d+(:random|:one-class)?|\d+(\.\d+)?%",
     "change": "|".join(CHANGES),
@@ -71,14 +71,14 @@ def plan(
     method = choices["method"] or ("askgnn" if protocol in ("in-context", "complete") else "auto")
     texts = {**choices, "labels": choices["labels"] or labels, "method": method}
     lists = {name: (text or "").replace(" ", "").split(",") for name, text in texts.items()}
-    for name, form in _FORMS.items():
-        if not all(re.fullmatch(form, value) for value in lists[name]):
+    for name, pattern in _PATTERNS.items():
+        if not all(re.fullmatch(pattern, value) for value in lists[name]):
             raise InputError(
                 f"--{name} cannot be {texts[name]!r}: see graphlabel benchmark --help."
             )
     folders = [str(folder) for path in data for folder in find_sets(path)]
     swept = [[choice] for sweep in sweeps for choice in each_value(sweep)] or [[]]
-    axes = product(folders, lists["method"], llms or [llm], *(lists[x] for x in _FORMS))
+    axes = product(folders, lists["method"], llms or [llm], *(lists[x] for x in _PATTERNS))
     cases = (
         Case(
             protocol,

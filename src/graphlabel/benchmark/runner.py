@@ -27,10 +27,11 @@ from graphlabel.errors import InputError
 from graphlabel.llm.recorded import RecordedLLM
 from graphlabel.progress import Progress
 from graphlabel.store.folder import check_writable, replacing
+from graphlabel.validation import check_number
 
 FORMAT_VERSION = 1
 
-_QUIZZES = ("in-context", *OTHER_TASKS)
+_IN_CONTEXT_PROTOCOLS = ("in-context", *OTHER_TASKS)
 _QUESTIONS_A_TEST = 8
 """The default budget there: enough for any of the methods to reach every test item."""
 Run = tuple[Case, dict[str, Any]]
@@ -50,8 +51,7 @@ class Runner:
         self._llm = lru_cache(2)(self._open_llm)
 
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
-        if seeds < 1:
-            raise InputError(f"--seeds must be 1 or more; got {seeds}.")
+        check_number("--seeds", seeds, least=1, whole=True)
         check_writable(self._out)
         runs = []
         for case in map(self._tuned, cases):
@@ -125,7 +125,12 @@ class Runner:
     def _options(self, case: Case, seed: int) -> dict[str, Any]:
         folder, method = Path(case.folder), METHODS.get(case.method)
         budget = int(case.budget) if case.budget else None
-        if budget is None and method and method.in_context and case.protocol in _QUIZZES:
+        if (
+            budget is None
+            and method
+            and method.in_context
+            and case.protocol in _IN_CONTEXT_PROTOCOLS
+        ):
             budget = _QUESTIONS_A_TEST * case.test
         scoring = case.scorer and method and method.takes_feedback
         llm = self._llm(case.llm, folder)

@@ -9,6 +9,7 @@ from graphlabel.benchmark.cases import Case
 from graphlabel.benchmark.datasets import Dataset
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
+from graphlabel.validation import check_number
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,7 @@ def draw_split(data: Dataset, case: Case, rng: np.random.Generator) -> Split:
     seen, open_world = np.arange(count), case.protocol == "open-world"
     if open_world:
         hidden = count - round(count / 2) if case.hidden is None else case.hidden
-        if not 0 <= hidden <= count:
-            raise InputError(f"--hidden must be from 0 to {count}; got {hidden}.")
+        check_number("--hidden", hidden, most=count, whole=True)
         seen = np.sort(rng.permutation(count)[hidden:])
     allowed = np.isin(truth, seen) & (True if data.split is None else data.split == "train")
     pool = rng.permutation(np.flatnonzero(allowed))

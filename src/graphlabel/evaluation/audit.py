@@ -9,8 +9,8 @@ from scipy.special import betaincinv
 
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN
-from graphlabel.errors import InputError
 from graphlabel.result import Labelling
+from graphlabel.validation import check_number
 
 _RISK = 0.05
 _KEPT_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
@@ -39,8 +39,7 @@ def order(result: Labelling) -> Ints:
 
 def audit(result: Labelling, truth: Mapping[int, int], precision: float) -> Audit:
     """Only an unbroken start of the random order counts, so no choice of nodes can bias it."""
-    if not 0 < precision < 1:
-        raise InputError(f"--precision must be between 0 and 1; got {precision}.")
+    check_number("--precision", precision, 0.001, 0.9999)
     nodes, confidence = order(result), result.probabilities.max(1).astype(float).round(4)
     sample = np.array(list(takewhile(truth.__contains__, map(int, nodes))), np.int64)
     right = result.probabilities[sample].argmax(1) == [truth[node] for node in sample.tolist()]

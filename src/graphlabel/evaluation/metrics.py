@@ -86,8 +86,8 @@ def score(
 
 
 def _bins(confidence: Floats, right: Bools) -> list[ConfidenceBin]:
-    place = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-    members = {index: place == index for index in np.unique(place).tolist()}
+    position = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    members = {index: position == index for index in np.unique(position).tolist()}
     return [
         ConfidenceBin(
             low=index / _BINS,

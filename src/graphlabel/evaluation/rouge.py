@@ -11,8 +11,8 @@ def rouge_l(written: str, wanted: str) -> float:
     longest = [0] * (len(theirs) + 1)
     for word in ours:
         before, longest = longest, [0]
-        for place, other in enumerate(theirs):
+        for position, other in enumerate(theirs):
             longest.append(
-                before[place] + 1 if word == other else max(before[place + 1], longest[-1])
+                before[position] + 1 if word == other else max(before[position + 1], longest[-1])
             )
     return 2 * longest[-1] / max(len(ours) + len(theirs), 1)

@@ -31,7 +31,7 @@ class Hop:
 class Field:
     hops: list[Hop]
     """Outwards from the batch."""
-    places: Tensor
+    rows: Tensor
     """Each of the batch's nodes among the first hop's targets."""
 
 
@@ -58,7 +58,7 @@ class TensorGraph:
     def field(self, nodes: Tensor, depth: int, random: torch.Generator, share: float = 1) -> Field:
         """On a large graph, a hop has about `share` of the most edges, or two for each target."""
         most = _MOST_EDGES * (1 if self.small else share)
-        targets, places = self._covering(nodes)
+        targets, rows = self._covering(nodes)
         hops = []
         for _ in range(depth):
             if targets is self._everyone and self.small:
@@ -70,7 +70,7 @@ class TensorGraph:
             inputs = self._inputs if sources is self._everyone else self._inputs[sources]
             hops.append(Hop(edges, found[: len(targets)], inputs))
             targets = sources
-        return Field(hops, places)
+        return Field(hops, rows)
 
     def _covering(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
         """The distinct nodes and each one's place. For most of a graph, all of it is quicker."""

@@ -86,5 +86,5 @@ class Experts(nn.Module):
             rows = stack[0](hops[0].inputs, hops[0])
             for layer, hop in zip(stack[1:], hops[1:], strict=True):
                 rows = layer(functional.elu(rows), hop)
-            outputs.append(pick(rows, field.places))
+            outputs.append(pick(rows, field.rows))
         return torch.stack(outputs, dim=1)

@@ -26,8 +26,8 @@ def nearest(rows: Floats, points: Floats, count: int, own: Ints | None = None) -
     return found[:, :count]
 
 
-def nearest_among(places: Floats, items: Ints, pool: Ints, count: int) -> Ints:
-    """Likewise for some rows of `places` among a sorted pool of them, as rows of `places`."""
+def nearest_among(embeddings: Floats, items: Ints, pool: Ints, count: int) -> Ints:
+    """Find each item's nearest items in a sorted pool, as row numbers of `embeddings`."""
     own = np.where(np.isin(items, pool), np.searchsorted(pool, items), -1)
-    found = nearest(places[items], places[pool], count, own)
+    found = nearest(embeddings[items], embeddings[pool], count, own)
     return np.where(found >= 0, pool[found], -1)

@@ -56,13 +56,13 @@ def step(edges: sparse.csr_array, nodes: Ints, rng: np.random.Generator) -> Ints
     return moved
 
 
-def candidates(edges: sparse.csr_array, places: Floats, rng: np.random.Generator) -> Ints:
+def candidates(edges: sparse.csr_array, embeddings: Floats, rng: np.random.Generator) -> Ints:
     """A few unlinked pairs for each node: the nodes most like it, and some two steps away."""
-    nodes, places = (
-        np.arange(len(places)),
-        unit(places @ principal_axes(places, _SEARCHED_COMPONENTS)),
+    nodes, embeddings = (
+        np.arange(len(embeddings)),
+        unit(embeddings @ principal_axes(embeddings, _SEARCHED_COMPONENTS)),
     )
-    alike, starts = nearest(places, places, _EACH, nodes), np.repeat(nodes, _EACH)
+    alike, starts = nearest(embeddings, embeddings, _EACH, nodes), np.repeat(nodes, _EACH)
     pairs = np.vstack(
         [
             np.column_stack([np.nonzero(alike >= 0)[0], alike[alike >= 0]]),

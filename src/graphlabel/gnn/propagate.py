@@ -91,19 +91,19 @@ class Links:
     def has_groups(self) -> bool:
         return bool(self._groups.nnz)
 
-    def smooth(self, values: Floats, follow: float, steps: int) -> Floats:
+    def smooth(self, values: Floats, damping: float, steps: int) -> Floats:
         """Iterate H = follow · Â H + (1 - follow) · values, with Â = D^-½ (A + I) D^-½."""
         if not self.degrees.any():
             return values
         if self.is_large:
             steps = min(steps, _LARGE_STEPS)
         loops = (self.degrees + 1)[:, None]
-        root, scale, smoothed = np.sqrt(loops), follow / loops, np.empty_like(values)
+        root, scale, smoothed = np.sqrt(loops), damping / loops, np.empty_like(values)
         width = int(np.clip(_VALUES_AT_ONCE // len(values), *_COLUMNS_AT_ONCE))
         for start in range(0, values.shape[1], width):
             # In the variable D^-½ H, a step needs one scaling instead of two.
             state = values[:, start : start + width] / root
-            restart = (1 - follow) * state
+            restart = (1 - damping) * state
             for _ in range(steps):
                 state += self.gather(state)
                 state *= scale

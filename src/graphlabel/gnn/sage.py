@@ -33,4 +33,4 @@ class Sage(nn.Module):
                 weights = weights / hop.edges.spread(hop.edges.sums(weights))
             mixed = self.near[depth](hop.edges.times(weights, rows[:, None])[:, 0])
             rows = mixed + pick(rows, hop.own) @ self.own[depth] if len(self.own) else mixed
-        return pick(rows, field.places)
+        return pick(rows, field.rows)

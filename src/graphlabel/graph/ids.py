@@ -53,40 +53,40 @@ def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[Any]") -> I
         found: Ints = locate(ids, pd.Series(distinct).astype("str"))[codes]
         return found
     known, asked = (pa.array(values, pa.large_string()) for values in (ids, wanted))
-    places = np.asarray(pc.index_in(asked, known).fill_null(-1)).copy()
-    lost = np.flatnonzero(places < 0)
+    rows = np.asarray(pc.index_in(asked, known).fill_null(-1)).copy()
+    lost = np.flatnonzero(rows < 0)
     if len(lost):
         known, asked = (
             pc.replace_substring_regex(values, r"^(-?\d+)\.0$", r"\1")
             for values in (known, asked.take(lost))
         )
-        places[lost] = pc.index_in(asked, known).fill_null(-1)
-    return places
+        rows[lost] = pc.index_in(asked, known).fill_null(-1)
+    return rows
 
 
 def require_nodes(ids: Sequence[str], wanted: Iterable[object], source: str) -> Ints:
     """The place of each wanted id, all of which must be nodes."""
     asked = pd.Series(map(cell_text, [wanted] if isinstance(wanted, str) else wanted), dtype="str")
-    places = locate(ids, asked)
-    if (places < 0).any():
+    rows = locate(ids, asked)
+    if (rows < 0).any():
         raise InputError(
             f"{source} names ids that are not among the nodes "
-            f"({examples(asked[places < 0][:100])}): correct them, or leave them out."
+            f"({examples(asked[rows < 0][:100])}): correct them, or leave them out."
         )
-    return places
+    return rows
 
 
-def report_strangers(table: str, lost: Bools, strangers: "pd.Series[str]") -> None:
+def report_unknown_ids(table: str, lost: Bools, unknown: "pd.Series[str]") -> None:
     """A few rows about unknown nodes are skipped aloud. If most are, it is the wrong file."""
     if not lost.any():
         return
     if lost.mean() > 0.5:
-        raise InputError(f"{strangers_in(table, lost, strangers)}: {SAME_IDS}.")
-    log.warning("%s. They are skipped.", strangers_in(table, lost, strangers))
+        raise InputError(f"{unknown_ids_in(table, lost, unknown)}: {SAME_IDS}.")
+    log.warning("%s. They are skipped.", unknown_ids_in(table, lost, unknown))
 
 
-def strangers_in(table: str, lost: Bools, strangers: "pd.Series[str]") -> str:
+def unknown_ids_in(table: str, lost: Bools, unknown: "pd.Series[str]") -> str:
     return (
         f"{lost.sum():,} of the {len(lost):,} rows of {table} name an id that is not among the "
-        f"nodes ({examples(strangers[:100])})"
+        f"nodes ({examples(unknown[:100])})"
     )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from graphlabel.classes import name_key
 from graphlabel.errors import InputError
-from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_strangers
+from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_unknown_ids
 from graphlabel.graph.table import Table, is_list
 
 LABEL_NAMES = (
@@ -56,14 +56,14 @@ def add_labels(
         table.require([*LABEL_NAMES, label_column or "label"]),
     )
     extra_ids = extra.index.to_series()
-    places = locate(ids, extra_ids)
-    report_strangers(table.name, places < 0, extra_ids[places < 0])
+    rows = locate(ids, extra_ids)
+    report_unknown_ids(table.name, rows < 0, extra_ids[rows < 0])
     merged = labels.tolist()
-    for place, label in zip(places[places >= 0], extra[places >= 0], strict=True):
-        if merged[place] and name_key(merged[place]) != name_key(label):
+    for row, label in zip(rows[rows >= 0], extra[rows >= 0], strict=True):
+        if merged[row] and name_key(merged[row]) != name_key(label):
             raise InputError(
-                f"Node {ids[place]!r} is labelled {merged[place]!r} among the nodes and {label!r} "
+                f"Node {ids[row]!r} is labelled {merged[row]!r} among the nodes and {label!r} "
                 f"in {table.name}: correct one, or ignore the nodes' labels with --label none."
             )
-        merged[place] = merged[place] or label
+        merged[row] = merged[row] or label
     return pd.Series(merged, dtype="str")

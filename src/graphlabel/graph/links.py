@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.errors import InputError
-from graphlabel.graph.ids import locate, report_strangers, strangers_in
+from graphlabel.graph.ids import locate, report_unknown_ids, unknown_ids_in
 from graphlabel.graph.table import Table, column_key, examples
 
 SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node1", "id1", "start")
@@ -53,9 +53,9 @@ def read_edges(
         ends = [loose["source"][rows[~inside] < 0], loose["target"][columns[~inside] < 0]]
         # If most have one end here, predict may yet know the other. Other calls refuse the graph.
         if lost.mean() > 0.5 >= np.mean(np.maximum(rows, columns) < 0) and not len(known):
-            loose.attrs["problem"] = strangers_in(table.name, lost, pd.concat(ends))
+            loose.attrs["problem"] = unknown_ids_in(table.name, lost, pd.concat(ends))
         else:
-            report_strangers(table.name, lost, pd.concat(ends))
+            report_unknown_ids(table.name, lost, pd.concat(ends))
     weights = None if weights is None else weights[inside]
     return _edges(rows[inside], columns[inside], weights, len(ids))._replace(loose=loose)
 
@@ -115,7 +115,7 @@ def column_groups(cells: list[str]) -> sparse.csr_array:
 
 def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
     """The columns for an edge's two ends. A header that names nodes is really the first edge."""
-    for row in (row for row in table.above if len(row) > 1):
+    for row in (row for row in table.above if any(row[1:])):
         if (locate(ids, pd.Series(row[:2], dtype="str").str.strip()) >= 0).all():
             raise InputError(
                 f"{table.name} has an edge ({examples(row[:2])}) above what looks like its header: "

@@ -46,12 +46,12 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
 
     A new node with an old one's id takes its place, and keeps its links.
     """
-    places = locate(old.ids, pd.Series(new.ids, dtype="str"))
-    fresh = np.flatnonzero(places < 0)
-    places[fresh] = len(old) + np.arange(len(fresh))
+    positions = locate(old.ids, pd.Series(new.ids, dtype="str"))
+    fresh = np.flatnonzero(positions < 0)
+    positions[fresh] = len(old) + np.arange(len(fresh))
     count = len(old) + len(fresh)
     rows = np.arange(count)
-    rows[places] = len(old) + np.arange(len(new))
+    rows[positions] = len(old) + np.arange(len(new))
 
     def merged(first: list[str], second: list[str]) -> list[str]:
         both = [*first, *second]
@@ -59,7 +59,7 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
 
     ids = merged(old.ids, new.ids)
     edges = (new.adjacency if new.direction is None else new.adjacency * new.direction).tocoo()
-    starts, ends, weights = places[edges.row], places[edges.col], edges.data
+    starts, ends, weights = positions[edges.row], positions[edges.col], edges.data
     if new.loose is not None:
         more = np.array([locate(ids, new.loose[end]) for end in ("source", "target")])
         found = np.minimum(*more) >= 0
@@ -92,7 +92,7 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         features=features[rows],
         shared=shared,
     )
-    return graph, places
+    return graph, positions
 
 
 def to_arrays(graph: Graph) -> dict[str, NDArray[Any]]:

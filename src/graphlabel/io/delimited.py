@@ -3,95 +3,88 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from graphlabel.errors import InputError
 from graphlabel.graph.table import Table
 from graphlabel.io.files import read_text
-from graphlabel.io.grid import TOP_ROWS, Row, find_header, is_blank, known_names, table_of
+from graphlabel.io.grid import TOP_ROWS, Row, find_header, grid_of, is_blank, known_names, table_of
 
 _SEPARATORS = ",\t;|"
 _EXCEL_HINT = re.compile(r'\A"?sep=."?\r?\n')
-_LARGE_BYTES = 2_000_000
-_BARE = r"[0-9A-Za-z_.:/+-]+"
+_LARGE_CHARS = 2_000_000
 _LONGEST_CELL = 2**31 - 1
 
 
 def read_delimited(file: Path, expected: Collection[str]) -> Table:
-    if file.stat().st_size > _LARGE_BYTES and (table := _read_plain(file, expected)):
-        return table
     text = _EXCEL_HINT.sub("", read_text(file))
     csv.field_size_limit(_LONGEST_CELL)
     opening = text[:1_000_000]
     separator = max(_SEPARATORS, key=lambda option: _fit(opening, option, expected))
     if _fit(opening, separator, expected) == (0, 0) and _fit(opening, " ", expected)[1] > 0.5:
         separator = " "  # An edge list as graph tools write it.
-    return table_of(str(file), _rows(file, text, separator), expected)
+    cells = _cells_by_arrow(text, separator)
+    return table_of(str(file), _cells(file, text, separator) if cells is None else cells, expected)
 
 
-def _read_plain(file: Path, expected: Collection[str]) -> Table | None:
-    """A table of bare words, as a program writes an edge list, with no Python object for a cell.
+def _cells_by_arrow(text: str, separator: str) -> pd.DataFrame | None:
+    """Split a large, regular text, such as an edge list, with no Python object for each cell.
 
-    None for any other file.
+    Return None if Arrow, which is lax about quotes, might split it otherwise than `_cells` does.
     """
-    with file.open("rb") as stream:
-        first = stream.readline(1000).decode(errors="replace").rstrip("\r\n")
-    separator = max(_SEPARATORS + " ", key=first.count)
-    names = [name.strip('"') for name in first.split(separator)]
-    if len(set(names)) < max(len(names), 2) or not all(re.fullmatch(_BARE, x) for x in names):
+    inside = rf"[^{separator}\r\n]"
+    if (
+        len(text) < _LARGE_CHARS
+        or f"{separator} " in text
+        or re.search(f'"(?<={inside}"){inside}', text)
+    ):
         return None
+    names = list(map(str, range(text.count(separator, 0, text.find("\n")) + 1)))
     try:
-        table = arrow_csv.read_csv(
-            file,
-            arrow_csv.ReadOptions(column_names=names, skip_rows=1),
+        cells: pd.DataFrame = arrow_csv.read_csv(
+            pa.py_buffer(text.encode()),
+            arrow_csv.ReadOptions(column_names=names),
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
+        ).to_pandas()
     except pa.ArrowInvalid:
         return None
-    bare = (
-        pc.all(pc.match_substring_regex(cells, f"^{_BARE}$")).as_py() for cells in table.columns
-    )
-    repeats = known_names(names, expected) and pc.any(pc.equal(table[0], names[0])).as_py()
-    return Table(str(file), table.to_pandas()) if all(bare) and not repeats else None
+    return cells if len(cells) >= text.count("\n") else None  # An open quote swallows lines.
 
 
-def _rows(file: Path, text: str, separator: str) -> list[Row]:
-    # Strict, or a quote that is never closed would swallow the rows after it.
-    reader = csv.reader(
-        io.StringIO(text, newline=""),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-    )
+def _cells(file: Path, text: str, separator: str) -> pd.DataFrame:
     rows: list[Row] = []
-    try:
-        rows.extend(reader)
+    try:  # Strict, or a quote that is never closed would swallow the rows after it.
+        rows.extend(_rows(text, separator, strict=True))
     except csv.Error as error:
-        if separator == "\t":  # In plain TSV a quote is an ordinary character.
-            return [line.split("\t") for line in re.split("\r\n?|\n", text)]
-        raise InputError(
-            f"{file} has a stray quote in row {len(rows) + 1:,}: put the whole cell in quotes, "
-            'and double each quote inside it ("").'
-        ) from error
-    return rows
+        if separator != "\t":
+            raise InputError(
+                f"{file} has a stray quote in row {len(rows) + 1:,}: put the whole cell in "
+                'quotes, and double each quote inside it ("").'
+            ) from error
+        rows = [
+            line.split("\t") for line in re.split("\r\n?|\n", text)
+        ]  # Plain TSV has no quoting.
+    return grid_of(rows)
+
+
+def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _fit(text: str, separator: str, expected: Collection[str]) -> tuple[int, float]:
     """The usual names in the header, and the share of rows as wide as it; (0, 0) if unsplit."""
     rows: list[Row] = []
     with suppress(csv.Error):
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        rows.extend(islice((row for row in reader if not is_blank(row)), TOP_ROWS))
+        rows.extend(islice(filterfalse(is_blank, _rows(text, separator, strict=False)), TOP_ROWS))
     rows = rows[find_header(rows, expected) :] if rows else [[]]
     names = known_names(rows[0], expected)
     if len(rows[0]) < 2:

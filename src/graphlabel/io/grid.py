@@ -3,7 +3,9 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import filterfalse, islice
 
+import numpy as np
 import pandas as pd
 
 from graphlabel.errors import InputError
@@ -41,30 +43,36 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
     return next(index for index, count in enumerate(filled) if count >= usual)
 
 
-def table_of(name: str, rows: Sequence[Row], expected: Collection[str]) -> Table:
-    """Blank rows and columns, titles and repeats of the header are left out; no record is."""
-    rows = [row for row in rows if not is_blank(row)]
-    if not rows:
+def grid_of(rows: Sequence[Row]) -> pd.DataFrame:
+    """Make ragged rows a grid. Cells beyond the widest of the top rows share one last column."""
+    width = max(map(len, islice(filterfalse(is_blank, rows), TOP_ROWS)), default=0)
+    padded = [[*row[:width], *[""] * (width - len(row)), "".join(row[width:])] for row in rows]
+    return pd.DataFrame(padded, dtype="str")
+
+
+def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
+    """Leave out blank rows and columns, titles and repeats of the header, but never a record."""
+    filled = grid.apply(lambda cells: cells.str.strip() != "").to_numpy(bool)
+    if not filled.any():
         return Table(name, pd.DataFrame())
-    top = find_header(rows, expected)
+    kept = filled.any(1)
+    rows = grid.iloc[np.flatnonzero(kept)[:TOP_ROWS]]
+    top = find_header(rows.to_numpy().tolist(), expected)
     if top:
         log.info("%s: %d line(s) above the header are skipped.", name, top)
-    header = [cell.strip() for cell in rows[top]]
+    header = rows.iloc[top].str.strip().tolist()
     while not header[-1]:
         header.pop()
-    body = rows[top + 1 :]
+    kept[: rows.index[top] + 1] = False
     if known_names(header, expected):
-        body = [row for row in body if row != rows[top]]
-    for number, row in enumerate(body, 1):
-        if len(row) > len(header) and not is_blank(row[len(header) :]):
-            raise InputError(
-                f"Row {number:,} below the header of {name} (starting {row[0][:40]!r}) has more "
-                f"cells than the header's {len(header)}: put quotes around text that holds the "
-                "separator, or name the extra column."
-            )
-    width = len(header)
-    body = [row if len(row) == width else [*row, *[""] * width][:width] for row in body]
-    frame = pd.DataFrame(body, columns=range(width), dtype="str")
-    used = [index for index, cell in enumerate(header) if cell or frame[index].str.strip().any()]
+        kept &= (grid != rows.iloc[top]).any(axis=1).to_numpy()
+    body, filled = grid[kept].reset_index(drop=True), filled[kept]
+    for row in np.flatnonzero(filled[:, len(header) :].any(1)):
+        raise InputError(
+            f"Row {row + 1:,} below the header of {name} (starting "
+            f"{str(body.iloc[row, 0])[:40]!r}) has more cells than the header's {len(header)}: "
+            "put quotes around text that holds the separator, or name the extra column."
+        )
+    used = [index for index, cell in enumerate(header) if cell or filled[:, index].any()]
     names = [header[index] or f"column {index + 1}" for index in used]
-    return Table(name, frame[used].set_axis(names, axis=1), rows[:top])
+    return Table(name, body.iloc[:, used].set_axis(names, axis=1), rows[:top].to_numpy().tolist())

@@ -11,7 +11,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph.table import Table, cell_text, column_key
 from graphlabel.io.delimited import read_delimited
 from graphlabel.io.files import PathLike, read_text, reading
-from graphlabel.io.grid import TOP_ROWS, known_names, table_of
+from graphlabel.io.grid import TOP_ROWS, grid_of, known_names, table_of
 from graphlabel.store.spreadsheet import OUR_HEADERS, unescape
 
 
@@ -78,7 +78,7 @@ def _read_workbook(file: Path, expected: Collection[str]) -> Table:
 
     best = max(sheets, key=fit)
     name = f"{file} (sheet {best})" if len(sheets) > 1 else str(file)
-    return table_of(name, sheets[best], expected)
+    return table_of(name, grid_of(sheets[best]), expected)
 
 
 FORMATS: dict[str, tuple[str, Callable[[Path, Collection[str]], Table]]] = {

@@ -58,15 +58,15 @@ class SoftReader(Protocol):
 
 @runtime_checkable
 class Tunable(Protocol):
-    def tuned(self, course: Course) -> Backend:
+    def tuned(self, job: TuningJob) -> Backend:
         """A copy of the model that has taken the course. This one is unchanged."""
 
 
 @dataclass(frozen=True)
-class Course:
+class TuningJob:
     """Prompts with their right replies, and how to train a low-rank adapter on them."""
 
-    lessons: tuple[tuple[str, str], ...]
+    examples: tuple[tuple[str, str], ...]
     steps: int
     batch_size: int
     learning_rate: float

@@ -10,7 +10,7 @@ _MOST_SEARCHED = 500
 _CHUNK = 20_000
 
 
-def supporters(places: Floats, labels: Ints, witnesses: Ints) -> Ints:
+def supporters(embeddings: Floats, labels: Ints, witnesses: Ints) -> Ints:
     """The nearest witnesses with the node's label, nearest first, never itself; padded by -1."""
     found = np.full((len(labels), _SHOWN), UNKNOWN, np.int32)
     for label in np.unique(labels[witnesses]):
@@ -19,7 +19,7 @@ def supporters(places: Floats, labels: Ints, witnesses: Ints) -> Ints:
         for start in range(0, len(members), _CHUNK):
             nodes = members[start : start + _CHUNK]
             near, rows = (
-                places[nodes].astype(np.float32) @ places[alike].T.astype(np.float32),
+                embeddings[nodes].astype(np.float32) @ embeddings[alike].T.astype(np.float32),
                 np.arange(len(nodes)),
             )
             near[nodes[:, None] == alike] = 0

@@ -40,8 +40,8 @@ def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
     firsts = np.concatenate([wanted, *worst.values(), *examples, mapped]).astype(np.int64)
     everyone = np.concatenate([firsts, _near(result, firsts[: -len(mapped)]), shuffled])
     listed = everyone[np.sort(np.unique(everyone, return_index=True)[1])][:_MOST_LISTED]
-    place = np.full(count + len(result.cited) + 1, UNKNOWN)
-    place[listed] = np.arange(len(listed))
+    position = np.full(count + len(result.cited) + 1, UNKNOWN)
+    position[listed] = np.arange(len(listed))
 
     table = result.class_table().astype(object)
     classes = table.where(table.notna(), None).to_dict("records")
@@ -51,7 +51,7 @@ def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
         "sources": frame["source"].value_counts().to_dict(),
         "blank": int(frame["label"].isna().sum()),
         "classes": [
-            row | {"examples": place[nodes].tolist()}
+            row | {"examples": position[nodes].tolist()}
             for row, nodes in zip(classes, examples, strict=True)
         ],
         "histogram": np.histogram(confidence[inferred], 10, (0, 1))[0].tolist(),
@@ -59,18 +59,18 @@ def describe(result: Labelling, wanted: Ints) -> tuple[dict[str, Any], Ints]:
         "checked": result.cross_validation(),
         "findings": findings(result),
         "noted": {
-            k: {"count": len(noted[k]), "nodes": place[x].tolist()} for k, x in worst.items()
+            k: {"count": len(noted[k]), "nodes": position[x].tolist()} for k, x in worst.items()
         },
         "usage": asdict(result.usage),
         "seconds": result.seconds,
         "settings": {key: result.settings[key] for key in ("method", "llm", "budget", "encoder")},
         "map": {
-            "nodes": place[mapped].tolist(),
+            "nodes": position[mapped].tolist(),
             "points": np.rint(1000 * layout(result.probabilities[mapped], result.places(mapped)))
             .astype(int)
             .tolist(),
         },
-        "nodes": _details(result, listed, place, len(set(wanted.tolist()))),
+        "nodes": _details(result, listed, position, len(set(wanted.tolist()))),
     }
     return data, listed
 
@@ -83,7 +83,7 @@ def _near(result: Labelling, nodes: Ints) -> Ints:
     return found[(found >= 0) & (found < len(result.ids))]
 
 
-def _details(result: Labelling, listed: Ints, place: Ints, whole: int) -> dict[str, list[Any]]:
+def _details(result: Labelling, listed: Ints, position: Ints, whole: int) -> dict[str, list[Any]]:
     """A list for each column."""
     rows, graph, cited = result.to_frame().iloc[listed], result.graph, result.evidence.supporters
     chances = result.probabilities[listed]
@@ -100,7 +100,7 @@ def _details(result: Labelling, listed: Ints, place: Ints, whole: int) -> dict[s
         edges = graph.adjacency[listed][:, listed]
         most = min(_NEIGHBOURS_IN_ALL // len(listed), _MOST_NEIGHBOURS)
         links = [part[:most].tolist() for part in np.split(edges.indices, edges.indptr[1:-1])]
-    supporters = np.zeros((len(listed), 0), int) if cited is None else place[cited[listed]]
+    supporters = np.zeros((len(listed), 0), int) if cited is None else position[cited[listed]]
     return {
         "id": [node[:_LONGEST_TEXT] for node in rows["id"]],
         "text": [

@@ -10,12 +10,15 @@ _GRAVITY = np.array([0.99, 0.96])
 """Stronger from above and below, since screens are wide."""
 
 
-def layout(chances: Floats, places: Floats) -> Floats:
-    """Points from 0 to 1. Within a class, nodes lie by the two main axes of their `places`."""
+def layout(chances: Floats, embeddings: Floats) -> Floats:
+    """Points from 0 to 1. Within a class, nodes lie by the two main axes of their `embeddings`."""
     groups, count = chances.argmax(1), chances.shape[1]
-    members, places = indicator(groups, count), np.pad(places, [(0, 0), (0, 2)])
+    members, embeddings = indicator(groups, count), np.pad(embeddings, [(0, 0), (0, 2)])
     sizes = members.sum(1)
-    radii, means = np.sqrt(sizes / sizes.sum()), members @ places / np.maximum(sizes, 1)[:, None]
+    radii, means = (
+        np.sqrt(sizes / sizes.sum()),
+        members @ embeddings / np.maximum(sizes, 1)[:, None],
+    )
     rng = np.random.default_rng(0)
     centres = _plane(means) + rng.normal(0, 0.01, (count, 2))
     for _ in range(_SETTLING_STEPS * (count <= _MOST_SETTLED)):
@@ -26,7 +29,7 @@ def layout(chances: Floats, places: Floats) -> Floats:
     pull = (chances**3) * (sizes > 0)
     points: Floats = pull @ centres / pull.sum(1, keepdims=True)
     for group in np.flatnonzero(sizes):
-        spread = _plane(places[groups == group])
+        spread = _plane(embeddings[groups == group])
         spread += rng.normal(0, 0.15, spread.shape)
         ranks = np.linalg.norm(spread, axis=1).argsort().argsort() / len(spread)
         points[groups == group] += 0.95 * radii[group] * unit(spread) * np.sqrt(ranks)[:, None]

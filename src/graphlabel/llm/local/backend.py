@@ -14,7 +14,7 @@ from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.cache import key
 from graphlabel.errors import InputError
-from graphlabel.llm.protocols import FREE, TOO_LARGE, Course, Question, Reply, TokenSpace, Traits
+from graphlabel.llm.protocols import FREE, TOO_LARGE, Question, Reply, TokenSpace, Traits, TuningJob
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -29,13 +29,13 @@ _FEWEST_TRUSTED_WEIGHTS = 5e9
 
 
 class LocalLLM:
-    def __init__(self, model: str, dtype: str = "auto", course: Course | None = None) -> None:
+    def __init__(self, model: str, dtype: str = "auto", job: TuningJob | None = None) -> None:
         if dtype not in pretrained.DTYPES:
             raise InputError(f"dtype must be one of {', '.join(pretrained.DTYPES)}; got {dtype!r}.")
         model = model or DEFAULT_MODEL
-        self._name, self._dtype, self._course = model, dtype, course
+        self._name, self._dtype, self._job = model, dtype, job
         self._revision = pretrained.revision(model, "--llm")
-        adapter = f" {key(astuple(course)).hex()}" if course else ""
+        adapter = f" {key(astuple(job)).hex()}" if job else ""
         config = pretrained.model_config(model, "--llm")
         self.traits = Traits(
             name=f"local:{model}",
@@ -57,10 +57,10 @@ class LocalLLM:
         from graphlabel.llm.local.model import Model
 
         model = Model(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
-        if self._course:
-            from graphlabel.llm.local.lora import teach
+        if self._job:
+            from graphlabel.llm.local.lora import fine_tune
 
-            teach(model, self._course)
+            fine_tune(model, self._job)
         return model
 
     @cached_property
@@ -69,8 +69,8 @@ class LocalLLM:
 
         return Size(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
 
-    def tuned(self, course: Course) -> LocalLLM:
-        return LocalLLM(self._name, self._dtype, course)
+    def tuned(self, job: TuningJob) -> LocalLLM:
+        return LocalLLM(self._name, self._dtype, job)
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
         """The log-probability of each label as the whole reply to each prompt: prompts x labels."""
@@ -88,8 +88,8 @@ class LocalLLM:
     ) -> Tensor:
         import torch
 
-        places = len(shared) + np.arange(own.shape[0] * own.shape[1]).reshape(own.shape[:2])
-        fillings = [[*range(len(shared)), *row] for row in places.tolist()]
+        positions = len(shared) + np.arange(own.shape[0] * own.shape[1]).reshape(own.shape[:2])
+        fillings = [[*range(len(shared)), *row] for row in positions.tolist()]
         rows, replies = self.model.soft_pairs(prompt, fillings, labels)
         pairs = [(row, replies[index]) for row, index in zip(rows, wanted, strict=True)]
         return -self.model.soft(pairs, torch.cat([shared, own.flatten(0, 1)])).mean()

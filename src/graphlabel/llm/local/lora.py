@@ -9,28 +9,26 @@ import torch
 
 from graphlabel.llm.local.model import Model
 from graphlabel.llm.local.packing import padded
-from graphlabel.llm.protocols import Course
+from graphlabel.llm.protocols import TuningJob
 
 _IGNORED = -100
 
 
-def teach(model: Model, course: Course) -> None:
-    prompts, replies = zip(*course.lessons, strict=True)
+def fine_tune(model: Model, job: TuningJob) -> None:
+    prompts, replies = zip(*job.examples, strict=True)
     written = model.chat.labels(replies)
     room = max(map(len, written))
     asked = model.tokens([model.fitted(prompt, room) for prompt in prompts], room)
     with torch.random.fork_rng():  # peft draws from the global generator.
-        torch.manual_seed(course.seed)
-        config = peft.LoraConfig(
-            r=course.rank, lora_alpha=2 * course.rank, target_modules="all-linear"
-        )
+        torch.manual_seed(job.seed)
+        config = peft.LoraConfig(r=job.rank, lora_alpha=2 * job.rank, target_modules="all-linear")
         adapted: Any = peft.get_peft_model(model.network, config)
     weights = [part for part in adapted.parameters() if part.requires_grad]
     optimiser, rng = (
-        torch.optim.AdamW(weights, course.learning_rate),
-        np.random.default_rng(course.seed),
+        torch.optim.AdamW(weights, job.learning_rate),
+        np.random.default_rng(job.seed),
     )
-    order = np.resize(rng.permutation(len(asked)), (course.steps, course.batch_size))
+    order = np.resize(rng.permutation(len(asked)), (job.steps, job.batch_size))
     for batch in order:
         rows, targets = [asked[i] for i in batch], [written[i] for i in batch]
         if not model.network.config.is_encoder_decoder:

@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache
 
 from graphlabel.arrays import batches
 from graphlabel.llm.local.chat import Tokens
 from graphlabel.llm.local.packing import PackedLabels, additive, common_opening, padded
+from graphlabel.llm.local.prefix import PrefixCache
 
 _RELATIVE_DECODERS = ("t5", "mt5", "umt5")
 _SHORTEST_PREFIX = 8
@@ -22,9 +22,8 @@ class LabelScorer:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._most_tokens = 1024 if model.device.type == "cpu" else 8192
-        self._prefix: Tokens = []
+        self._prefix = PrefixCache(model)
         self._previous: Tokens = []
-        self._prefix_state: list[tuple[Tensor, Tensor]] = []
 
     @torch.inference_mode()
     def __call__(self, prompts: Sequence[Tokens], labels: Sequence[Tokens]) -> Tensor:
@@ -70,14 +69,10 @@ class LabelScorer:
         """
         alike = prompts if len(prompts) > 1 else [*prompts, self._previous]
         shared, self._previous = common_opening([prompt[:-1] for prompt in alike]), prompts[-1]
-        known = len(common_opening([shared, self._prefix]))
+        known = len(common_opening([shared, self._prefix.tokens]))
         if len(shared) - known < _SHORTEST_PREFIX:
             return known
-        cache = DynamicCache()
-        inputs = torch.tensor([shared], device=self._model.device)
-        self._model(input_ids=inputs, cache=cache, use_cache=True, logits_to_keep=1)
-        self._prefix = shared
-        self._prefix_state = [(keys, values) for keys, values, *_ in cache]
+        self._prefix.hold(shared)
         return len(shared)
 
     def _causal(self, prompts: Sequence[Tokens], packed: PackedLabels, skip: int) -> Tensor:
@@ -96,17 +91,11 @@ class LabelScorer:
         sees[:, :, skip : skip + width] &= real[:, None].to(model.device)
         sees.diagonal(skip, 1, 2).fill_(True)  # Padding must see something.
 
-        cache = None
-        if skip:
-            cache = DynamicCache()
-            for layer, state in enumerate(self._prefix_state):
-                keys, values = (part[:, :, :skip].expand(rows, -1, -1, -1) for part in state)
-                cache.update(keys, values, layer)
         logits: Tensor = model(
             input_ids=tokens.to(model.device),
             position_ids=positions.to(model.device),
             attention_mask=additive(sees, model),
-            cache=cache,
+            cache=self._prefix.state(skip, rows) if skip else None,
             use_cache=bool(skip),
             logits_to_keep=slots,
         ).logits

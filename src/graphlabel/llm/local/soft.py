@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache
 
 from graphlabel.llm.local.chat import Tokens
 from graphlabel.llm.local.packing import PackedLabels, additive, common_opening, padded
+from graphlabel.llm.local.prefix import PrefixCache
 from graphlabel.llm.local.scoring import honours_mask
 from graphlabel.llm.protocols import TokenSpace
 
@@ -22,8 +22,7 @@ class SoftScorer:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._prefix: Tokens = []
-        self._prefix_state: list[tuple[Tensor, Tensor]] = []
+        self._prefix = PrefixCache(model)
 
     @cached_property
     def space(self) -> TokenSpace:
@@ -54,14 +53,7 @@ class SoftScorer:
         model, opening = self._model, common_opening([prompt[:-1] for prompt, _ in pairs])
         prefix = list(takewhile(lambda token: token >= 0, opening))
         prefix, skip = prefix[:-1], len(prefix) - 1  # Its last word is the trie's root.
-        if prefix != self._prefix:
-            state = DynamicCache()
-            inputs = torch.tensor([prefix], device=model.device)
-            model(input_ids=inputs, cache=state, use_cache=True, logits_to_keep=1)
-            self._prefix, self._prefix_state = prefix, [(k, v) for k, v, *_ in state]
-        cache = DynamicCache()
-        for layer, (keys, values) in enumerate(self._prefix_state):
-            cache.update(keys, values, layer)
+        self._prefix.hold(prefix)
         paths = [prompt[skip + 1 :] + reply for prompt, reply in pairs]
         tree = PackedLabels.of(paths, opening[skip], merge=True)
         starts = torch.tensor([len(prompt) - skip - 1 for prompt, _ in pairs])
@@ -72,7 +64,7 @@ class SoftScorer:
             inputs_embeds=self._embed(tree.tokens[None], soft),
             position_ids=(tree.depth[None] + skip).to(model.device),
             attention_mask=additive(sees[None], model),
-            cache=cache,
+            cache=self._prefix.state(skip, 1),
             use_cache=True,
             logits_to_keep=slots.to(model.device),
         ).logits[0]
@@ -96,7 +88,9 @@ class SoftScorer:
             tokens = padded([prompt + reply for prompt, reply in pairs], left=False)[0]
             logits = model(inputs_embeds=self._embed(tokens, soft), use_cache=False).logits
             starts = torch.tensor([len(prompt) - 1 for prompt, _ in pairs])
-            places = (starts[:, None] + torch.arange(targets.shape[1])).clamp(max=len(tokens.T) - 1)
-            logits = logits[torch.arange(len(pairs))[:, None], places]
+            positions = (starts[:, None] + torch.arange(targets.shape[1])).clamp(
+                max=len(tokens.T) - 1
+            )
+            logits = logits[torch.arange(len(pairs))[:, None], positions]
         picked: Tensor = logits.float().log_softmax(2).gather(2, targets[..., None])[..., 0]
         return (picked * real).sum(1)

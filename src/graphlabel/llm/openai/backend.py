@@ -1,7 +1,6 @@
 """Requests to a chat server."""
 
 import json
-import math
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -24,6 +23,7 @@ from graphlabel.llm.openai.replies import FILTERED, read_reply
 from graphlabel.llm.protocols import TOO_LARGE, Price, Question, Reply, Traits
 from graphlabel.llm.quoting import shortened
 from graphlabel.llm.retry import PassingError, retried
+from graphlabel.validation import check_number
 
 DEFAULT_CONCURRENCY = 8
 _OPENAI = "https://api.openai.com/v1"
@@ -47,13 +47,13 @@ class OpenAILLM:
     ) -> None:
         if not model:
             raise InputError("--llm openai needs a model, as in openai:gpt-4o-mini.")
-        if price and (len(price) != 2 or not all(0 <= part < math.inf for part in price)):
-            raise InputError(f"--price must be two numbers of 0 or more; got {price}.")
-        if concurrency < 1:
-            raise InputError(f"--concurrency must be 1 or more; got {concurrency}.")
+        if price and len(price) != 2:
+            raise InputError(f"--price must be two numbers, as in 0.15,0.60; got {price}.")
+        for part in price or ():
+            check_number("Each --price", part)
+        check_number("--concurrency", concurrency, least=1, whole=True)
         check_limit("requests in flight", concurrency, "lower --concurrency")
-        if not 0 < timeout < math.inf:
-            raise InputError(f"--timeout must be more than 0 seconds; got {timeout}.")
+        check_number("--timeout", timeout, least=0.001)
         self._model, self._timeout = model, timeout
         self._url = (base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
         self._server = _public_part(self._url)

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from graphlabel.annotate.asker import Asker
 from graphlabel.arrays import Ints
 from graphlabel.llm.protocols import Reply
-from graphlabel.methods.incontext.quiz import Contexts, Quiz
+from graphlabel.methods.incontext.episode import Contexts, Episode
 
 
 def utility(reply: Reply, right: int) -> float:
@@ -18,8 +18,8 @@ def utility(reply: Reply, right: int) -> float:
 
 
 class Feedback:
-    def __init__(self, quiz: Quiz, asker: Asker) -> None:
-        self._quiz, self._asker = quiz, asker
+    def __init__(self, episode: Episode, asker: Asker) -> None:
+        self._episode, self._asker = episode, asker
         self.utilities: dict[int, dict[int, float]] = defaultdict(dict)
         """By query, then example. A pair is asked about once."""
 
@@ -33,7 +33,7 @@ class Feedback:
             if example.item not in self.utilities[query]
         ]
         pairs = pairs[: int(min(len(pairs), self._asker.left))]
-        trials = [self._quiz.trial(*pair, scorer.traits.text_chars) for pair in pairs]
+        trials = [self._episode.trial(*pair, scorer.traits.text_chars) for pair in pairs]
         replies = self._asker.put([trial[0] for trial in trials], "Gathering feedback", scorer)
         for (query, example), (_, right), reply in zip(pairs, trials, replies, strict=False):
             if np.isfinite(worth := utility(reply, right)):

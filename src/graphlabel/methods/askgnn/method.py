@@ -16,7 +16,7 @@ from graphlabel.methods.askgnn import purification
 from graphlabel.methods.askgnn.feedback import Feedback
 from graphlabel.methods.askgnn.settings import Settings
 from graphlabel.methods.incontext.answering import answer, retrieve
-from graphlabel.methods.incontext.quiz import Contexts, Quiz, Solution
+from graphlabel.methods.incontext.episode import Contexts, Episode, Solution
 
 if TYPE_CHECKING:
     from graphlabel.methods.incontext.network import Network
@@ -26,7 +26,7 @@ _FEEDBACK_SHARE = 0.5
 log = logging.getLogger(__name__)
 
 
-def askgnn(quiz: Quiz, asker: Asker | None, settings: Settings) -> Solution:
+def askgnn(episode: Episode, asker: Asker | None, settings: Settings) -> Solution:
     selecting = asker is not None and settings.purify == "llm"
     if asker and selecting and not asker.traits.writes:
         raise InputError(f"{asker.traits.name} cannot pick examples: name another --llm.")
@@ -38,42 +38,44 @@ def askgnn(quiz: Quiz, asker: Asker | None, settings: Settings) -> Solution:
         )
     from graphlabel.methods.incontext.network import Network
 
-    network, pairs = Network(quiz, settings), 0
-    if asker and asker.scorer and settings.beta and len(quiz.practice):
-        pairs = _fit_with_feedback(network, quiz, asker, settings)
+    network, pairs = Network(episode, settings), 0
+    if asker and asker.scorer and settings.beta and len(episode.training):
+        pairs = _fit_with_feedback(network, episode, asker, settings)
     else:
         network.fit(range(settings.epochs))
-    places, beliefs = network.survey(np.arange(len(quiz.ends)), settings.similarity == "outputs")
+    embeddings, beliefs = network.embed(
+        np.arange(len(episode.ends)), settings.similarity == "outputs"
+    )
 
     def choose(items: Ints) -> Contexts:
-        contexts = retrieve(quiz, places, items, settings.examples * (1 + selecting))
+        contexts = retrieve(episode, embeddings, items, settings.examples * (1 + selecting))
         if asker and selecting:
-            return purification.selected(quiz, asker, contexts, settings.examples)
+            return purification.selected(episode, asker, contexts, settings.examples)
         if settings.purify == "minority":
             return {item: purification.without_minorities(row) for item, row in contexts.items()}
         return contexts
 
-    beliefs, contexts = answer(quiz, asker, beliefs, choose, settings, 1 + selecting)
-    model = network.arrays() | {"places": places.astype(np.float16, copy=False)}
+    beliefs, contexts = answer(episode, asker, beliefs, choose, settings, 1 + selecting)
+    model = network.arrays() | {"places": embeddings.astype(np.float16, copy=False)}
     return Solution(beliefs, contexts, model, {"feedback_pairs": pairs})
 
 
-def _fit_with_feedback(network: Network, quiz: Quiz, asker: Asker, settings: Settings) -> int:
+def _fit_with_feedback(network: Network, episode: Episode, asker: Asker, settings: Settings) -> int:
     """The first stretch of training has no feedback, so that the candidates are worth scoring."""
     from graphlabel.methods.askgnn.ranking import mixed_loss
 
-    feedback, queries = Feedback(quiz, asker), quiz.rng.permutation(quiz.practice)
+    feedback, queries = Feedback(episode, asker), episode.rng.permutation(episode.training)
     share = 1 if settings.answer != "llm" else _FEEDBACK_SHARE
     stops = np.linspace(0, settings.epochs, settings.rounds + 2).astype(int).tolist()
     network.fit(range(stops[1]))
     for done, stretch in enumerate(pairwise(stops[1:]), 1):
-        found = network.survey(quiz.pool, settings.similarity == "outputs")[0]
-        places = np.zeros((len(quiz.ends), found.shape[1]), np.float32)
-        places[quiz.pool] = found
+        found = network.embed(episode.pool, settings.similarity == "outputs")[0]
+        embeddings = np.zeros((len(episode.ends), found.shape[1]), np.float32)
+        embeddings[episode.pool] = found
         so_far = share * done / settings.rounds
         with asker.budget.lowered(so_far * asker.budget.questions, so_far):
             feedback.gather(
-                retrieve(quiz, places, queries[: settings.queries], settings.candidates)
+                retrieve(episode, embeddings, queries[: settings.queries], settings.candidates)
             )
         rankings = feedback.rankings()
         loss = partial(mixed_loss, network, rankings, settings) if len(rankings) else None

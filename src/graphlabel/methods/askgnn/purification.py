@@ -8,8 +8,8 @@ from graphlabel.annotate.parsing import without_thinking
 from graphlabel.annotate.prompts import joined
 from graphlabel.llm.protocols import Question
 from graphlabel.llm.quoting import quoted
+from graphlabel.methods.incontext.episode import Contexts, Episode, Example
 from graphlabel.methods.incontext.prompt import numbered
-from graphlabel.methods.incontext.quiz import Contexts, Example, Quiz
 
 
 def without_minorities(examples: list[Example]) -> list[Example]:
@@ -18,13 +18,13 @@ def without_minorities(examples: list[Example]) -> list[Example]:
     return [e for e in examples if counts[e.answer] > min(counts.values())] or examples
 
 
-def selected(quiz: Quiz, asker: Asker, offered: Contexts, count: int) -> Contexts:
+def selected(episode: Episode, asker: Asker, offered: Contexts, count: int) -> Contexts:
     """The LLM picks up to `count` for each item. If it picks none, the nearest stay."""
     chars = asker.traits.text_chars
     prompts = [
         joined(
-            f"Subject: {' '.join(quoted(text, chars // 2) for text in quiz.texts(item))}",
-            f"Examples:\n{numbered(quiz.shown(examples), chars)}",
+            f"Subject: {' '.join(quoted(text, chars // 2) for text in episode.texts(item))}",
+            f"Examples:\n{numbered(episode.shown(examples), chars)}",
             f"Which {count} examples say the most about the subject? Prefer relevant and varied "
             "ones. Answer with their numbers only, between commas.",
         )

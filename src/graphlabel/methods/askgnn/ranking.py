@@ -26,9 +26,9 @@ def mixed_loss(network: Network, rankings: Ints, settings: Settings) -> Tensor:
     taught, real = network.batch(), rankings >= 0
     items = np.union1d(taught, rankings[real])
     embeddings, outputs = network(items)
-    places = network.places(embeddings, outputs, settings.similarity == "outputs")
+    vectors = network.retrieval_vectors(embeddings, outputs, settings.similarity == "outputs")
     rows = network.tensor(np.searchsorted(items, rankings))
-    cosines = (pick(places, rows[:, 0]) @ places.T).gather(1, rows[:, 1:])
+    cosines = (pick(vectors, rows[:, 0]) @ vectors.T).gather(1, rows[:, 1:])
     ranking = list_mle(cosines / settings.temperature, network.tensor(real[:, 1:]))
     fit = network.losses(pick(outputs, network.tensor(np.searchsorted(items, taught))), taught)
     return settings.beta * ranking + (1 - settings.beta) * fit.mean()

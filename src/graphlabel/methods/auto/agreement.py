@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from graphlabel.annotate.annotator import Annotator, Answers
-from graphlabel.annotate.forms import Form
+from graphlabel.annotate.templates import Template
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.learner import Learned
@@ -65,7 +65,7 @@ class AgreementTest:
     wanted: float
     nodes: Ints
     annotator: Annotator
-    form: Form
+    template: Template
     rng: np.random.Generator
     tests: int = 0
     errors: float = 2.0
@@ -102,7 +102,7 @@ class AgreementTest:
         pool = unanswered[annotator.answerable[unanswered]]
         sample = self.rng.permutation(pool)[:size]
         fresh = sample[np.isin(sample, annotator.askable)]
-        if not len(sample) or not annotator.ask_all(fresh, self.form):
+        if not len(sample) or not annotator.ask_all(fresh, self.template):
             return 0.0
         choices = annotator.answers_with_copies.by_node(len(labels))
         wrong = choices[sample] != labels[sample]

@@ -9,18 +9,18 @@ from itertools import chain, islice
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.annotate.forms import ClassForm
+from graphlabel.annotate.merging import can_judge
 from graphlabel.annotate.prompts import Hints
 from graphlabel.annotate.selection import covering_order, doubtful_order
+from graphlabel.annotate.templates import ClassTemplate
 from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.classes import UNKNOWN
 from graphlabel.graph.table import examples
 from graphlabel.methods.auto.agreement import AgreementTest, held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner
-from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.neglect import neglect
 from graphlabel.methods.auto.smoothing import Smoothed
-from graphlabel.methods.auto.verdicts import can_judge
+from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.task import Task
 
 _FEWEST_COMPONENTS = 16
@@ -49,16 +49,16 @@ class Agreed:
 
 class Rounds:
     def __init__(
-        self, learner: Learner, annotator: Annotator, lessons: Callable[[], Lessons]
+        self, learner: Learner, annotator: Annotator, supervision: Callable[[], Supervision]
     ) -> None:
-        """`lessons` gives all that is known at the time."""
-        self._learner, self._annotator, self._lessons = learner, annotator, lessons
+        """`supervision` gives all that is known at the time."""
+        self._learner, self._annotator, self._supervision = learner, annotator, supervision
         self._task, self._settings = learner.task, learner.settings
         self._rng = np.random.default_rng([self._task.seed, 1])
         self._space, hints = learner.smoother.by_text, None
         if len(self._task.labelled):
             hints = _hinter(self._task, self._space, self._settings.examples, self._rng)
-        self._form = ClassForm(annotator.sheet, hints, rated=True)
+        self._template = ClassTemplate(annotator.inputs, hints, rated=True)
         labelled = self._rng.permutation(np.intersect1d(self._task.labelled, annotator.askable))
         # A small model is overruled whatever its record, and for an agreement no model is.
         measured = not (annotator.traits.small or self._task.agreement)
@@ -69,7 +69,7 @@ class Rounds:
         annotator, settings = self._annotator, self._settings
         learned, before = None, None
         while count := self._ask(self._after_checks(learned), _GROWTH):
-            learned = self._learner.quickly(self._lessons())
+            learned = self._learner.quickly(self._supervision())
             labels = learned.beliefs.argmax(1)
             if annotator.usage.llm_calls >= settings.settling_round and self._should_stop(learned):
                 return
@@ -86,7 +86,7 @@ class Rounds:
         annotator, given = self._annotator, self._task.given
         has_text = np.fromiter(map(bool, self._task.texts), bool)
         nodes = np.flatnonzero((given == UNKNOWN) & (has_text | annotator.answerable))
-        test = AgreementTest(wanted, nodes, annotator, self._form, self._rng)
+        test = AgreementTest(wanted, nodes, annotator, self._template, self._rng)
         # If only some nodes can be asked about, those left must go on standing for all the others.
         at_random, learned, just_tested = not annotator.answerable[nodes].all(), None, False
         while not annotator.spent and test.certain_bound() < wanted:
@@ -95,7 +95,7 @@ class Rounds:
                 order = shuffled if at_random else self._order(learned)
                 if not self._ask(order, _GROWTH_TO_AGREEMENT):
                     break
-            learned = self._learner.carefully(self._lessons())
+            learned = self._learner.carefully(self._supervision())
             estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
             asked = annotator.usage.llm_calls
             if estimate and (size := test.size(estimate)):
@@ -122,7 +122,7 @@ class Rounds:
         annotator = self._annotator
         count = max(self._settings.first_round, int(growth * annotator.usage.llm_calls))
         if len(self._unlabelled):
-            annotator.ask(self._with_probes(order), count, self._form)
+            annotator.ask(self._with_probes(order), count, self._template)
         return 0 if annotator.spent or not len(self._unlabelled) else count
 
     def _with_probes(self, order: Iterator[int]) -> Iterator[int]:
@@ -135,7 +135,9 @@ class Rounds:
         checks, answers = [], self._annotator.answers
         if learned and not self._annotator.traits.small:
             sample, names = self._learner.sample(learned.space), learned.training.names
-            choices = self._lessons().choices[: len(answers.nodes)]  # Copies' answers come last.
+            choices = self._supervision().choices[
+                : len(answers.nodes)
+            ]  # Copies' answers come last.
             found = neglect(sample, names, answers.nodes, choices, self._unlabelled)
             checks = found.to_ask.tolist()
         return chain(checks, (node for node in self._order(learned) if node not in checks))
@@ -190,14 +192,14 @@ def _hinter(
     """A probe's hints never hold its own label, nor that of a copy of its text."""
     shown = np.array([node for node in task.labelled if task.texts[node]], np.int64)
     shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
-    places = unit(space.reduced)
-    searched = places[shown]
+    embeddings = unit(space.reduced)
+    searched = embeddings[shown]
 
     def hints(node: int) -> Hints:
         def tells(other: int) -> bool:
             return bool(task.given[node] == UNKNOWN or task.texts[other] != task.texts[node])
 
-        by_likeness = shown[np.argsort(-(searched @ places[node]), kind="stable")]
+        by_likeness = shown[np.argsort(-(searched @ embeddings[node]), kind="stable")]
         nearest = islice(filter(tells, by_likeness), count)
         linked = task.links.neighbours(node)
         linked = task.given[list(filter(tells, linked[task.given[linked] != UNKNOWN]))]

@@ -44,7 +44,7 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
     Otherwise the classes' sizes are read from a fit in which no class has more say than the others.
     """
     as_given, counts, total = Balanced.as_given(labels), labels.targets.sum(0), len(labels.nodes)
-    everyone, labelled = _standard_places(sample, labels)
+    everyone, labelled = _standardised(sample, labels)
     offset, freedom = labelled.mean(0), everyone.shape[1]
     by_chance = (freedom + 2 * (2 * freedom) ** 0.5) / total
     lopsided = min((float(offset @ offset) - by_chance) / _FULLY_LOPSIDED, 1)
@@ -101,7 +101,7 @@ def _outlying(sample: Sample, labels: Examples, guessed: Ints, plentiful: Bools)
     return outlying
 
 
-def _standard_places(sample: Sample, labels: Examples) -> tuple[Floats, Floats]:
+def _standardised(sample: Sample, labels: Examples) -> tuple[Floats, Floats]:
     """The sample and the labelled nodes on the main axes, where the sample has a deviation of 1."""
     axes = sample.space.basis[:, : max(_FEWEST_AXES, labels.classes)]
     everyone, labelled = (

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphlabel.annotate import merging
 from graphlabel.arrays import Bools, Floats, Ints, shares, unit
 from graphlabel.classes import UNKNOWN
-from graphlabel.methods.auto import verdicts
 from graphlabel.methods.auto.agreement import held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner
-from graphlabel.methods.auto.lessons import Lessons, copies
+from graphlabel.methods.auto.supervision import Supervision, copies
 from graphlabel.methods.auto.teaching import less_bias
 from graphlabel.methods.auto.trust import overruling_pays
 from graphlabel.methods.auto.views import SHARED, SMOOTH
@@ -24,33 +24,33 @@ _PRIOR_PROBES = 20
 _ENOUGH_TO_CHECK = 10
 
 
-def concluded(learner: Learner, lessons: Lessons, learned: Learned) -> Outcome:
+def concluded(learner: Learner, supervision: Supervision, learned: Learned) -> Outcome:
     """The fit's beliefs become the outcome's probabilities, and are changed in place."""
-    answers, given, beliefs = lessons.answers, lessons.given, learned.beliefs
+    answers, given, beliefs = supervision.answers, supervision.given, learned.beliefs
     agreement = held_out_agreement(learned, answers, given)
-    disputed, overruling = _lay_answers_over(learner, lessons, learned)
+    disputed, overruling = _lay_answers_over(learner, supervision, learned)
     labelled = np.flatnonzero(given != UNKNOWN)
     labels, choices = np.where(given == UNKNOWN, beliefs.argmax(1), given), answers.scores.argmax(1)
-    upheld = (choices == labels[answers.nodes]) & (choices < lessons.listed)
+    upheld = (choices == labels[answers.nodes]) & (choices < supervision.listed)
     witnesses = np.r_[labelled, answers.nodes[upheld & (given[answers.nodes] == UNKNOWN)]]
-    places = unit(learned.space.reduced)
+    embeddings = unit(learned.space.reduced)
     evidence = Evidence(
-        supporters=supporters(places, labels, witnesses),
+        supporters=supporters(embeddings, labels, witnesses),
         held_out=_of_labels(learned.held_out, learned.tested, given),
         held_out_without_llm=_of_labels(learned.held_out_without_llm, learned.tested, given),
         disputed=disputed,
     )
     if evidence.held_out is not None:
         evidence = replace(evidence, label_shares=learned.training.counts[: len(labelled)])
-    model = learned.classifier.arrays(learned.space) | {"places": places.astype(np.float16)}
-    if len(lessons.members.nodes):
-        model["members"] = lessons.members.by_node(len(given))
+    model = learned.classifier.arrays(learned.space) | {"places": embeddings.astype(np.float16)}
+    if len(supervision.members.nodes):
+        model["members"] = supervision.members.by_node(len(given))
     figures: dict[str, Any] = {
-        "follow": learned.space.follow,
+        "damping": learned.space.damping,
         "weights": learned.blend,
         "view_weights": dict(learned.weights.views),
         "link_worth": _link_worth(learner, learned),
-        "confidence_checked_on": _checked_on(lessons, learned),
+        "confidence_checked_on": _checked_on(supervision, learned),
         "llm_trust": learned.training.trust * learned.training.teaching.signal,
         "llm_probes": learned.training.record.probes,
         "llm_probes_right": learned.training.record.probes - learned.training.record.errors,
@@ -61,52 +61,51 @@ def concluded(learner: Learner, lessons: Lessons, learned: Learned) -> Outcome:
 
 
 def _lay_answers_over(
-    learner: Learner, lessons: Lessons, learned: Learned
+    learner: Learner, supervision: Supervision, learned: Learned
 ) -> tuple[Bools | None, bool]:
     """Gives whether each node's answer is disputed, and whether answers could be overruled."""
-    answers, beliefs, teaching = lessons.answers, learned.beliefs, learned.training.teaching
+    answers, beliefs, teaching = supervision.answers, learned.beliefs, learned.training.teaching
     if not len(answers.nodes):
         return None, False
     numbers = copies(learner.task, learned.space.own, answers.nodes)
     originals = answers.nodes[np.unique(numbers, return_index=True)[1][numbers]]
     # What the model would believe of each node if it had not been told.
-    untold, places = (
-        beliefs[answers.nodes],
-        pd.Index(learned.tested).get_indexer(pd.Index(originals)),
-    )
-    untold[places >= 0] = learned.held_out[places[places >= 0]]
-    named = np.arange(beliefs.shape[1]) == lessons.choices[:, None]
-    named[lessons.choices == UNKNOWN] = lessons.discovered
-    can_stand = named.any(1) & (lessons.given[answers.nodes] == UNKNOWN)
+    untold, rows = beliefs[answers.nodes], pd.Index(learned.tested).get_indexer(pd.Index(originals))
+    untold[rows >= 0] = learned.held_out[rows[rows >= 0]]
+    named = np.arange(beliefs.shape[1]) == supervision.choices[:, None]
+    named[supervision.choices == UNKNOWN] = supervision.discovered
+    can_stand = named.any(1) & (supervision.given[answers.nodes] == UNKNOWN)
 
-    overruling = not learner.task.agreement and _may_overrule(lessons, learned, untold)
+    overruling = not learner.task.agreement and _may_overrule(supervision, learned, untold)
     if not overruling:
-        sure, accuracy = verdicts.sureness(answers)[can_stand], _accuracy(learned)
-        chances = verdicts.standing(untold[can_stand], named[can_stand], sure, accuracy)
+        sure, accuracy = merging.sureness(answers)[can_stand], _accuracy(learned)
+        chances = merging.standing(untold[can_stand], named[can_stand], sure, accuracy)
         beliefs[answers.nodes[can_stand]] = chances
     elif (kept := np.isin(originals, teaching.examples.nodes)).any():
-        said = less_bias(answers, lessons.small_llm, learner.settings)[kept, : lessons.listed]
-        said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - lessons.listed)])
-        beliefs[answers.nodes[kept]] = verdicts.weighed_against(untold[kept], said, teaching.shared)
+        said = less_bias(answers, supervision.small_llm, learner.settings)[
+            kept, : supervision.listed
+        ]
+        said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - supervision.listed)])
+        beliefs[answers.nodes[kept]] = merging.weighed_against(untold[kept], said, teaching.shared)
     disputed = np.zeros(len(beliefs), bool)
-    disputed[answers.nodes] = can_stand & verdicts.disputes(untold, named)
+    disputed[answers.nodes] = can_stand & merging.disputes(untold, named)
     return disputed, overruling
 
 
-def _may_overrule(lessons: Lessons, learned: Learned, untold: Floats) -> bool:
-    nodes, record = lessons.answers.nodes, learned.training.record
+def _may_overrule(supervision: Supervision, learned: Learned, untold: Floats) -> bool:
+    nodes, record = supervision.answers.nodes, learned.training.record
     # A label that could not be held out would vouch for the model unfairly.
-    choices = np.where(np.isin(nodes, learned.tested), lessons.choices, UNKNOWN)
-    given, corrected = lessons.given[nodes], np.isin(nodes, lessons.corrected)
-    return lessons.small_llm or overruling_pays(record, choices, untold, given, corrected)
+    choices = np.where(np.isin(nodes, learned.tested), supervision.choices, UNKNOWN)
+    given, corrected = supervision.given[nodes], np.isin(nodes, supervision.corrected)
+    return supervision.small_llm or overruling_pays(record, choices, untold, given, corrected)
 
 
 def _accuracy(learned: Learned) -> float:
     """The LLM's accuracy, from how far it is trusted, and from any probes."""
     training, chance = learned.training, 1 / learned.beliefs.shape[1]
     record, teaching = training.record, training.teaching
-    usual = _WEAK_ACCURACY + training.trust * (verdicts.USUAL_ACCURACY - _WEAK_ACCURACY)
-    if verdicts.can_judge(learned.beliefs) > 0.5 and len(teaching.examples.nodes) >= _PRIOR_PROBES:
+    usual = _WEAK_ACCURACY + training.trust * (merging.USUAL_ACCURACY - _WEAK_ACCURACY)
+    if merging.can_judge(learned.beliefs) > 0.5 and len(teaching.examples.nodes) >= _PRIOR_PROBES:
         usual = chance + teaching.signal**0.5 * (usual - chance)
     return (_PRIOR_PROBES * usual + record.probes - record.errors) / (_PRIOR_PROBES + record.probes)
 
@@ -121,10 +120,10 @@ def _of_labels(rows: Floats | None, tested: Ints, given: Ints) -> Floats | None:
     return found
 
 
-def _checked_on(lessons: Lessons, learned: Learned) -> str | None:
+def _checked_on(supervision: Supervision, learned: Learned) -> str | None:
     """What the confidences were scaled on: held-out `labels`, held-out `answers`, or nothing."""
-    labels = np.sum(lessons.given[learned.tested] != UNKNOWN)
-    if len(lessons.members.nodes):
+    labels = np.sum(supervision.given[learned.tested] != UNKNOWN)
+    if len(supervision.members.nodes):
         return None
     if labels >= _ENOUGH_TO_CHECK and learned.training.labels_check:
         return "labels"
@@ -147,7 +146,7 @@ def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
         if smoother.groups
         else smoother.links.degrees.sum(keepdims=True)
     )
-    smoothing = (views.get(SMOOTH, 0) + views.get("smooth_radial", 0)) * learned.space.follow
+    smoothing = (views.get(SMOOTH, 0) + views.get("smooth_radial", 0)) * learned.space.damping
     of_edges, *of_columns = (smoothing * volumes / max(volumes.sum(), 1e-9)).tolist()
     worth = {}
     if volumes[0]:

@@ -9,12 +9,12 @@ from graphlabel.arrays import Floats, Ints
 from graphlabel.methods.auto.blend import blend_weights, guessed_sharpness, sharpness_for
 from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.fit import Fit, Fitter, Sample
-from graphlabel.methods.auto.lessons import Lessons, TrainingSet, copies
 from graphlabel.methods.auto.logistic import logistic
 from graphlabel.methods.auto.model import Classifier, Model, softened, spread
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.smoothing import Smoothed, Smoother
+from graphlabel.methods.auto.supervision import Supervision, TrainingSet, copies
 from graphlabel.methods.auto.views import SMOOTH, Views
 from graphlabel.methods.task import Task
 
@@ -61,16 +61,16 @@ class Learner:
         self._samples: dict[float, Sample] = {}
 
     def sample(self, space: Smoothed) -> Sample:
-        if space.follow not in self._samples:
-            self._samples[space.follow] = Sample(self.views, space, self.settings, self.task.seed)
-        return self._samples[space.follow]
+        if space.damping not in self._samples:
+            self._samples[space.damping] = Sample(self.views, space, self.settings, self.task.seed)
+        return self._samples[space.damping]
 
-    def quickly(self, lessons: Lessons) -> Learned:
+    def quickly(self, supervision: Supervision) -> Learned:
         """Without cross-validation, so the probabilities are only roughly calibrated."""
-        return _Learning(self, lessons).learned([])
+        return _Learning(self, supervision).learned([])
 
-    def carefully(self, lessons: Lessons) -> Learned:
-        learning = _Learning(self, lessons)
+    def carefully(self, supervision: Supervision) -> Learned:
+        learning = _Learning(self, supervision)
         folds = learning.training.folds()
         if folds and self.task.links.is_large and len(folds[0]) >= _ENOUGH_HELD_OUT:
             del folds[1:]
@@ -80,17 +80,19 @@ class Learner:
 class _Learning:
     """One set of lessons, with the views weighed for it."""
 
-    def __init__(self, learner: Learner, lessons: Lessons) -> None:
+    def __init__(self, learner: Learner, supervision: Supervision) -> None:
         # An answer teaches once, however many nodes have its text.
-        numbers = copies(learner.task, learner.smoother.own, lessons.answers.nodes)
-        lessons = replace(lessons, answers=lessons.answers[~pd.Index(numbers).duplicated()])
-        self._learner, self._lessons, self._settings = learner, lessons, learner.settings
-        said, rng = lessons.said(self._settings), np.random.default_rng(learner.task.seed)
+        numbers = copies(learner.task, learner.smoother.own, supervision.answers.nodes)
+        supervision = replace(
+            supervision, answers=supervision.answers[~pd.Index(numbers).duplicated()]
+        )
+        self._learner, self._supervision, self._settings = learner, supervision, learner.settings
+        said, rng = supervision.said(self._settings), np.random.default_rng(learner.task.seed)
         self._space = learner.smoother.best_for(
-            lessons.labels(self._settings) + said.weighted(1 / 3)
+            supervision.labels(self._settings) + said.weighted(1 / 3)
         )
         sample = learner.sample(self._space)
-        self.training = training = TrainingSet(learner.task, lessons, sample, rng)
+        self.training = training = TrainingSet(learner.task, supervision, sample, rng)
         evidence = training.to_weigh_by()
         weights = sample.weighed(evidence, training.names) if len(evidence.nodes) else None
         self._fitter = Fitter(sample, training.names, training.examples.nodes, weights)
@@ -109,7 +111,7 @@ class _Learning:
             sources = zip(self._sources(examples, fit), blend, strict=True)
             first, *others = (source * weight for source, weight in sources if weight)
             model = sum(others, first) * (1 + _HARDER_WHEN_ASKED * by_answers)
-            slip = by_answers * _slip_of_answers(self._lessons) + (
+            slip = by_answers * _slip_of_answers(self._supervision) + (
                 1 - by_answers
             ) * _slip_of_labels(training)
             held_out = softened(np.tensordot(blend, scores, 1), slip)
@@ -143,7 +145,7 @@ class _Learning:
         """A first guess at the factor that calibrates the fit's scores."""
         training = self.training
         sharpness = guessed_sharpness(fit.separation, training.examples.classes)
-        if len(self._lessons.members.nodes):  # Clusters agree with themselves, right or wrong.
+        if len(self._supervision.members.nodes):  # Clusters agree with themselves, right or wrong.
             return min(sharpness, _USUAL_SHARPNESS)
         if len(self._fitter.weights.views) > 1:  # More views set the classes further apart.
             sharpness = (sharpness * _USUAL_SHARPNESS) ** 0.5
@@ -178,15 +180,15 @@ class _Learning:
             Model({}, np.zeros_like(fit.both.bias), _LINK_SCALE),
             Model({SMOOTH: found[:-1]}, found[-1]),
         ]
-        if training.is_label.any() and len(self._lessons.answers.nodes):
+        if training.is_label.any() and len(self._supervision.answers.nodes):
             models.append(self._fit(examples.weighted(~training.is_answer)).both)
         return models
 
 
-def _slip_of_answers(lessons: Lessons) -> float:
+def _slip_of_answers(supervision: Supervision) -> float:
     """The LLM and the model share some errors, which holding out answers cannot show. There are
     more of them where the LLM says that it is unsure."""
-    stated = lessons.answers.stated[np.isfinite(lessons.answers.stated)]
+    stated = supervision.answers.stated[np.isfinite(supervision.answers.stated)]
     return float(np.clip(_SUREST_STATED - stated.mean(), *_SLIP_RANGE)) if len(stated) else _SLIP
 
 

@@ -11,9 +11,9 @@ from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.encode.words import word_vectors
 from graphlabel.gnn import pairs
 from graphlabel.gnn.propagate import Links
-from graphlabel.methods.incontext.links import PairQuiz
+from graphlabel.methods.incontext.episode import Solution
+from graphlabel.methods.incontext.links import PairEpisode
 from graphlabel.methods.incontext.pair_model import link_beliefs
-from graphlabel.methods.incontext.quiz import Solution
 from graphlabel.methods.settings import Checked
 
 _SMOOTHINGS = ((0.5, 3), (0.9, 10))
@@ -23,9 +23,9 @@ _LEAST_Z = 2.0
 log = logging.getLogger(__name__)
 
 
-def auto_links(quiz: PairQuiz, asker: Asker | None, settings: Checked) -> Solution:
-    words = word_vectors(quiz.sheet.texts, 0, {}) if any(quiz.sheet.texts) else None
-    views = [quiz.vectors, *([] if words is None else [centred(words)[0]])]
+def auto_links(episode: PairEpisode, asker: Asker | None, settings: Checked) -> Solution:
+    words = word_vectors(episode.inputs.texts, 0, {}) if any(episode.inputs.texts) else None
+    views = [episode.vectors, *([] if words is None else [centred(words)[0]])]
 
     def measures(edges: sparse.csr_array, ends: Ints) -> list[Floats]:
         links, degrees = Links(edges), np.log1p(np.sort(np.diff(edges.indptr)[ends], axis=1))
@@ -34,35 +34,35 @@ def auto_links(quiz: PairQuiz, asker: Asker | None, settings: Checked) -> Soluti
         likeness = [pairs.cosines(rows, ends) for group in (views, smooth) for rows in group]
         return [np.log1p(common), np.sign(common), *degrees.T, np.sign(degrees[:, 0]), *likeness]
 
-    beliefs = link_beliefs(quiz, measures)
-    weight = _consult(quiz, asker, beliefs) if asker else 0.0
+    beliefs = link_beliefs(episode, measures)
+    weight = _consult(episode, asker, beliefs) if asker else 0.0
     return Solution(beliefs, learned={"llm_weight": weight})
 
 
-def _consult(quiz: PairQuiz, asker: Asker, beliefs: Floats) -> float:
+def _consult(episode: PairEpisode, asker: Asker, beliefs: Floats) -> float:
     """Try the LLM on doubtful examples, with half the budget. If it knows what the model doesn't,
     let it move the most doubtful pairs' beliefs, in place, by the weight that it earned."""
     odds = logit(beliefs[:, 1].clip(1e-6, 1 - 1e-6))
 
     def opinions(items: Ints, most: float) -> tuple[Ints, Floats]:
         items = items[np.argsort(np.abs(odds[items]), kind="stable")][: int(min(most, len(items)))]
-        quiz.ask(asker, {item: [] for item in items.tolist()})
-        items = np.array([item for item in items if item in quiz.said], np.int64)
-        return items, np.array([np.diff(quiz.said[item])[0] for item in items]).clip(-4, 4)
+        episode.ask(asker, {item: [] for item in items.tolist()})
+        items = np.array([item for item in items if item in episode.said], np.int64)
+        return items, np.array([np.diff(episode.said[item])[0] for item in items]).clip(-4, 4)
 
     with asker.budget.lowered(asker.budget.questions / 2, 0.5):
         tried, said = opinions(
-            quiz.practice, min(asker.left, _MOST_TRIALS * bool(len(quiz.wanted)))
+            episode.training, min(asker.left, _MOST_TRIALS * bool(len(episode.wanted)))
         )
     asker.check_usable()
     usual, chances = said.sum() / max(len(said), 1), beliefs[tried, 1]
     # One Newton step from no weight, which is also the score test for any.
-    slope = float((quiz.truth[tried] - chances) @ (said - usual))
+    slope = float((episode.truth[tried] - chances) @ (said - usual))
     curvature = float(chances * (1 - chances) @ (said - usual) ** 2) + 1e-9
     if slope < _LEAST_Z * curvature**0.5:
         log.info("On %d known pairs the LLM added nothing, so it is asked no more.", len(tried))
         return 0.0
-    asked, said = opinions(quiz.wanted, asker.left)
+    asked, said = opinions(episode.wanted, asker.left)
     beliefs[asked, 1] = expit(odds[asked] + slope / curvature * (said - usual))
     beliefs[:, 0] = 1 - beliefs[:, 1]
     return slope / curvature

@@ -13,10 +13,10 @@ from graphlabel.methods.auto.conclusion import concluded
 from graphlabel.methods.auto.describing import described
 from graphlabel.methods.auto.discovery.search import Discovery, discover
 from graphlabel.methods.auto.learner import Learner
-from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
+from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.auto.teaching import less_bias
 from graphlabel.methods.naming import saving_for_names
 from graphlabel.methods.task import Outcome, Task
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
     learner, listed, agreed = Learner(task, settings), len(task.classes), Agreed()
 
-    def lessons() -> Lessons:
+    def supervision() -> Supervision:
         """All that is known so far."""
         answers = (
             annotator.answers_with_copies if annotator else Answers.none(listed + task.discover)
@@ -35,7 +35,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
         texts, no_members = [item.text for item in task.classes], Examples.from_nodes(None, listed)
         directions = learner.smoother.class_directions(texts, task.names)
         small = bool(annotator and annotator.traits.small)
-        return Lessons(
+        return Supervision(
             task.given, directions, answers, listed, no_members, np.zeros(listed, bool), small
         )
 
@@ -43,13 +43,13 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
         with saving_for_names(task, annotator, task.total_classes and task.total_classes - listed):
             if settings.describe and annotator.left > 0:
                 task = described(task, annotator, learner.smoother.by_text)
-            rounds = Rounds(learner, annotator, lessons)
+            rounds = Rounds(learner, annotator, supervision)
             if task.agreement:
                 agreed = rounds.until_agreed(task.agreement)
             else:
                 rounds.until_settled()
         annotator.check_usable()
-    known = lessons()
+    known = supervision()
     found = _discovered(task, learner, known, annotator) if task.discover else None
     if found:
         directions = np.pad(known.directions, [(0, 0), (0, len(found.classes))])
@@ -70,16 +70,16 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
 
 
 def _discovered(
-    task: Task, learner: Learner, lessons: Lessons, annotator: Annotator | None
+    task: Task, learner: Learner, supervision: Supervision, annotator: Annotator | None
 ) -> Discovery | None:
     space = learner.smoother.by_text
     leaning: Floats = np.zeros((len(task.given), 0))
-    if lessons.listed:
-        learned = learner.quickly(lessons)
+    if supervision.listed:
+        learned = learner.quickly(supervision)
         space, leaning = learned.space, learned.beliefs
-    said = less_bias(lessons.answers, lessons.small_llm, learner.settings)
+    said = less_bias(supervision.answers, supervision.small_llm, learner.settings)
     strength, rng = (
-        Names.among(space, lessons.directions).strength,
+        Names.among(space, supervision.directions).strength,
         np.random.default_rng([task.seed, 2]),
     )
     found = discover(
@@ -87,7 +87,7 @@ def _discovered(
         space,
         strength,
         leaning,
-        lessons.answers.nodes,
+        supervision.answers.nodes,
         said,
         annotator,
         learner.settings,

@@ -12,7 +12,7 @@ from graphlabel.arrays import Floats, shares
 from graphlabel.gnn.propagate import Links
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.smoothing import MOST_FOLLOW, Smoothed, Smoother
+from graphlabel.methods.auto.smoothing import MOST_DAMPING, Smoothed, Smoother
 from graphlabel.methods.auto.views import Rows, Views, features
 from graphlabel.methods.task import Task
 
@@ -73,7 +73,7 @@ class Classifier:
         for part in (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)):
             scores = beliefs[part] + model.scores(features(rows, part, self.points))
             # A node with no text only borrows its neighbours', which is as good as the links are.
-            scores[~space.own[part].any(1)] *= _BORROWED * (space.follow / MOST_FOLLOW) ** 2
+            scores[~space.own[part].any(1)] *= _BORROWED * (space.damping / MOST_DAMPING) ** 2
             beliefs[part] = softened(scores, self.slip)
         if (blind := ~space.smooth.any(1)).any():
             beliefs[blind] = (~blind @ beliefs + 1) / (np.sum(~blind) + beliefs.shape[1])
@@ -85,7 +85,7 @@ class Classifier:
         arrays = {f"on.{name}": np.asarray(x, np.float32) for name, x in model.on_views.items()}
         arrays |= {f"points.{name}": rows for name, rows in self.points.items()}
         numbers = {"bias": model.bias, "on_links": model.on_links, "slip": self.slip}
-        numbers |= {x: getattr(space, x) for x in ("follow", "text_links", "smooth_centre")}
+        numbers |= {x: getattr(space, x) for x in ("damping", "text_links", "smooth_centre")}
         if model.on_links:
             arrays["seeds"] = self.seeds.by_node(len(space.own))
         return arrays | {name: np.asarray(value) for name, value in numbers.items()}
@@ -107,7 +107,7 @@ def spread(links: Links, examples: Examples, steps: int) -> Floats:
     seeds = np.zeros((len(links.degrees), examples.classes), np.float32)
     seeds[examples.nodes] = np.eye(examples.classes, dtype=np.float32)[examples.targets.argmax(1)]
     seeds[examples.nodes] *= examples.weights[:, None]
-    return shares(links.smooth(seeds, MOST_FOLLOW, steps))
+    return shares(links.smooth(seeds, MOST_DAMPING, steps))
 
 
 def apply(task: Task, settings: Settings) -> Floats:
@@ -117,8 +117,8 @@ def apply(task: Task, settings: Settings) -> Floats:
     def under(prefix: str) -> dict[str, Floats]:
         return {k.removeprefix(prefix): x for k, x in saved.items() if k.startswith(prefix)}
 
-    follow, text_links = float(saved["follow"]), bool(saved["text_links"])
-    space = smoother.smoothed(follow, text_links, saved["smooth_centre"])
+    damping, text_links = float(saved["damping"]), bool(saved["text_links"])
+    space = smoother.smoothed(damping, text_links, saved["smooth_centre"])
     seeds = Examples.from_nodes(saved.get("seeds"), classes)
     seeds += Examples.of(task.given, classes, settings.label_weight)
     model = Model(under("on."), saved["bias"], float(saved["on_links"]))

@@ -10,9 +10,9 @@ from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.methods.auto.conclusion import concluded
 from graphlabel.methods.auto.learner import Learner
-from graphlabel.methods.auto.lessons import Lessons
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
+from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.task import Outcome, Task
 
 _NEVER = -99
@@ -45,10 +45,10 @@ class Refitter:
         corrected = np.flatnonzero((given != before) & (given != UNKNOWN))
         directions = self._directions(listed, described)
         discovered = np.array([item.new for item in classes])
-        lessons = Lessons(
+        supervision = Supervision(
             given, directions, answers, len(classes), members, discovered, self._small, corrected
         )
-        outcome = concluded(self._learner, lessons, self._learner.carefully(lessons))
+        outcome = concluded(self._learner, supervision, self._learner.carefully(supervision))
         return replace(run, classes=classes, given=given), outcome, answers
 
     def _directions(self, listed: Floats, described: dict[int, tuple[str, Floats]]) -> Floats:

@@ -15,8 +15,8 @@ from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.space import Space
 from graphlabel.methods.task import Task
 
-LEAST_FOLLOW, MOST_FOLLOW = 0.1, 0.9
-_FOLLOW_PER_LIKENESS = 4.0
+LEAST_DAMPING, MOST_DAMPING = 0.1, 0.9
+_DAMPING_PER_LIKENESS = 4.0
 _EXAMPLES_TO_COMPARE = 2000
 _SPARSE_DEGREE = 6
 _LIKE_TEXTS = 10
@@ -27,7 +27,7 @@ _SIZES_FOR_TEXT_LINKS = range(500, 10_000)
 
 @dataclass(frozen=True)
 class Smoothed(Space):
-    follow: float
+    damping: float
     """The chance that personalised PageRank follows a link rather than restarts."""
     text_links: bool
     """Whether weak links between like texts were added to the graph."""
@@ -79,7 +79,7 @@ class Smoother:
             return np.ones(1)
         kinds = map(self.weighted, np.eye(len(self.groups) + 1))
         likeness = np.array([_likeness(links, self.own) or 0.0 for links in kinds])
-        likeness = np.maximum(likeness, LEAST_FOLLOW / _FOLLOW_PER_LIKENESS)
+        likeness = np.maximum(likeness, LEAST_DAMPING / _DAMPING_PER_LIKENESS)
         return np.asarray((likeness / likeness.max()) ** 2)
 
     def class_directions(self, texts: list[str], encoded: Floats | None) -> Floats:
@@ -91,37 +91,37 @@ class Smoother:
             names = unit(np.hstack([names, self._settings.word_weight / 2 * centred(words)[0]]))
         return names.T
 
-    def smoothed(self, follow: float, text_links: bool, centre: Floats | None = None) -> Smoothed:
+    def smoothed(self, damping: float, text_links: bool, centre: Floats | None = None) -> Smoothed:
         links, settings = self.links, self._settings
         if text_links:
             nearest = like_texts(self.own)
             links = links.plus(settings.text_link_weight * sparse.csr_array(nearest + nearest.T))
-        smooth, centre = centred(links.smooth(self.own, follow, settings.steps), centre)
+        smooth, centre = centred(links.smooth(self.own, damping, settings.steps), centre)
         own_centre = self._task.model["centre"]
         return Smoothed(
-            self.own, smooth, own_centre, follow, text_links, centre, settings.components
+            self.own, smooth, own_centre, damping, text_links, centre, settings.components
         )
 
     @cached_property
     def by_text(self) -> Smoothed:
         """The more alike linked nodes read, the further they are smoothed."""
-        likeness, follow = _likeness(self.links, self.own), MOST_FOLLOW
+        likeness, damping = _likeness(self.links, self.own), MOST_DAMPING
         if likeness is not None:
-            follow = float(np.clip(_FOLLOW_PER_LIKENESS * likeness, LEAST_FOLLOW, MOST_FOLLOW))
+            damping = float(np.clip(_DAMPING_PER_LIKENESS * likeness, LEAST_DAMPING, MOST_DAMPING))
         # A sparse graph falls into pieces, which weak links between like texts join.
         few_links = 0 < self.links.degrees.mean() < _SPARSE_DEGREE
-        joined = follow == MOST_FOLLOW and few_links and len(self.own) in _SIZES_FOR_TEXT_LINKS
-        return self.smoothed(follow, bool(joined))
+        joined = damping == MOST_DAMPING and few_links and len(self.own) in _SIZES_FOR_TEXT_LINKS
+        return self.smoothed(damping, bool(joined))
 
     @cached_property
     def _furthest(self) -> Smoothed:
-        return self.smoothed(MOST_FOLLOW, False)
+        return self.smoothed(MOST_DAMPING, False)
 
     def best_for(self, examples: Examples) -> Smoothed:
         """Noisy text hides good links, so smooth fully if that predicts the examples better."""
         order = np.random.default_rng(self._task.seed).permutation(len(examples.nodes))
         some = examples[order[:_EXAMPLES_TO_COMPARE]]
-        if self.by_text.follow == MOST_FOLLOW or len(some.nodes) < 2 * max(some.classes, 1):
+        if self.by_text.damping == MOST_DAMPING or len(some.nodes) < 2 * max(some.classes, 1):
             return self.by_text
         targets = some.targets - some.targets.mean(0)
         near, far = (
@@ -137,11 +137,11 @@ def like_texts(vectors: Floats) -> sparse.csr_array:
 
     A large graph is searched in a sample, which does not depend on the order of the nodes.
     """
-    places, count = unit(vectors @ principal_axes(vectors, 128)), len(vectors)
+    embeddings, count = unit(vectors @ principal_axes(vectors, 128)), len(vectors)
     searched = np.sort(np.argsort(vectors[:, 0], kind="stable")[:: count // _MOST_SEARCHED + 1])
-    points, blocks = places[searched].T, []
+    points, blocks = embeddings[searched].T, []
     for start in range(0, count, 1000):
-        near = places[start : start + 1000] @ points
+        near = embeddings[start : start + 1000] @ points
         (inside,) = np.nonzero((searched >= start) & (searched < start + 1000))
         near[searched[inside] - start, inside] = 0
         least = np.partition(near, -_LIKE_TEXTS - 1, axis=1)[:, -_LIKE_TEXTS - 1, None]

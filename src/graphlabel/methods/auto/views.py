@@ -37,7 +37,7 @@ _PRIOR_WEIGHTS = {
 }
 _SHARED_PRIOR = 0.1
 _RADIAL_SHARPNESS = 3
-_ONE_WAY, _LIKE_FOLLOW = 0.25, 0.85
+_ONE_WAY, _LIKE_DAMPING = 0.25, 0.85
 _DEGREE_BINS = 7
 _FEWEST_FOR_LIKE_TEXTS = 200
 _MOST_TERMS, _MOST_TERM_WEIGHTS = 50_000, 4_000_000
@@ -113,7 +113,7 @@ class Views:
         vectors = unit(self._smoother.own[:, : self._smoother.width])
         nearest = like_texts(vectors)
         edges = _ONE_WAY * (nearest + nearest.T).sign() + nearest * nearest.T
-        smooth = Links(sparse.csr_array(edges)).smooth(vectors, _LIKE_FOLLOW, 8)
+        smooth = Links(sparse.csr_array(edges)).smooth(vectors, _LIKE_DAMPING, 8)
         return self._task.centred("like_texts.centre", smooth)
 
     def _group_means(self, column: str) -> Rows:

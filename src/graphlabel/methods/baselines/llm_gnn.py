@@ -26,10 +26,10 @@ def llm_gnn(task: Task, annotator: Annotator | None, settings: Settings) -> Outc
         from sklearn.cluster import KMeans
 
         nodes = annotator.askable
-        places = (mix @ (mix @ unit(task.vectors)))[nodes]
+        embeddings = (mix @ (mix @ unit(task.vectors)))[nodes]
         count = int(min(annotator.budget.questions, len(nodes), _MOST_CLUSTERS))
         with warnings.catch_warnings(action="ignore"):  # There may be fewer distinct nodes.
-            distances = KMeans(count, n_init=1, random_state=task.seed).fit_transform(places)
+            distances = KMeans(count, n_init=1, random_state=task.seed).fit_transform(embeddings)
         rest = np.random.default_rng(task.seed).permutation(nodes)
         order = dict.fromkeys(chain(nodes[distances.argmin(0)].tolist(), rest.tolist()))
         annotator.ask(iter(order), len(nodes))

@@ -11,7 +11,7 @@ from graphlabel.methods.task import Outcome, Task
 
 @dataclass(frozen=True)
 class Settings:
-    follow: float = 0.9
+    damping: float = 0.9
     steps: int = 30
 
 
@@ -22,4 +22,4 @@ def propagation(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
 def apply(task: Task, settings: Settings) -> Floats:
     seeds = np.zeros((len(task.given), len(task.classes)), np.float32)
     seeds[task.labelled, task.given[task.labelled]] = 1
-    return shares(task.links.smooth(seeds, settings.follow, settings.steps) + 1e-12)
+    return shares(task.links.smooth(seeds, settings.damping, settings.steps) + 1e-12)

@@ -7,7 +7,7 @@ import numpy as np
 from graphlabel.annotate.asker import Asker
 from graphlabel.arrays import Floats, Ints
 from graphlabel.gnn.nearest import nearest_among
-from graphlabel.methods.incontext.quiz import Contexts, Quiz
+from graphlabel.methods.incontext.episode import Contexts, Episode
 from graphlabel.methods.incontext.settings import Prompting
 
 Chooser = Callable[[Ints], Contexts]
@@ -15,17 +15,17 @@ Chooser = Callable[[Ints], Contexts]
 _FIRST_STRETCH = 100
 
 
-def retrieve(quiz: Quiz, places: Floats, items: Ints, count: int) -> Contexts:
+def retrieve(episode: Episode, embeddings: Floats, items: Ints, count: int) -> Contexts:
     """Eq. 3: the nearest examples by cosine, nearest first. An item never retrieves itself."""
-    found = nearest_among(places, items, quiz.showable, count)
+    found = nearest_among(embeddings, items, episode.showable, count)
     return {
-        int(item): [quiz.known(other) for other in row[row >= 0]]
+        int(item): [episode.known(other) for other in row[row >= 0]]
         for item, row in zip(items, found, strict=True)
     }
 
 
 def answer(
-    quiz: Quiz,
+    episode: Episode,
     asker: Asker | None,
     beliefs: Floats,
     choose: Chooser,
@@ -33,27 +33,27 @@ def answer(
     cost: int,
 ) -> tuple[Floats, Contexts]:
     """Each item may take `cost` questions, as choosing its context can need the LLM too."""
-    if settings.answer == "vote" and quiz.sheet.names:
-        return _vote(quiz, beliefs, choose)
-    waiting = quiz.wanted[np.argsort(beliefs[quiz.wanted].max(1, initial=0), kind="stable")]
+    if settings.answer == "vote" and episode.inputs.names:
+        return _vote(episode, beliefs, choose)
+    waiting = episode.wanted[np.argsort(beliefs[episode.wanted].max(1, initial=0), kind="stable")]
     contexts: Contexts = {}
     while asker and settings.answer == "llm" and len(waiting) and asker.left >= 1:
         count = int(min(max(_FIRST_STRETCH // cost, len(contexts)), max(asker.left / cost, 1)))
         chosen, waiting = choose(waiting[:count]), waiting[count:]
         contexts |= chosen
         # The best example goes last, next to the request.
-        if not quiz.ask(asker, {item: shown[::-1] for item, shown in chosen.items()}):
+        if not episode.ask(asker, {item: shown[::-1] for item, shown in chosen.items()}):
             break
     if asker:
         asker.check_usable()
-    return quiz.with_answers(beliefs) if quiz.sheet.names else beliefs, contexts
+    return episode.with_answers(beliefs) if episode.inputs.names else beliefs, contexts
 
 
-def _vote(quiz: Quiz, beliefs: Floats, choose: Chooser) -> tuple[Floats, Contexts]:
+def _vote(episode: Episode, beliefs: Floats, choose: Chooser) -> tuple[Floats, Contexts]:
     """The nearest example breaks a tie."""
-    contexts = choose(np.setdiff1d(np.arange(len(quiz.ends)), quiz.pool))
+    contexts = choose(np.setdiff1d(np.arange(len(episode.ends)), episode.pool))
     votes = np.full_like(beliefs, 0.5 / beliefs.shape[1])
     for item, examples in contexts.items():
         for rank, example in enumerate(examples):
-            votes[item, quiz.sheet.names.index(example.answer)] += 1 + 0.01 * 0.5**rank
+            votes[item, episode.inputs.names.index(example.answer)] += 1 + 0.01 * 0.5**rank
     return votes / votes.sum(1, keepdims=True), contexts

@@ -8,12 +8,12 @@ import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.asker import Asker
-from graphlabel.annotate.forms import ClassForm, Sheet
+from graphlabel.annotate.templates import ClassTemplate, PromptInputs
 from graphlabel.arrays import Floats, Ints, centred
 from graphlabel.classes import UNKNOWN
 from graphlabel.llm.protocols import NO_LLM, Question
+from graphlabel.methods.incontext.episode import Contexts, Episode, Example, Solution
 from graphlabel.methods.incontext.prompt import STYLES, Style, label_prompt
-from graphlabel.methods.incontext.quiz import Contexts, Example, Quiz, Solution
 from graphlabel.methods.incontext.settings import Training
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Outcome, Task
@@ -23,47 +23,53 @@ Solver = Callable[[Any, Asker | None, Any], Solution]
 
 
 @dataclass(kw_only=True)
-class NodeQuiz(Quiz):
+class NodeEpisode(Episode):
     style: Style
     names: Floats | None
     """Each class's name, as a vector like the nodes'."""
 
     def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
-        sheet = self.sheet
+        inputs = self.inputs
         prompt = label_prompt(
-            sheet, self.style, sheet.texts[item], self.shown(examples), most_chars
+            inputs, self.style, inputs.texts[item], self.shown(examples), most_chars
         )
-        return Question(sheet.ids[item], prompt, sheet.names)
+        return Question(inputs.ids[item], prompt, inputs.names)
 
     def ask(self, asker: Asker, contexts: Contexts) -> bool:
         assert isinstance(asker, Annotator)
         before = len(asker.answers.nodes)
-        asker.ask(iter(contexts), len(contexts), _Form(self, contexts))
+        asker.ask(iter(contexts), len(contexts), _Template(self, contexts))
         nodes, scores = asker.answers.nodes[before:], asker.answers.scores[before:]
         self.said |= dict(zip(nodes.tolist(), scores, strict=True))
         return not asker.spent
 
 
-class _Form:
+class _Template:
     by_text = False
 
-    def __init__(self, quiz: NodeQuiz, contexts: Contexts) -> None:
-        self._quiz, self._contexts, self.read = quiz, contexts, ClassForm(quiz.sheet).read
+    def __init__(self, episode: NodeEpisode, contexts: Contexts) -> None:
+        self._episode, self._contexts, self.read = (
+            episode,
+            contexts,
+            ClassTemplate(episode.inputs).read,
+        )
 
     def question(self, node: int) -> Question:
-        return self._quiz.question(node, self._contexts[node], self._quiz.sheet.traits.text_chars)
+        return self._episode.question(
+            node, self._contexts[node], self._episode.inputs.traits.text_chars
+        )
 
 
-def node_quiz(task: Task, annotator: Annotator | None, style: str) -> NodeQuiz:
-    unasked = Sheet([], task.texts, task.classes, False, None, NO_LLM)
-    return NodeQuiz(
+def node_episode(task: Task, annotator: Annotator | None, style: str) -> NodeEpisode:
+    unasked = PromptInputs([], task.texts, task.classes, False, None, NO_LLM)
+    return NodeEpisode(
         edges=task.links.listed(),
         vectors=task.centred("centre", task.vectors),
-        sheet=annotator.sheet if annotator else unasked,
+        inputs=annotator.inputs if annotator else unasked,
         ends=np.arange(len(task.given))[:, None],
         truth=task.given,
         pool=task.labelled,
-        practice=np.array([node for node in task.labelled if task.texts[node]], np.int64),
+        training=np.array([node for node in task.labelled if task.texts[node]], np.int64),
         wanted=annotator.askable if annotator else np.zeros(0, np.int64),
         rng=np.random.default_rng(task.seed),
         progress=task.progress,
@@ -73,12 +79,12 @@ def node_quiz(task: Task, annotator: Annotator | None, style: str) -> NodeQuiz:
 
 
 def label_by(solve: Solver, task: Task, annotator: Annotator | None, settings: Any) -> Outcome:
-    quiz = node_quiz(task, annotator, getattr(settings, "prompt", "plain"))
-    solution = solve(quiz, annotator, settings)
-    beliefs = _unsure_where_blind(task, quiz, solution.beliefs)
+    episode = node_episode(task, annotator, getattr(settings, "prompt", "plain"))
+    solution = solve(episode, annotator, settings)
+    beliefs = _unsure_where_blind(task, episode, solution.beliefs)
     labels: Ints = np.where(task.given == UNKNOWN, beliefs.argmax(1), task.given)
-    places = solution.model.get("places", quiz.vectors)
-    evidence = Evidence(supporters(places, labels, task.labelled))
+    embeddings = solution.model.get("places", episode.vectors)
+    evidence = Evidence(supporters(embeddings, labels, task.labelled))
     return Outcome(beliefs, solution.model, solution.learned, (), evidence)
 
 
@@ -86,14 +92,14 @@ def apply_network(task: Task, settings: Training) -> Floats:
     from graphlabel.gnn.layers import restored
     from graphlabel.methods.incontext.network import Network
 
-    quiz = node_quiz(task, None, "plain")
-    network = restored(Network(quiz, settings), task.model, "network.")
-    return _unsure_where_blind(task, quiz, network.survey(np.arange(len(quiz.ends)))[1])
+    episode = node_episode(task, None, "plain")
+    network = restored(Network(episode, settings), task.model, "network.")
+    return _unsure_where_blind(task, episode, network.embed(np.arange(len(episode.ends)))[1])
 
 
-def _unsure_where_blind(task: Task, quiz: Quiz, beliefs: Floats) -> Floats:
-    present = np.asarray(quiz.vectors.any(1, keepdims=True), np.float32)
+def _unsure_where_blind(task: Task, episode: Episode, beliefs: Floats) -> Floats:
+    present = np.asarray(episode.vectors.any(1, keepdims=True), np.float32)
     blind = task.links.smooth(present, 0.5, 2)[:, 0] == 0
-    blind[list(quiz.said)] = False
+    blind[list(episode.said)] = False
     beliefs[blind] = 1 / len(task.classes)
     return beliefs

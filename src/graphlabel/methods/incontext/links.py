@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphlabel.annotate.forms import Sheet
+from graphlabel.annotate.templates import PromptInputs
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.gnn.pairs import edge_list, unlinked, without
 from graphlabel.llm.protocols import Question
+from graphlabel.methods.incontext.episode import Episode, Example
 from graphlabel.methods.incontext.prompt import link_prompt
-from graphlabel.methods.incontext.quiz import Example, Quiz
 from graphlabel.progress import Progress
 
 _HELD_SHARE = 0.15
@@ -22,26 +22,26 @@ _FEWEST_HELD = 2
 
 
 @dataclass(kw_only=True)
-class PairQuiz(Quiz):
+class PairEpisode(Episode):
     """The pairs to score are the first items."""
 
     whole: sparse.csr_array
     """With the edges of the examples too, but still none of the pairs to score."""
 
     def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
-        prompt = link_prompt(self.sheet, self.texts(item), self.shown(examples), most_chars)
-        return Question("", prompt, self.sheet.names)
+        prompt = link_prompt(self.inputs, self.texts(item), self.shown(examples), most_chars)
+        return Question("", prompt, self.inputs.names)
 
 
-def pair_quiz(
+def pair_episode(
     edges: sparse.csr_array,
     vectors: Floats,
-    sheet: Sheet,
+    inputs: PromptInputs,
     seed: int,
     progress: Progress,
     pairs: Ints,
     rivals: Ints | None,
-) -> PairQuiz:
+) -> PairEpisode:
     """The examples are some edges, hidden from the retriever like the pairs to score, and as many
     unlinked pairs: from `rivals`, or at random."""
     rng, whole = np.random.default_rng(seed), without(edges, pairs)
@@ -59,16 +59,16 @@ def pair_quiz(
         )
     ends = np.vstack([pairs, linked, rivals])
     pool = np.arange(len(pairs), len(ends))
-    readable = np.array([all(sheet.texts[node] for node in pair) for pair in ends], bool)
-    return PairQuiz(
+    readable = np.array([all(inputs.texts[node] for node in pair) for pair in ends], bool)
+    return PairEpisode(
         edges=without(whole, linked),
         whole=whole,
         vectors=vectors,
-        sheet=sheet,
+        inputs=inputs,
         ends=ends,
         truth=np.repeat([UNKNOWN, 1, 0], [len(pairs), len(linked), len(rivals)]),
         pool=pool,
-        practice=pool[readable[pool]],
+        training=pool[readable[pool]],
         wanted=np.flatnonzero(readable[: len(pairs)]),
         rng=rng,
         progress=progress,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from graphlabel.annotate.forms import Sheet
 from graphlabel.annotate.prompts import class_lines, guidelines, joined
+from graphlabel.annotate.templates import PromptInputs
 from graphlabel.classes import Class
 from graphlabel.llm.quoting import TO_CONTINUE, defused, quoted
 
@@ -42,7 +42,9 @@ STYLES = {
 }
 
 
-def label_prompt(sheet: Sheet, style: Style, text: str, shown: Shown, most_chars: int) -> str:
+def label_prompt(
+    inputs: PromptInputs, style: Style, text: str, shown: Shown, most_chars: int
+) -> str:
     if style.title_last:
         title, _, rest = text.partition("\n")
         text = f"{rest[: max(most_chars - len(title) - 8, 0)]} Title: {title}"
@@ -53,8 +55,8 @@ def label_prompt(sheet: Sheet, style: Style, text: str, shown: Shown, most_chars
     lead = style.lead if any(name for _, name in shown) else "Texts that are linked to it:"
     return joined(
         style.role,
-        f"Classify the text into exactly one of these classes:\n{class_lines(sheet.choices)}",
-        guidelines(sheet.instructions),
+        f"Classify the text into exactly one of these classes:\n{class_lines(inputs.choices)}",
+        guidelines(inputs.instructions),
         f"Text: {quoted(text, most_chars)}",
         "\n".join([lead, *examples]) * bool(shown),
         style.advice,
@@ -62,7 +64,7 @@ def label_prompt(sheet: Sheet, style: Style, text: str, shown: Shown, most_chars
     )
 
 
-def link_prompt(sheet: Sheet, texts: Sequence[str], shown: Shown, most_chars: int) -> str:
+def link_prompt(inputs: PromptInputs, texts: Sequence[str], shown: Shown, most_chars: int) -> str:
     def pair(both: Sequence[str], chars: int) -> str:
         return " and ".join(quoted(text, chars) for text in both)
 
@@ -71,17 +73,17 @@ def link_prompt(sheet: Sheet, texts: Sequence[str], shown: Shown, most_chars: in
         "Some records of a collection are linked, because one refers to the other or they belong "
         "together. Classify the pair into exactly one of these classes:\n"
         + class_lines(LINK_CHOICES),
-        guidelines(sheet.instructions),
+        guidelines(inputs.instructions),
         f"Pair: {pair(texts, most_chars // 3)}",
         "\n".join(["Similar pairs and their classes:", *examples]) * bool(shown),
         "Which class is the pair in? Answer with its name only.",
     )
 
 
-def text_prompt(sheet: Sheet, opening: str, shown: Shown, most_chars: int) -> str:
+def text_prompt(inputs: PromptInputs, opening: str, shown: Shown, most_chars: int) -> str:
     return joined(
         "Write the rest of a text from its opening. Answer with the rest only.",
-        guidelines(sheet.instructions),
+        guidelines(inputs.instructions),
         *(f"A text like it: {quoted(text, most_chars)}" for (text,), _ in shown),
         f"{TO_CONTINUE}{quoted(opening[-most_chars:], most_chars)}\nThe rest:",
     )

@@ -17,11 +17,13 @@ def soft_label(choice: int, confidence: float, head: Floats, listed: int) -> Flo
     return label
 
 
-def propagate(label: Floats, place: Floats, others: Ints, places: Floats, beliefs: Floats) -> Ints:
+def propagate(
+    label: Floats, embedding: Floats, others: Ints, embeddings: Floats, beliefs: Floats
+) -> Ints:
     """Eq. 11 moves the beliefs of `others`, in place. Eq. 12 gives those that now agree."""
     if label.sum() < _CONFIDENT - 1e-6:
         return others[:0]
-    likeness = np.clip(places[others] @ place, 0, 1)[:, None]
+    likeness = np.clip(embeddings[others] @ embedding, 0, 1)[:, None]
     answer = np.arange(len(label)) == label.argmax()
     beliefs[others] = (1 - likeness) * beliefs[others] + likeness * answer
     agreeing: Ints = others[beliefs[others].argmax(1) == label.argmax()]

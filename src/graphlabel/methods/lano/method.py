@@ -23,7 +23,7 @@ def soft(settings: Settings, labelled: int, listed: int) -> bool:
 
 def lano(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
     asker = annotator if annotator and not annotator.spent else None
-    if annotator and not annotator.soft and not annotator.sheet.recorded and not any(task.texts):
+    if annotator and not annotator.soft and not annotator.inputs.recorded and not any(task.texts):
         raise InputError(
             "The nodes have no text, so LANO can ask only by soft tokens. Those need a local "
             "model and a label for every class: use --llm local:MODEL, or --llm none."

@@ -51,14 +51,12 @@ class Lano(OpenIMA):
             return loss
         labels = self.tensor(self.pseudo_labels())[batch.nodes[:size]]
         logits = self.head(batch.embeddings)
-        labelled = cross_entropy(logits, batch.taught) + self._answers_loss(logits, batch)
         return (
             loss
-            + contrast.supervised(labels)
-            + self.contrast(logits[:, :size]).supervised(labels)
+            + self.supervised_loss(batch, contrast, labels, logits)
             + settings.token_weight
             * self.contrast(tokens, settings.tau_llm).supervised(labels[:few])
-            + 2 * settings.eta * labelled
+            + 2 * settings.eta * self._answers_loss(logits, batch)
             # Ties the head's new columns to the new clusters, so that [N] can be read from them.
             + cross_entropy(self.head(batch.embeddings[:, :size].detach()), labels)
         )
@@ -78,17 +76,19 @@ class Lano(OpenIMA):
         labels[self._answered[clear]] = self._answers[clear].argmax(1)
         return labels
 
-    def votes(self, places: Floats) -> Floats:
+    def votes(self, embeddings: Floats) -> Floats:
         """Labels outvote answers. The head only breaks ties, which keeps new classes in place."""
-        votes = super().votes(places) + self._head(places) / len(places)
+        votes = super().votes(embeddings) + self._head(embeddings) / len(embeddings)
         for node, choice in self.rounds.annotations if self.rounds else []:
             votes[node, choice] += self.settings.answer_weight
         return votes
 
-    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
-        readout = super().end_epoch(epoch, outputs, places)
+    def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
+        readout = super().end_epoch(epoch, outputs, embeddings)
         if self.rounds and self.clusters and self.rounds.is_due(epoch):
-            self.rounds.run(epoch, outputs, places, self.clusters, self._head(places), self.rng)
+            self.rounds.run(
+                epoch, outputs, embeddings, self.clusters, self._head(embeddings), self.rng
+            )
             self._answered, self._answers = self.rounds.memory.labels()
         return readout
 
@@ -97,6 +97,6 @@ class Lano(OpenIMA):
         return bool(np.any(self.problem.labels >= 0)) or epoch + 1 == self.settings.epochs
 
     @torch.no_grad()
-    def _head(self, places: Floats) -> Floats:
-        chances: Floats = self.head(self.tensor(places)).softmax(1).cpu().numpy()
+    def _head(self, embeddings: Floats) -> Floats:
+        chances: Floats = self.head(self.tensor(embeddings)).softmax(1).cpu().numpy()
         return chances

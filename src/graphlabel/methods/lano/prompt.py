@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
-from graphlabel.annotate.forms import Sheet
 from graphlabel.annotate.parsing import without_thinking
 from graphlabel.annotate.prompts import guidelines, joined
+from graphlabel.annotate.templates import PromptInputs
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.llm.protocols import SOFT, Question, Reply
@@ -22,8 +22,8 @@ _REPLY = re.compile(r"\[\s*(\d{1,6}|N)\s*\]\s*\[\s*([A-D])\s*\]|\[\s*-1\s*\]", r
 
 
 @dataclass(frozen=True)
-class LanoForm:
-    sheet: Sheet
+class LanoTemplate:
+    inputs: PromptInputs
     rules_last: bool
     width: int = 0
     """Soft tokens for each category and node. With 0, names and text stand in their place."""
@@ -32,39 +32,39 @@ class LanoForm:
 
     @property
     def by_text(self) -> bool:
-        return not (self.width or self.sheet.recorded)
+        return not (self.width or self.inputs.recorded)
 
     @cached_property
     def replies(self) -> tuple[str, ...]:
-        heads = [*map(str, range(len(self.sheet.classes))), *"N" * self.sheet.open_ended]
+        heads = [*map(str, range(len(self.inputs.classes))), *"N" * self.inputs.open_ended]
         return (*(f"[{head}][{letter}]" for head in heads for letter in CONFIDENCE), _UNSURE)
 
     def reply_for(self, classes: Ints, chances: Floats) -> Ints:
         """The places in `replies` of these classes, each with the letter that its chance earns."""
         letters = (chances[:, None] < list(CONFIDENCE.values())[:-1]).sum(1)
-        places: Ints = len(CONFIDENCE) * np.minimum(classes, len(self.sheet.classes)) + letters
-        return places
+        positions: Ints = len(CONFIDENCE) * np.minimum(classes, len(self.inputs.classes)) + letters
+        return positions
 
     def prompt(self, text: str = "") -> str:
-        sheet, marks = self.sheet, SOFT * self.width
+        inputs, marks = self.inputs, SOFT * self.width
         task = "Put the target node in the category that is closest to it in meaning"
-        task += ", or find that it is of a new one." if sheet.open_ended else "."
+        task += ", or find that it is of a new one." if inputs.open_ended else "."
         rules = (
             "If it clearly fits category X, where X is a number, reply [X][L]. "
             + "If it fits none but seems to be of a coherent new class, reply [N][L]. "
-            * sheet.open_ended
+            * inputs.open_ended
             + "L is your confidence: A for over 99%, B for at least 75%, C for at least 50% and "
             f"D for at least 25%. If you cannot tell, reply {_UNSURE}. Give no explanation."
         )
         categories = "\n".join(
             f"category {index}: {marks or defused(item.text)};"
-            for index, item in enumerate(sheet.classes)
+            for index, item in enumerate(inputs.classes)
         )
         shown = [
             f"The known categories:\n{categories}",
-            f"The target node: {marks or quoted(text, sheet.traits.text_chars)};",
+            f"The target node: {marks or quoted(text, inputs.traits.text_chars)};",
         ]
-        advice = guidelines(sheet.instructions)
+        advice = guidelines(inputs.instructions)
         return joined(task, advice, *([*shown, rules] if self.rules_last else [rules, *shown]))
 
     def question(self, node: int) -> Question:
@@ -72,25 +72,25 @@ class LanoForm:
         if self.categories is not None and self.nodes is not None:
             soft = np.vstack([self.categories, self.nodes[node]])
         return Question(
-            self.sheet.ids[node], self.prompt(self.sheet.texts[node]), self.replies, soft
+            self.inputs.ids[node], self.prompt(self.inputs.texts[node]), self.replies, soft
         )
 
     def read(self, reply: Reply) -> Floats | None:
         """A bare class name, as a recording has, counts as confidence B."""
-        sheet, text = self.sheet, without_thinking(reply.text or "")
+        inputs, text = self.inputs, without_thinking(reply.text or "")
         if not text and reply.scores is not None and np.isfinite(np.max(reply.scores)):
             text = self._likeliest(np.array(reply.scores))
         found = {(head.upper(), letter.upper()) for head, letter in _REPLY.findall(text)}
         if not found:
-            named = UNKNOWN if "[" in text else sheet.named(text)
-            return None if named == UNKNOWN else sheet.only(named, CONFIDENCE["B"])
+            named = UNKNOWN if "[" in text else inputs.named(text)
+            return None if named == UNKNOWN else inputs.only(named, CONFIDENCE["B"])
         head, letter = found.pop()
         if not head:
-            return None if found else sheet.only(UNKNOWN)
-        choice = len(sheet.classes) if head == "N" else int(head)
-        if found or choice >= (len(sheet.choices) if head == "N" else len(sheet.classes)):
+            return None if found else inputs.only(UNKNOWN)
+        choice = len(inputs.classes) if head == "N" else int(head)
+        if found or choice >= (len(inputs.choices) if head == "N" else len(inputs.classes)):
             return None
-        return sheet.only(choice, CONFIDENCE[letter])
+        return inputs.only(choice, CONFIDENCE[letter])
 
     def _likeliest(self, scores: Floats) -> str:
         """The category first and then its letter, as in writing the reply token by token."""

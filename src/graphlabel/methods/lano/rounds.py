@@ -14,7 +14,7 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.gnn.nearest import nearest
 from graphlabel.methods.lano import feedback, selection
 from graphlabel.methods.lano.projector import Projector
-from graphlabel.methods.lano.prompt import LanoForm
+from graphlabel.methods.lano.prompt import LanoTemplate
 from graphlabel.methods.lano.settings import Settings
 from graphlabel.methods.lano.tuning import Tuner
 from graphlabel.methods.openworld.clustering import Clusters
@@ -31,9 +31,9 @@ class Rounds:
         self, annotator: Annotator, problem: Problem, projector: Projector, settings: Settings
     ) -> None:
         self._annotator, self._problem, self._settings = annotator, problem, settings
-        self._form = LanoForm(annotator.sheet, settings.rules_last)
+        self._template = LanoTemplate(annotator.inputs, settings.rules_last)
         self._tuner = annotator.soft and Tuner(
-            annotator.soft, projector, self._form, problem.labels, settings
+            annotator.soft, projector, self._template, problem.labels, settings
         )
         self._influence = selection.Influence(problem.edges)
         spacing = settings.epochs / (settings.rounds + 1)
@@ -49,28 +49,32 @@ class Rounds:
         self,
         epoch: int,
         outputs: Tensor,
-        places: Floats,
+        embeddings: Floats,
         clusters: Clusters,
         head: Floats,
         rng: np.random.Generator,
     ) -> None:
         annotator, problem = self._annotator, self._problem
-        reduced = unit(places @ principal_axes(places, _SEARCHED_COMPONENTS))
-        near = nearest(reduced, reduced, selection.NEIGHBOURS, np.arange(len(places)))
+        reduced = unit(embeddings @ principal_axes(embeddings, _SEARCHED_COMPONENTS))
+        near = nearest(reduced, reduced, selection.NEIGHBOURS, np.arange(len(embeddings)))
         doubt = selection.uncertainty(clusters.distances, reduced, near)
         count = _UNCAPPED_ROUND
         if annotator.left < math.inf:
             count = math.ceil(annotator.left / sum(later >= epoch for later in self._epochs))
-        order, form, before = self._order(doubt, rng), self._form, len(annotator.answers.nodes)
+        order, template, before = (
+            self._order(doubt, rng),
+            self._template,
+            len(annotator.answers.nodes),
+        )
         if self._tuner:
             chosen = np.fromiter(islice(order, count), np.int64)
             beliefs = softmax(-_BELIEF_SHARPNESS * clusters.distances, axis=1)
             self._tuner.tune(outputs, clusters.pseudo_labels(self._settings.rho), beliefs, rng)
-            order, form = (
+            order, template = (
                 iter(chosen.tolist()),
-                self._tuner.form(outputs, chosen, problem.nodes[chosen], rng),
+                self._tuner.template(outputs, chosen, problem.nodes[chosen], rng),
             )
-        annotator.ask((int(problem.nodes[place]) for place in order), count, form)
+        annotator.ask((int(problem.nodes[position]) for position in order), count, template)
 
         self.memory.fade(self._settings.decay)
         unsure = (doubt >= np.median(doubt)) & (problem.labels == UNKNOWN)
@@ -84,7 +88,7 @@ class Rounds:
                 label = feedback.soft_label(int(said.argmax()), chance, head[node], problem.listed)
                 others = np.union1d(problem.edges[[node]].indices, near[node][near[node] >= 0])
                 others = feedback.propagate(
-                    label, places[node], others[unsure[others]], places, beliefs
+                    label, embeddings[node], others[unsure[others]], embeddings, beliefs
                 )
                 self.memory.add(np.r_[node, others], label)
                 self.annotations.append((int(node), int(label.argmax())))

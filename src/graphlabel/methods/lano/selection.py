@@ -20,12 +20,12 @@ def student_t(distances: Floats) -> Floats:
     return shares(1 / (1 + distances))
 
 
-def uncertainty(distances: Floats, places: Floats, neighbours: Ints) -> Floats:
+def uncertainty(distances: Floats, embeddings: Floats, neighbours: Ints) -> Floats:
     """Eq. 7, with sim = exp(-0.1 d²). `neighbours` is padded with -1."""
     own, found = entr(student_t(distances)).sum(1), neighbours >= 0
     total = np.zeros(len(own))
     for others, real in zip(neighbours.T, found.T, strict=True):
-        total += real * np.exp(-0.1 * ((places - places[others]) ** 2).sum(1)) * own[others]
+        total += real * np.exp(-0.1 * ((embeddings - embeddings[others]) ** 2).sum(1)) * own[others]
     refined: Floats = own + total / np.maximum(found.sum(1), 1)
     return refined
 

@@ -10,7 +10,7 @@ from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.llm.protocols import SoftReader
 from graphlabel.methods.lano.projector import Projector
-from graphlabel.methods.lano.prompt import LanoForm
+from graphlabel.methods.lano.prompt import LanoTemplate
 from graphlabel.methods.lano.settings import Settings
 
 _MOST_MEMBERS = 200
@@ -22,13 +22,13 @@ class Tuner:
         self,
         llm: SoftReader,
         projector: Projector,
-        form: LanoForm,
+        template: LanoTemplate,
         labels: Ints,
         settings: Settings,
     ) -> None:
         self._llm, self._projector, self._settings, self._labels = llm, projector, settings, labels
-        self._form = replace(form, width=settings.tokens)
-        listed = range(len(form.sheet.classes))
+        self._template = replace(template, width=settings.tokens)
+        listed = range(len(template.inputs.classes))
         self._members = [np.flatnonzero(labels == index)[:_MOST_MEMBERS] for index in listed]
         self._optimiser = torch.optim.Adam(projector.parameters(), settings.tuning_rate)
         self._steps = settings.tuning_steps * settings.learn_projector
@@ -38,17 +38,17 @@ class Tuner:
     ) -> None:
         """Labelled nodes teach [X]. No label can teach [N], so the new clusters' cores do. Each
         reply's letter is what the clustering believes of that class."""
-        form, settings = self._form, self._settings
+        template, settings = self._template, self._settings
         classes = np.where(pseudo_labels >= len(self._members), pseudo_labels, self._labels)
         nodes = np.flatnonzero(classes != UNKNOWN)
         kinds = np.minimum(classes[nodes], len(self._members))
         shares = np.where(kinds < len(self._members), 1, 2) / np.bincount(kinds)[kinds]
         for _ in range(self._steps):
             batch = rng.choice(nodes, settings.tuning_batch, p=shares / shares.sum())
-            wanted = form.reply_for(classes[batch], beliefs[batch, classes[batch]]).tolist()
+            wanted = template.reply_for(classes[batch], beliefs[batch, classes[batch]]).tolist()
             own = self._projector.tokens(outputs[batch])
             loss = self._llm.soft_loss(
-                form.prompt(), self._categories(outputs), own, form.replies, wanted
+                template.prompt(), self._categories(outputs), own, template.replies, wanted
             )
             self._optimiser.zero_grad()
             torch.autograd.backward(loss)
@@ -57,11 +57,13 @@ class Tuner:
         self._steps = min(self._steps, -(-settings.tuning_steps // 6))
 
     @torch.no_grad()
-    def form(self, outputs: Tensor, rows: Ints, nodes: Ints, rng: np.random.Generator) -> LanoForm:
+    def template(
+        self, outputs: Tensor, rows: Ints, nodes: Ints, rng: np.random.Generator
+    ) -> LanoTemplate:
         shown = rng.permutation(rows) if self._settings.shuffle_tokens else rows
         tokens = self._projector.tokens(outputs[shown]).cpu().numpy()
         return replace(
-            self._form,
+            self._template,
             categories=self._categories(outputs).cpu().numpy(),
             nodes=dict(zip(nodes.tolist(), tokens, strict=True)),
         )

@@ -26,9 +26,9 @@ class Clusters:
     """Nodes x classes, squared."""
 
     @classmethod
-    def around(cls, centres: Floats, places: Floats) -> "Clusters":
-        squares = np.einsum("ij,ij->i", places, places)[:, None] + (centres**2).sum(1)
-        return cls(centres, np.nan_to_num(squares - 2 * places @ centres.T, nan=_FAR).clip(0))
+    def around(cls, centres: Floats, embeddings: Floats) -> "Clusters":
+        squares = np.einsum("ij,ij->i", embeddings, embeddings)[:, None] + (centres**2).sum(1)
+        return cls(centres, np.nan_to_num(squares - 2 * embeddings @ centres.T, nan=_FAR).clip(0))
 
     def pseudo_labels(self, share: float) -> Ints:
         """The class of the nodes that are nearest their centre, and -1 for the rest."""
@@ -42,21 +42,21 @@ class Clusters:
         return np.vstack([2 * np.nan_to_num(self.centres.T), bias])
 
 
-def cluster(places: Floats, votes: Floats, rng: np.random.Generator) -> Clusters:
+def cluster(embeddings: Floats, votes: Floats, rng: np.random.Generator) -> Clusters:
     """`votes` is nodes x classes. The Hungarian method gives each cluster a class of its own."""
-    found = Clusters.around(k_means(places, votes.shape[1], rng), places)
+    found = Clusters.around(k_means(embeddings, votes.shape[1], rng), embeddings)
     members = indicator(found.distances.argmin(1), len(found.centres))
     clusters, classes = linear_sum_assignment(members @ votes, maximize=True)
-    centres = np.full((votes.shape[1], places.shape[1]), np.nan, np.float32)
+    centres = np.full((votes.shape[1], embeddings.shape[1]), np.nan, np.float32)
     centres[classes] = found.centres[clusters]
-    return Clusters.around(centres, places)
+    return Clusters.around(centres, embeddings)
 
 
-def k_means(places: Floats, count: int, rng: np.random.Generator) -> Floats:
+def k_means(embeddings: Floats, count: int, rng: np.random.Generator) -> Floats:
     """At most `count` centres, sought on a sample's leading principal components."""
     from sklearn.cluster import KMeans
 
-    sample = places[rng.permutation(len(places))[:_SAMPLE]]
+    sample = embeddings[rng.permutation(len(embeddings))[:_SAMPLE]]
     reduced = sample @ principal_axes(sample - sample.mean(0), max(_COMPONENTS, 2 * count))
     means = KMeans(min(count, len(sample)), n_init=_RESTARTS, random_state=rng.integers(2**31))
     with warnings.catch_warnings(action="ignore"):  # There may be fewer distinct nodes.
@@ -66,27 +66,27 @@ def k_means(places: Floats, count: int, rng: np.random.Generator) -> Floats:
     return centres
 
 
-def silhouette(places: Floats, groups: Ints) -> float:
+def silhouette(embeddings: Floats, groups: Ints) -> float:
     """On the same sample at every call, so that epochs compare."""
     from sklearn.metrics import silhouette_score
 
-    sample = np.random.default_rng(0).permutation(len(places))[:_SILHOUETTE_SAMPLE]
+    sample = np.random.default_rng(0).permutation(len(embeddings))[:_SILHOUETTE_SAMPLE]
     if not 1 < len(np.unique(groups[sample])) < len(sample):
         return -1.0
-    return float(silhouette_score(places[sample], groups[sample]))
+    return float(silhouette_score(embeddings[sample], groups[sample]))
 
 
 def label_votes(labels: Ints, count: int) -> Floats:
     return indicator(labels, count).T.toarray()
 
 
-def count_clusters(places: Floats, given: Ints, listed: int, rng: np.random.Generator) -> int:
+def count_clusters(embeddings: Floats, given: Ints, listed: int, rng: np.random.Generator) -> int:
     """The number of clusters with the best sum of silhouette and agreement with the labels."""
-    places = places @ principal_axes(places, _COMPONENTS)
+    embeddings = embeddings @ principal_axes(embeddings, _COMPONENTS)
 
     def merit(count: int) -> float:
-        groups = cluster(places, label_votes(given, count), rng).distances.argmin(1)
+        groups = cluster(embeddings, label_votes(given, count), rng).distances.argmin(1)
         agreement = np.sum(groups == given) / max(np.sum(given != UNKNOWN), 1)
-        return silhouette(places, groups) + float(agreement)
+        return silhouette(embeddings, groups) + float(agreement)
 
     return max(range(max(listed, 2), max(listed, 2) + _MOST_NEW_CLASSES + 1), key=merit)

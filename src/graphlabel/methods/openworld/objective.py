@@ -34,7 +34,7 @@ class Batch:
     labels: Tensor
     """Each node's training label, or -1."""
     epoch: int
-    places: Tensor
+    rows: Tensor
     """Each node's row in the last layer."""
 
     @cached_property
@@ -65,16 +65,16 @@ class Objective(nn.Module):
     def taught(self) -> Ints:
         return np.flatnonzero(self.problem.labels != UNKNOWN)
 
-    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
+    def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
         """Given every node's outputs and embedding, without dropout."""
-        self.clusters = cluster(places, self.votes(places), self.rng)
+        self.clusters = cluster(embeddings, self.votes(embeddings), self.rng)
         return Readout(self.clusters.linear())
 
     def settled(self, epoch: int) -> bool:
         """Whether this epoch may be chosen."""
         return True
 
-    def votes(self, places: Floats) -> Floats:
+    def votes(self, embeddings: Floats) -> Floats:
         """Nodes x classes: what decides which cluster is which class."""
         problem = self.problem
         votes = label_votes(np.maximum(problem.labels, problem.held_out), problem.total)

@@ -5,6 +5,7 @@ from torch import Tensor
 
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN
+from graphlabel.gnn.contrastive import Contrast
 from graphlabel.methods.openworld.objective import Batch, Objective, cross_entropy
 
 
@@ -14,10 +15,15 @@ class OpenIMA(Objective):
         if batch.epoch < self.settings.warm_up:
             return contrast.instances()
         labels = self.tensor(self.pseudo_labels())[batch.nodes[: batch.size]]
-        logits = self.head(batch.embeddings)
+        return self.supervised_loss(batch, contrast, labels, self.head(batch.embeddings))
+
+    def supervised_loss(
+        self, batch: Batch, contrast: Contrast, pseudo_labels: Tensor, logits: Tensor
+    ) -> Tensor:
+        """Sum the contrast of embeddings and of logits, and the given labels' cross-entropy."""
         return (
-            contrast.supervised(labels)
-            + self.contrast(logits[:, : batch.size]).supervised(labels)
+            contrast.supervised(pseudo_labels)
+            + self.contrast(logits[:, : batch.size]).supervised(pseudo_labels)
             + 2 * self.settings.eta * cross_entropy(logits, batch.taught)  # Once for each view.
         )
 

@@ -45,37 +45,37 @@ def conclude(
 ) -> Outcome:
     problem, axes = (
         trainer.objective.problem,
-        principal_axes(best.places - best.places.mean(0), _SAVED_COMPONENTS),
+        principal_axes(best.embeddings - best.embeddings.mean(0), _SAVED_COMPONENTS),
     )
-    scores = best.readout.scores(best.places)
-    places: Floats = best.places @ axes
+    scores = best.readout.scores(best.embeddings)
+    embeddings: Floats = best.embeddings @ axes
     held = problem.held_out != UNKNOWN
     scaling = calibration(scores[held], problem.held_out[held])
     if len(problem.nodes) < len(task.given):
         encoder = restored(trainer.objective.encoder, best.encoder, "")
-        parts = [(best.readout.scores(x), x @ axes) for x in _places(trainer.graph, encoder)]
-        scores, places = map(np.concatenate, zip(*parts, strict=True))
+        parts = [(best.readout.scores(x), x @ axes) for x in _embeddings(trainer.graph, encoder)]
+        scores, embeddings = map(np.concatenate, zip(*parts, strict=True))
     groups = np.where(task.given == UNKNOWN, scores.argmax(1), task.given)
     new_classes, columns = _named(task, groups, problem.total, annotator)
     merged = _merged(probabilities(scores, *scaling), columns, inputs.informed)
     labels = np.where(task.given == UNKNOWN, merged.argmax(1), task.given)
     withheld = np.isin(task.labelled, problem.nodes[held])[:, None]
     held_out = np.where(withheld, merged[task.labelled], np.nan) if held.any() else None
-    places = unit(places - places.mean(0))
+    embeddings = unit(embeddings - embeddings.mean(0))
     model = {
         **{f"encoder.{name}": part for name, part in best.encoder.items()},
         "readout": best.readout.weights,
         "threshold": np.array([best.readout.listed, best.readout.threshold]),
         "scaling": np.array(scaling),
         "columns": columns,
-        "places": places.astype(np.float16),
+        "places": embeddings.astype(np.float16),
     }
     learned = {
         "epoch": best.epoch + 1,
         "silhouette": best.silhouette,
         "validation_accuracy": best.accuracy if held.any() else None,
     }
-    evidence = Evidence(supporters(places, labels, task.labelled), held_out)
+    evidence = Evidence(supporters(embeddings, labels, task.labelled), held_out)
     return Outcome(merged, model, learned, new_classes, evidence)
 
 
@@ -86,11 +86,11 @@ def applied(task: Task, build: Callable[[int, torch.Generator], Experts]) -> Flo
     encoder = restored(build(graph.width, torch.Generator(graph.device)), model, "encoder.")
     listed, threshold = model["threshold"]
     readout = Readout(model["readout"], int(listed), threshold)
-    scores = np.concatenate(list(map(readout.scores, _places(graph, encoder))))
+    scores = np.concatenate(list(map(readout.scores, _embeddings(graph, encoder))))
     return _merged(probabilities(scores, *model["scaling"]), model["columns"], inputs.informed)
 
 
-def _places(graph: TensorGraph, encoder: Experts) -> Iterator[Floats]:
+def _embeddings(graph: TensorGraph, encoder: Experts) -> Iterator[Floats]:
     everyone = torch.arange(graph.count, device=graph.device)
     return (embedded(part).cpu().numpy() for part in encoded(graph, encoder, everyone))
 

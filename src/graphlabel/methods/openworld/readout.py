@@ -20,8 +20,8 @@ class Readout:
     threshold: float = 0.0
     """If set, a node is of a new class when no listed one, on their own, is this likely."""
 
-    def scores(self, places: Floats) -> Floats:
-        scores: Floats = places @ self.weights[:-1] + self.weights[-1]
+    def scores(self, embeddings: Floats) -> Floats:
+        scores: Floats = embeddings @ self.weights[:-1] + self.weights[-1]
         if self.threshold:
             seen, new = scores[:, : self.listed], scores[:, self.listed :]
             margin = 10 * (self.threshold - softmax(seen, axis=1).max(1))

@@ -32,7 +32,7 @@ class Checkpoint:
     """On the held-out labels; 0 if there are none."""
     encoder: dict[str, NDArray[Any]]
     readout: Readout
-    places: Floats
+    embeddings: Floats
 
 
 class Trainer:
@@ -54,16 +54,16 @@ class Trainer:
         for epoch in range(self._settings.epochs):
             self.train_epoch(epoch)
             outputs = torch.cat(list(encoded(self.graph, objective.encoder, self._nodes)))
-            places = embedded(outputs).cpu().numpy()
-            readout = objective.end_epoch(epoch, outputs, places)
-            groups = readout.scores(places).argmax(1)
+            embeddings = embedded(outputs).cpu().numpy()
+            readout = objective.end_epoch(epoch, outputs, embeddings)
+            groups = readout.scores(embeddings).argmax(1)
             accuracy = float(np.sum(groups == truth) / max(np.sum(truth != UNKNOWN), 1))
-            shape = silhouette(places, groups)
+            shape = silhouette(embeddings, groups)
             better = best is None or shape + accuracy >= best.silhouette + best.accuracy
             if better and objective.settled(epoch):
                 state = objective.encoder.state_dict()
                 weights = {name: part.cpu().numpy().copy() for name, part in state.items()}
-                best = Checkpoint(epoch, shape, accuracy, weights, readout, places)
+                best = Checkpoint(epoch, shape, accuracy, weights, readout, embeddings)
             progress("Training", epoch + 1, self._settings.epochs)
         assert best
         return best
@@ -81,7 +81,7 @@ class Trainer:
                 self._nodes[nodes], objective.encoder.depth, objective.random, _LARGE_SHARE
             )
             outputs = torch.stack([objective.encoder(field) for _ in range(2)])
-            batch = Batch(nodes, len(chosen), outputs, self._labels[nodes], epoch, field.places)
+            batch = Batch(nodes, len(chosen), outputs, self._labels[nodes], epoch, field.rows)
             loss = objective.loss(batch)
             self._optimiser.zero_grad()
             torch.autograd.backward(loss)

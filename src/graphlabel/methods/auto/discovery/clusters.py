@@ -21,7 +21,7 @@ class Sample:
     """The nodes that are clustered: all of them, or on a large graph the labelled and a sample."""
 
     nodes: Ints
-    places: Floats
+    embeddings: Floats
     links: sparse.csr_array
     given: Ints
     name_fit: Floats
@@ -38,7 +38,7 @@ class Sample:
 
     @cached_property
     def distinct_places(self) -> Floats:
-        return np.unique(self.places.round(4), axis=0)
+        return np.unique(self.embeddings.round(4), axis=0)
 
 
 class Clusters:
@@ -49,10 +49,10 @@ class Clusters:
         means = KMeans(min(count, len(fitted)), n_init=1, max_iter=30, random_state=seed).fit(
             fitted
         )
-        self._of_node = np.unique(means.predict(sample.places), return_inverse=True)[1]
+        self._of_node = np.unique(means.predict(sample.embeddings), return_inverse=True)[1]
         members = indicator(self._of_node, self._of_node.max() + 1)
         self._listed = sample.listed
-        self._sizes, self._sums = members.sum(1), members @ sample.places
+        self._sizes, self._sums = members.sum(1), members @ sample.embeddings
         self._links = (members @ sample.links @ members.T).toarray()
         self._labels = (members @ indicator(sample.given, sample.listed).T).toarray()
         # How dense a class's labels are around each of them, leaving that one out.

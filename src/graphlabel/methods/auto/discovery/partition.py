@@ -88,20 +88,22 @@ def _vote(voters: list[Ints], weights: Floats, listed: int, count: int) -> Float
 def _by_discriminants(sample: Sample, groups: Ints, count: int, settings: Settings) -> Ints:
     beliefs = np.eye(count, dtype=np.float32)[groups]
     for _ in range(3):
-        model = discriminants(sample.places, beliefs, settings.shrinkage, 1)
-        beliefs = softmax(predict(model, sample.places), axis=1)
+        model = discriminants(sample.embeddings, beliefs, settings.shrinkage, 1)
+        beliefs = softmax(predict(model, sample.embeddings), axis=1)
     return np.asarray(beliefs.argmax(1))
 
 
 def _by_means(sample: Sample, groups: Ints, count: int) -> Ints:
     for _ in range(8):
-        groups = (sample.places @ unit(indicator(groups, count) @ sample.places).T).argmax(1)
+        groups = (sample.embeddings @ unit(indicator(groups, count) @ sample.embeddings).T).argmax(
+            1
+        )
     return groups
 
 
 def _means(sample: Sample, groups: Ints, count: int) -> Floats:
     members = indicator(groups, count)
-    means: Floats = members @ sample.places / np.maximum(members.sum(1), 1)[:, None]
+    means: Floats = members @ sample.embeddings / np.maximum(members.sum(1), 1)[:, None]
     return means
 
 
@@ -112,7 +114,10 @@ def _scatter(sample: Sample, groups: Ints, count: int) -> float:
 
 def _silhouette(sample: Sample, groups: Ints, count: int) -> float:
     """By cosine distance, for which the mean distance to a group follows from its mean."""
-    distances, rows = 1 - sample.places @ _means(sample, groups, count).T, np.arange(len(groups))
+    distances, rows = (
+        1 - sample.embeddings @ _means(sample, groups, count).T,
+        np.arange(len(groups)),
+    )
     own = distances[rows, groups]
     distances[rows, groups] = np.inf
     other = distances.min(1)

@@ -103,8 +103,8 @@ def _sample(
     name_fit = np.zeros((len(nodes), len(task.classes)), np.float32)
     if names is not None:
         name_fit = views.closeness(views.smooth[nodes], names)
-    links, places = task.links.among(nodes), unit(views.reduced[nodes])
+    links, embeddings = task.links.among(nodes), unit(views.reduced[nodes])
     off_list = np.zeros(len(task.given))
     off_list[asked] = none - none.sum() / max(len(none), 1)
     evidence = task.given[nodes], name_fit, leaning[nodes] + 1e-6, off_list[nodes]
-    return Sample(nodes, places, links, *evidence, int(np.isin(asked, nodes).sum()))
+    return Sample(nodes, embeddings, links, *evidence, int(np.isin(asked, nodes).sum()))

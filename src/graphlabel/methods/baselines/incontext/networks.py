@@ -10,7 +10,7 @@ import numpy as np
 from graphlabel.annotate.asker import Asker
 from graphlabel.arrays import Ints
 from graphlabel.gnn.pairs import step
-from graphlabel.methods.incontext.quiz import Quiz, Solution
+from graphlabel.methods.incontext.episode import Episode, Solution
 from graphlabel.methods.incontext.settings import Training as Training
 from graphlabel.methods.settings import between
 
@@ -30,41 +30,41 @@ class Saint(Training):
     walk_length: int = 3
 
 
-def sage(quiz: Quiz, _: Asker | None, settings: Training, gcn: bool = False) -> Solution:
+def sage(episode: Episode, _: Asker | None, settings: Training, gcn: bool = False) -> Solution:
     from graphlabel.methods.incontext.network import Network
 
-    network = Network(quiz, settings, gcn=gcn)
+    network = Network(episode, settings, gcn=gcn)
     network.fit(range(settings.epochs))
-    return _solution(network, quiz)
+    return _solution(network, episode)
 
 
-def saint(quiz: Quiz, _: Asker | None, settings: Saint) -> Solution:
+def saint(episode: Episode, _: Asker | None, settings: Saint) -> Solution:
     """Zeng et al. (2020): each step trains on the subgraph of some random walks, and a node's loss
     is divided by how often it is sampled. Labels are few, so half the walks start from them."""
     from graphlabel.methods.incontext.network import Network
 
-    network, rng, count = Network(quiz, settings), quiz.rng, len(quiz.ends)
+    network, rng, count = Network(episode, settings), episode.rng, len(episode.ends)
 
     def sample() -> Ints:
         half = -(-settings.roots // 2)
-        visited = [np.r_[rng.choice(quiz.pool, half), rng.integers(count, size=half)]]
+        visited = [np.r_[rng.choice(episode.pool, half), rng.integers(count, size=half)]]
         for _ in range(settings.walk_length):
-            visited.append(step(quiz.edges, visited[-1], rng))
+            visited.append(step(episode.edges, visited[-1], rng))
         return np.unique(visited)
 
     times = np.bincount(
         np.concatenate([sample() for _ in range(_SAMPLES_COUNTED)]), minlength=count
     )
-    weights = (_SAMPLES_COUNTED / np.maximum(times, 1) / len(quiz.pool)).astype(np.float32)
+    weights = (_SAMPLES_COUNTED / np.maximum(times, 1) / len(episode.pool)).astype(np.float32)
 
     def loss() -> Tensor:
         part = sample()
-        items = np.intersect1d(part, quiz.pool)
+        items = np.intersect1d(part, episode.pool)
         return network.losses(network(items, part)[1], items) @ network.tensor(weights[items])
 
     network.fit(range(settings.epochs), loss)
-    return _solution(network, quiz)
+    return _solution(network, episode)
 
 
-def _solution(network: Network, quiz: Quiz) -> Solution:
-    return Solution(network.survey(np.arange(len(quiz.ends)))[1], model=network.arrays())
+def _solution(network: Network, episode: Episode) -> Solution:
+    return Solution(network.embed(np.arange(len(episode.ends)))[1], model=network.arrays())

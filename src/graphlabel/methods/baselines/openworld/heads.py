@@ -30,7 +30,7 @@ class CosineClassifier(Objective):
     def prototypes(self) -> Tensor:
         return functional.normalize(self.head.weight, dim=0)
 
-    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
+    def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
         return Readout(np.pad(self.prototypes.numpy(force=True), [(0, 1), (0, 0)]))
 
 
@@ -40,21 +40,21 @@ class Rejecting(CosineClassifier):
     def logits(self, embeddings: Tensor) -> Tensor:
         return SCALE * embeddings @ self.prototypes[:, : self.problem.listed]
 
-    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
+    def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
         """OpenWGL's threshold: midway between the labelled nodes' confidence and that of the
         tenth of the others with the most entropy."""
         listed, total, labelled = self.problem.listed, self.problem.total, self.problem.labels >= 0
-        weights = SCALE * super().end_epoch(epoch, outputs, places).weights
+        weights = SCALE * super().end_epoch(epoch, outputs, embeddings).weights
         others = np.flatnonzero(self.problem.labels == UNKNOWN)
         if total == listed or not len(others):
             return Readout(weights)
-        chances = softmax(places @ weights[:-1, :listed], axis=1)
+        chances = softmax(embeddings @ weights[:-1, :listed], axis=1)
         doubtful = others[np.argsort(-entr(chances[others]).sum(1))[: len(others) // 10 + 1]]
         sure = chances.max(1)
         threshold = float(sure[labelled].mean() + sure[doubtful].mean()) / 2
         rejected = np.union1d(np.flatnonzero(sure < threshold), doubtful)
-        centres = np.full((total - listed, places.shape[1]), np.nan, np.float32)
-        found = k_means(places[rejected], total - listed, self.rng)
+        centres = np.full((total - listed, embeddings.shape[1]), np.nan, np.float32)
+        found = k_means(embeddings[rejected], total - listed, self.rng)
         centres[: len(found)] = found
-        weights[:, listed:] = SCALE * Clusters.around(centres, places[:0]).linear()
+        weights[:, listed:] = SCALE * Clusters.around(centres, embeddings[:0]).linear()
         return Readout(weights, listed, threshold)

@@ -40,8 +40,8 @@ class OODGAT(Rejecting):
         assert isinstance(first, OODAttention)
         assert isinstance(last, OODAttention)
         late, hop = last.latest.pop()
-        early = pick(pick(first.latest.pop()[0], hop.own), batch.places)
-        late, logits = pick(late, batch.places), self.logits(batch.embeddings)
+        early = pick(pick(first.latest.pop()[0], hop.own), batch.rows)
+        late, logits = pick(late, batch.rows), self.logits(batch.embeddings)
         doubt = entropy(logits[1].softmax(1))
         doubt = torch.sigmoid((doubt - doubt.mean()) / (doubt.var(correction=0) + 1e-8).sqrt())
         consistency = -(_cosine(early, doubt) + _cosine(late, doubt)) / 2

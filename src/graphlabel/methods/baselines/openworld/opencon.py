@@ -39,13 +39,16 @@ class OpenCon(CosineClassifier):
         return loss
 
     @torch.no_grad()
-    def _move_prototypes(self, places: Tensor, labels: Tensor) -> None:
+    def _move_prototypes(self, embeddings: Tensor, labels: Tensor) -> None:
         """By each member in turn, taken as their mean."""
         members = functional.one_hot(labels + 1, self.problem.total + 1)[:, 1:].float()
-        kept, means = _MOMENTUM ** members.sum(0), functional.normalize(places.T @ members, dim=0)
+        kept, means = (
+            _MOMENTUM ** members.sum(0),
+            functional.normalize(embeddings.T @ members, dim=0),
+        )
         self.head.weight.copy_(kept * self.prototypes + (1 - kept) * means)
 
 
 class OpenConKMeans(OpenCon):
-    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
-        return Objective.end_epoch(self, epoch, outputs, places)
+    def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
+        return Objective.end_epoch(self, epoch, outputs, embeddings)

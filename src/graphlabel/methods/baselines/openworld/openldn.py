@@ -70,10 +70,10 @@ class OpenLDN(CosineClassifier):
         (slope,) = torch.autograd.grad(pairwise, prototypes, create_graph=True)
         return cross_entropy(SCALE * views @ (prototypes - _LOOK_AHEAD * slope), labels)
 
-    def end_epoch(self, epoch: int, outputs: Tensor, places: Floats) -> Readout:
-        readout, problem = super().end_epoch(epoch, outputs, places), self.problem
+    def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
+        readout, problem = super().end_epoch(epoch, outputs, embeddings), self.problem
         if epoch + 1 >= _DISCOVERY_SHARE * self.settings.epochs:
-            scores, self._labels = readout.scores(places), problem.labels.copy()
+            scores, self._labels = readout.scores(embeddings), problem.labels.copy()
             each = np.sum(problem.labels != UNKNOWN) // problem.listed + 1
             for index in range(problem.listed, problem.total):
                 members = np.flatnonzero((scores.argmax(1) == index) & (problem.labels == UNKNOWN))

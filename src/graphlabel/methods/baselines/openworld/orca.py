@@ -28,9 +28,9 @@ class ORCA(CosineClassifier):
     @torch.no_grad()
     def _partners(self, batch: Batch) -> Tensor:
         """For a labelled node, a random one of its class; for others, the batch's nearest."""
-        places, labels = batch.embeddings[0], batch.labels
-        likeness = (places @ places.T).fill_diagonal_(-2)
-        draws = torch.rand(likeness.shape, generator=self.random, device=places.device)
+        embeddings, labels = batch.embeddings[0], batch.labels
+        likeness = (embeddings @ embeddings.T).fill_diagonal_(-2)
+        draws = torch.rand(likeness.shape, generator=self.random, device=embeddings.device)
         classmates = draws + (labels[:, None] == labels)
         return torch.where(labels == UNKNOWN, likeness.argmax(1), classmates.argmax(1))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphlabel.annotate.annotator import Answers
+from graphlabel.annotate.merging import sureness
 from graphlabel.arrays import Bools, Floats, Ints, shares
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.balance import Balanced, balanced
@@ -15,10 +16,9 @@ from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.neglect import neglect
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.smoothing import MOST_FOLLOW
+from graphlabel.methods.auto.smoothing import MOST_DAMPING
 from graphlabel.methods.auto.teaching import less_bias, teach
 from graphlabel.methods.auto.trust import Record
-from graphlabel.methods.auto.verdicts import sureness
 from graphlabel.methods.task import Task
 
 _MOST_MEMBERS = 2000
@@ -29,7 +29,7 @@ _LEAST_COVERAGE = 0.75
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Supervision:
     """Over the listed classes, and then any new ones."""
 
     given: Ints
@@ -76,16 +76,16 @@ class TrainingSet:
     """
 
     def __init__(
-        self, task: Task, lessons: Lessons, sample: Sample, rng: np.random.Generator
+        self, task: Task, supervision: Supervision, sample: Sample, rng: np.random.Generator
     ) -> None:
         self._rng, self._settings = rng, sample.settings
-        self.names = Names.among(sample.space, lessons.directions)
-        self.record, self.trust = _judged(task, lessons, sample, self.names)
+        self.names = Names.among(sample.space, supervision.directions)
+        self.record, self.trust = _judged(task, supervision, sample, self.names)
         labels, members = (
-            lessons.labels(self._settings),
-            lessons.members.thinned(_MOST_MEMBERS, rng),
+            supervision.labels(self._settings),
+            supervision.members.thinned(_MOST_MEMBERS, rng),
         )
-        said = lessons.said(self._settings)
+        said = supervision.said(self._settings)
         self.teaching = teach(
             said, self.trust, labels + members, self.names, sample.space, self._settings
         )
@@ -144,22 +144,24 @@ class TrainingSet:
         return replace(examples, weights=weights)[(examples.weights > 0) & ~self.is_stand_in]
 
 
-def _judged(task: Task, lessons: Lessons, sample: Sample, names: Names) -> tuple[Record, float]:
+def _judged(
+    task: Task, supervision: Supervision, sample: Sample, names: Names
+) -> tuple[Record, float]:
     """The LLM's record, and how far it is trusted."""
-    nodes, smooth = lessons.answers.nodes, sample.space.smooth
+    nodes, smooth = supervision.answers.nodes, sample.space.smooth
     # Corrections gather on the LLM's errors, so they say nothing of how often it errs.
-    choices = np.where(np.isin(nodes, lessons.corrected), UNKNOWN, lessons.choices)
+    choices = np.where(np.isin(nodes, supervision.corrected), UNKNOWN, supervision.choices)
     found, clear = (
         neglect(sample, names, nodes, choices, nodes[:0]),
         names.clear_cases(smooth[nodes]),
     )
-    record = Record.of(lessons.answers, choices, clear, lessons.given[nodes], found.classes)
+    record = Record.of(supervision.answers, choices, clear, supervision.given[nodes], found.classes)
     if task.agreement and len(nodes):  # The aim is then to answer as this LLM would.
         return record, 1.0
-    if lessons.small_llm or not len(nodes):
+    if supervision.small_llm or not len(nodes):
         return record, 0.0
     clear_share = float(np.mean(names.clear_cases(smooth[sample.nodes]) != UNKNOWN))
-    linked_share = float(np.mean(task.links.degrees > 0)) * sample.space.follow / MOST_FOLLOW
+    linked_share = float(np.mean(task.links.degrees > 0)) * sample.space.damping / MOST_DAMPING
     return record, record.trust(clear_share, linked_share, found.plain_share)
 
 

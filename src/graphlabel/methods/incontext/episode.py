@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphlabel.annotate.asker import Asker
-from graphlabel.annotate.forms import ClassForm, Sheet
+from graphlabel.annotate.templates import ClassTemplate, PromptInputs
 from graphlabel.arrays import Floats, Ints, shares
 from graphlabel.llm.protocols import Question
 from graphlabel.methods.incontext.prompt import Shown
@@ -29,18 +29,18 @@ Contexts = dict[int, list[Example]]
 
 
 @dataclass(kw_only=True)
-class Quiz:
+class Episode:
     edges: sparse.csr_array
     """All that a retriever may see of the links."""
     vectors: Floats
-    sheet: Sheet
+    inputs: PromptInputs
     """The nodes' texts, and the choices of answer, if there are any."""
     ends: Ints
     """Items x their one or two nodes."""
     truth: NDArray[Any]
     """For each item of the pool, its choice; or where there are none, a vector to come close to."""
     pool: Ints
-    practice: Ints
+    training: Ints
     """The items of the pool on which the LLM may be tried or trained."""
     wanted: Ints
     """The items to ask about."""
@@ -57,14 +57,14 @@ class Quiz:
         return self.question(item, [example], most_chars), int(self.truth[item])
 
     def known(self, item: int) -> Example:
-        return Example(int(item), self.sheet.names[self.truth[item]])
+        return Example(int(item), self.inputs.names[self.truth[item]])
 
-    def lesson(self, item: int) -> str:
+    def right_reply(self, item: int) -> str:
         """The right reply to a question about an item for practice."""
         return self.known(item).answer
 
     def reader(self) -> Any:
-        return ClassForm(self.sheet).read
+        return ClassTemplate(self.inputs).read
 
     def ask(self, asker: Asker, contexts: Contexts) -> bool:
         """Whether the budget allowed all of these questions."""
@@ -76,7 +76,7 @@ class Quiz:
         return len(read) == len(questions)
 
     def texts(self, item: int) -> list[str]:
-        return [self.sheet.texts[node] for node in self.ends[item]]
+        return [self.inputs.texts[node] for node in self.ends[item]]
 
     def shown(self, examples: Sequence[Example]) -> Shown:
         return [(self.texts(item), answer) for item, answer in examples]

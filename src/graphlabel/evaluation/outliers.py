@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 
 from graphlabel.arrays import Bools, Floats, Ints, indicator, unit
 
-_STRANGE, _UNUSUAL = 0.005, 0.05
+_OUTLYING, _UNUSUAL = 0.005, 0.05
 """Shares of the fitted nodes that lie further out."""
 _SURPRISE = 0.005
 _SAMPLE = 50_000
@@ -15,7 +15,7 @@ _SAMPLE = 50_000
 log = logging.getLogger(__name__)
 
 
-def strangers(vectors: Floats, labels: Ints, fresh: Ints) -> Bools:
+def find_outliers(vectors: Floats, labels: Ints, fresh: Ints) -> Bools:
     """The fitted nodes are the first rows, with `labels`. Warns if chance is no likely cause."""
     old = np.arange(0, len(labels), len(labels) // _SAMPLE + 1)
     old = old[vectors[old].any(1)]
@@ -27,9 +27,9 @@ def strangers(vectors: Floats, labels: Ints, fresh: Ints) -> Bools:
     usual[np.arange(len(old)), labels[old]] = (rows * unit(sums[labels[old]] - rows)).sum(1)
     fit, present = (unit(vectors[fresh]) @ unit(sums).T).max(1), vectors[fresh].any(1)
     strange, unusual = (
-        present & (fit < np.quantile(usual.max(1), share) - 1e-6) for share in (_STRANGE, _UNUSUAL)
+        present & (fit < np.quantile(usual.max(1), share) - 1e-6) for share in (_OUTLYING, _UNUSUAL)
     )
-    for found, share in ((strange, _STRANGE), (unusual, _UNUSUAL)):
+    for found, share in ((strange, _OUTLYING), (unusual, _UNUSUAL)):
         surprising = found.any() and bdtrc(found.sum() - 1, len(fresh), share) <= 1.01 * _SURPRISE
         if surprising and found.mean() > 3 * share:
             log.warning(

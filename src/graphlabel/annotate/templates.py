@@ -16,7 +16,7 @@ from graphlabel.llm.protocols import Question, Reply, Traits
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PromptInputs:
     """What any form draws on."""
 
     ids: Sequence[str]
@@ -63,7 +63,7 @@ class Sheet:
         return ReplyParser(self.names, bare_is_exact=self.recorded)
 
 
-class Form(Protocol):
+class Template(Protocol):
     @property
     def by_text(self) -> bool:
         """Whether nodes with the same text would get the same answer."""
@@ -75,33 +75,33 @@ class Form(Protocol):
 
 
 @dataclass(frozen=True)
-class ClassForm:
+class ClassTemplate:
     """The node's text and the classes, answered with a class's name."""
 
-    sheet: Sheet
+    inputs: PromptInputs
     hints: Callable[[int], Hints] | None = None
     rated: bool = False
     """Whether to ask a service for its confidence too."""
 
     @property
     def by_text(self) -> bool:
-        return not self.sheet.recorded
+        return not self.inputs.recorded
 
     def question(self, node: int) -> Question:
-        sheet, rated = self.sheet, self.rated and self.sheet.traits.rates
+        inputs, rated = self.inputs, self.rated and self.inputs.traits.rates
         prompt = class_prompt(
-            sheet.texts[node],
-            sheet.choices,
-            sheet.instructions,
-            self.hints(node) if self.hints and not sheet.recorded else Hints(),
-            most_chars=sheet.traits.text_chars,
-            text_first=sheet.traits.text_first,
+            inputs.texts[node],
+            inputs.choices,
+            inputs.instructions,
+            self.hints(node) if self.hints and not inputs.recorded else Hints(),
+            most_chars=inputs.traits.text_chars,
+            text_first=inputs.traits.text_first,
             rated=rated,
         )
-        return Question(sheet.ids[node], prompt, sheet.names, rated=rated)
+        return Question(inputs.ids[node], prompt, inputs.names, rated=rated)
 
     def read(self, reply: Reply) -> Floats | None:
         if reply.scores is not None and np.isfinite(np.max(reply.scores)):
             return log_softmax(np.array(reply.scores, np.float64))
-        named = self.sheet.named(reply.text or "")
-        return None if named == UNKNOWN else self.sheet.only(named)
+        named = self.inputs.named(reply.text or "")
+        return None if named == UNKNOWN else self.inputs.only(named)
