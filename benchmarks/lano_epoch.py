@@ -22,14 +22,14 @@ from torch_geometric.nn import GATConv
 from graphlabel.benchmark.datasets import read_dataset
 from graphlabel.gnn.field import TensorGraph
 from graphlabel.gnn.gat import Experts
-from graphlabel.gnn.propagate import Links
 from graphlabel.methods.lano.experts import shapes
-from graphlabel.methods.lano.objective import Lano
+from graphlabel.methods.lano.objective import LanoObjective
 from graphlabel.methods.lano.settings import Settings
 from graphlabel.methods.openworld.objective import embedded
 from graphlabel.methods.openworld.problem import inputs_of, pose
 from graphlabel.methods.openworld.trainer import Trainer, encoded
 from graphlabel.methods.task import Task
+from graphlabel.run.data import Encoding
 
 
 class Plain(torch.nn.Module):
@@ -77,7 +77,7 @@ def epoch(inputs, problem, graph, plain, dropout):
     """Its loss and seconds, from fresh weights, once the warm-up is over."""
     settings, random = Settings(), torch.Generator(graph.device).manual_seed(0)
     kinds = [replace(shape, dropout=shape.dropout * dropout) for shape in shapes(settings.tokens)]
-    lano = Lano(problem, settings, Experts(graph.width, kinds, random), random, None)
+    lano = LanoObjective(problem, settings, Experts(graph.width, kinds, random), random, None)
     (outputs,) = encoded(graph, lano.encoder, lano.tensor(problem.nodes))
     lano.end_epoch(0, outputs, embedded(outputs).cpu().numpy())
     if plain:
@@ -89,8 +89,7 @@ def epoch(inputs, problem, graph, plain, dropout):
 def main():
     data = read_dataset(Path(sys.argv[1]))
     source, given = data.graph, np.where(np.arange(len(data.truth)) % 50, -1, data.truth)
-    links = Links(source.adjacency, source.groups)
-    task = Task(links, source.texts, source.features, None, data.classes, given, 0)
+    task = Task(source, Encoding(), data.classes, given, 0)
     inputs = inputs_of(task)
     problem = pose(task, inputs, Settings(), np.random.default_rng(0))
     run = partial(epoch, inputs, problem, Remembering(inputs.features, inputs.edges))

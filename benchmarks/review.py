@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 import graphlabel as gl
-from graphlabel.api.decisions import about_node
-from graphlabel.api.queue import review_queue
-from graphlabel.api.revision import Reviser
 from graphlabel.benchmark.cases import Case
 from graphlabel.benchmark.runner import Runner
 from graphlabel.classes import class_indices
+from graphlabel.review.editing import relabel
+from graphlabel.review.queue import review_queue
+from graphlabel.review.refit import Corrector
 
 
 def right(result, data):
@@ -30,10 +30,11 @@ def right(result, data):
 
 
 def corrections(first, data, seed):
-    reviser, inferred = Reviser(first), first.given < 0
+    corrector, inferred = Corrector(first), first.given < 0
 
     def corrected(nodes):
-        return reviser.revised([about_node(first, n, data.graph.labels[n]) for n in nodes])
+        labels = {first.ids[node]: data.graph.labels[node] for node in nodes}
+        return corrector.corrected(first.log.extended(relabel(first, labels, "The truth")))
 
     def gain(result):
         return (right(result, data) - right(first, data))[inferred].mean()
@@ -53,7 +54,7 @@ def audits(result, data):
     truth, covered = right(result, data)[result.given < 0].mean() / 100, []
     labels = dict(zip(data.graph.ids, data.graph.labels, strict=True))
     for seed in range(200):
-        again = replace(result, settings=result.settings | {"seed": seed})
+        again = replace(result, record=replace(result.record, seed=seed))
         low, high = again.audit({node: labels[node] for node in again.audit_sample(100)}).interval
         covered.append(low <= truth <= high)
     return {"audits covering": 100 * np.mean(covered)}

@@ -19,7 +19,7 @@ for panel, method in zip(panels, ("openima", "lano"), strict=True):
     case = Case("open-world", folder, method, llm, labels="50")
     result, data, _ = Runner(Path(), None, None).label(case, seed=0)
     shown = np.random.default_rng(0).permutation(len(data.truth))[:4000]
-    points = TSNE(random_state=0).fit_transform(result.model["places"][shown].astype(np.float32))
+    points = TSNE(random_state=0).fit_transform(result.embeddings[shown].astype(np.float32))
     panel.scatter(*points.T, c=data.truth[shown], s=4, cmap="tab20", linewidths=0)
     panel.set(title=method, xticks=[], yticks=[])
 figure.savefig(out, dpi=90)

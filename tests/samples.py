@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 import graphlabel as gl
-from graphlabel.api.methods import METHODS
+from graphlabel.methods.baselines.openworld.method import OpenWorldBaseline
+from graphlabel.methods.registry import METHODS
 
 WORDS = {
     "Astronomy": ["astronomy", "star", "galaxy", "telescope", "planet", "orbit", "comet"],
@@ -21,7 +22,10 @@ CODES = dict(zip(CLASSES, ["xa", "xb", "xc"], strict=True))
 """Class names that say nothing about the text."""
 
 _SMALL = {"width": 16, "heads": 2, "epochs": 12, "learning_rate": 0.02}
-QUICK = {name: _SMALL if method.open_world else {} for name, method in METHODS.items()}
+QUICK = {
+    name: _SMALL if isinstance(method, OpenWorldBaseline) else {}
+    for name, method in METHODS.items()
+}
 QUICK["lano"] = {"epochs": 10, "warm_up": 2, "tokens": 2}
 QUICK |= {name: {"width": 32, "epochs": 30} for name in ("askgnn", "graphsage")}
 QUICK["graphsaint"] = {"width": 32, "epochs": 40, "learning_rate": 0.01}

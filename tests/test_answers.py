@@ -61,7 +61,7 @@ def test_an_answer_stands_for_every_copy_of_its_text(label):
     predicted = label(graph, CLASSES).predict(new, llm=llm, cache_dir="cache")
     for run in (result, predicted):
         assert (set(run.to_frame()["source"]), run.usage.llm_calls) == ({"llm"}, 3)
-    assert result.settings["auto"]["agreement_shown"] == 1
+    assert result.record.diagnostics.agreement_shown == 1
 
 
 @pytest.mark.parametrize(
@@ -90,9 +90,9 @@ def test_a_disputed_answer_is_flagged_less_sure_and_early_in_review(label):
 def test_labels_measure_the_llm_and_decide_if_it_is_overruled(label, skill, noise, overruled):
     graph, truth = graph_and_truth(given=60, count=600, noise=noise)
     result = label(graph, llm=record(truth, skill)[0], budget=200)
-    learned, rows = result.settings["auto"], answered(result)
-    assert 20 <= learned["llm_probes"] <= 40
-    assert learned["llm_probes_right"] / learned["llm_probes"] == pytest.approx(skill, abs=0.2)
+    learned, rows = result.record.diagnostics, answered(result)
+    assert 20 <= learned.llm_probes <= 40
+    assert learned.llm_probes_right / learned.llm_probes == pytest.approx(skill, abs=0.2)
     assert (rows["label"] != rows["llm_answer"]).any() == overruled
     assert ((rows["note"] == "overrules the LLM") == (rows["label"] != rows["llm_answer"])).all()
     assert accuracy(result, truth.loc[rows.index]) > 0.9
@@ -137,7 +137,7 @@ def test_mending_a_few_of_a_good_llms_errors_does_not_overrule_it(label):
 def test_a_small_local_model_is_overruled_and_describes_nothing(label):
     graph, truth = graph_and_truth(noise=0.1)
     result = label(graph, CLASSES, llm="local:google/flan-t5-small", budget=40)
-    assert result.settings["auto"]["overruling"]
+    assert result.record.diagnostics.overruling
     assert (len(answered(result)), result.usage.output_tokens) == (40, 0)
     assert accuracy(result, truth) > 0.95
 
@@ -177,7 +177,7 @@ def test_a_service_that_wavers_is_not_trusted_whatever_it_states(label, server, 
     server.respond = respond
     graph = graph_and_truth(count=300)[0]
     result = label(graph, DESCRIBED, llm="openai:m", base_url=server.url, budget=20)
-    assert (result.settings["auto"]["llm_trust"] > 0.5) == trusted
+    assert (result.record.diagnostics.llm_trust > 0.5) == trusted
 
 
 def ask_one(label, server, respond, classes=DESCRIBED):
@@ -212,7 +212,7 @@ def test_a_services_stated_confidence_is_read_however_it_is_dressed(
     classes = dict.fromkeys(["Cooking", "Python", "Python 0.9", "1"], "a class")
     result = ask_one(label, server, lambda _: completion(reply), classes)
     assert result.to_frame()["llm_answer"][0] == name
-    assert result.evidence.stated == pytest.approx([stated], nan_ok=True)
+    assert result.evidence.answers.stated == pytest.approx([stated], nan_ok=True)
     (request,) = server.requests
     assert request["response_format"]["json_schema"]["schema"]["required"] == [
         "class",
@@ -230,7 +230,7 @@ def test_log_probabilities_count_as_a_stated_confidence_does(label, server):
         reply = completion("".join(texts), logprobs={"content": steps})
         classes = {"0": "oven", "1": f"star {chance}"}
         result = ask_one(label, server, lambda _: reply, classes)
-        assert np.exp(result.evidence.said[0]) == pytest.approx([chance, 1 - chance])
+        assert np.exp(result.evidence.answers.scores[0]) == pytest.approx([chance, 1 - chance])
         return result.to_frame()["confidence"][0]
 
     assert confidence(0.55) < confidence(0.999) - 0.03
@@ -240,7 +240,7 @@ def test_log_probabilities_count_as_a_stated_confidence_does(label, server):
 def test_a_recordings_confidence_is_read_and_moves_the_labels_confidence(label, cells):
     graph, truth = graph_and_truth()
     result = label(graph, CLASSES, llm=record(truth, confidence=cells * 45)[0], budget=90)
-    stated = dict(zip(result.evidence.asked, result.evidence.stated, strict=True))
+    stated = dict(zip(result.evidence.answers.nodes, result.evidence.answers.stated, strict=True))
     assert [stated[0], stated[1]] == pytest.approx([0.6, 0.95])
     confidence = result.to_frame()["confidence"]
     assert confidence[::2].median() < confidence[1::2].median() - 0.02
@@ -250,14 +250,18 @@ def test_a_recordings_confidence_is_read_and_moves_the_labels_confidence(label, 
 def test_a_missing_confidence_leaves_the_others_in_use(label, blank):
     graph, truth = graph_and_truth()
     result = label(graph, CLASSES, llm=record(truth, confidence=[blank, "0.8"] * 45)[0], budget=90)
-    assert np.isnan(result.evidence.stated).sum() == np.sum(result.evidence.stated == 0.8) == 45
+    assert (
+        np.isnan(result.evidence.answers.stated).sum()
+        == np.sum(result.evidence.answers.stated == 0.8)
+        == 45
+    )
 
 
 @pytest.mark.parametrize("cells", [["high", "low"], ["3", "5"], ["0.9", "1.5"], ["0.9", "-1"]])
 def test_a_confidence_column_of_anything_else_is_set_aside_aloud(label, cells, caplog):
     graph, truth = graph_and_truth()
     result = label(graph, CLASSES, llm=record(truth, confidence=cells * 45)[0], budget=9)
-    assert np.isnan(result.evidence.stated).all()
+    assert np.isnan(result.evidence.answers.stated).all()
     assert "write chances from 0 to 1" in caplog.text
 
 
@@ -268,7 +272,7 @@ def test_held_out_answers_calibrate_and_estimate_the_agreement(label, noise):
     result = label(graph, CLASSES, llm=llm, budget=400)
     others = result.to_frame().drop(answered(result).index)
     agreement = np.mean(others["label"] == answers[others.index])
-    assert result.settings["auto"]["held_out_agreement"] == pytest.approx(agreement, abs=0.1)
+    assert result.record.diagnostics.held_out_agreement == pytest.approx(agreement, abs=0.1)
     assert gl.evaluate(result, truth).calibration_error < 0.08
 
 
@@ -279,9 +283,9 @@ def test_the_agreement_that_is_shown_holds(label, known):
     held = []
     for seed in range(6):
         result = label(graph, CLASSES, llm=llm, agreement=0.85, seed=seed)
-        held.append(0.85 <= result.settings["auto"]["agreement_shown"] <= accuracy(result, truth))
+        held.append(0.85 <= result.record.diagnostics.agreement_shown <= accuracy(result, truth))
         assert result.usage.llm_calls < 390
-        assert result.settings["auto"]["agreement_assumes_random"] == (known < 600)
+        assert result.record.diagnostics.agreement_assumes_random == (known < 600)
     assert sum(held) >= 5
 
 
@@ -292,17 +296,17 @@ def test_an_agreement_counts_copies_of_a_text_and_answers_that_name_no_class(lab
     )
     llm = WordLLM()
     assert (
-        label(graph, DESCRIBED, llm=llm, agreement=0.9, budget=400).settings["auto"][
-            "agreement_shown"
-        ]
+        label(
+            graph, DESCRIBED, llm=llm, agreement=0.9, budget=400
+        ).record.diagnostics.agreement_shown
         >= 0.9
     )
     assert len(set(llm.prompts)) == len(llm.prompts) < 100
     llm = WordLLM(lambda prompt: topic_of(prompt) * bool(zlib.crc32(prompt.encode()) % 3))
     assert (
-        label(graph, DESCRIBED, llm=llm, agreement=0.9, budget=400).settings["auto"][
-            "agreement_shown"
-        ]
+        label(
+            graph, DESCRIBED, llm=llm, agreement=0.9, budget=400
+        ).record.diagnostics.agreement_shown
         is None
     )
     assert "was not shown" in caplog.text
@@ -333,8 +337,8 @@ def test_an_agreement_stays_within_the_caps_of_a_service(cli, server, cap, quest
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"agreement": 90}, "as in 0.9"),
-        ({"agreement": 0}, "above 0"),
+        ({"agreement": 90}, "from 0.001 to 1"),
+        ({"agreement": 0}, "from 0.001 to 1"),
         ({"agreement": 0.9, "llm": None}, "name one with --llm"),
         ({"agreement": 0.9, "method": "llm-gnn"}, "Only --method auto"),
         ({"agreement": 0.9, "discover": True}, "discover them first"),

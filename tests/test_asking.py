@@ -83,7 +83,7 @@ def test_remembered_word_topics_change_nothing_and_follow_the_text(label):
         result = label(
             gl.Graph.from_pandas(nodes, edges, label="none"), CLASSES, encoder=WordEncoder(identity)
         )
-        assert len(result.model["words.axes"])
+        assert result.model.preprocessing.topics
         return result.probabilities.tolist()
 
     assert [run(0, "a"), run(0, "a"), run(1, "a")] == [run(0, None), run(0, None), run(1, None)]

@@ -61,9 +61,9 @@ def test_a_repeated_command_resumes(cli):
 
 
 def test_settings_are_chosen_on_the_validation_split(cli):
-    options = ["--method", "gcn", "--labels", 5, "--setting", "epochs=0,30", "--seeds", 1]
+    options = ["--method", "gcn", "--labels", 5, "--setting", "learning_rate=0,0.01", "--seeds", 1]
     (row,) = rows(cli("benchmark", "few-labels", "data", *options))
-    assert row["settings"] == "epochs=30"
+    assert row["settings"] == "learning_rate=0.01"
 
 
 def test_open_world_matches_new_classes_to_hidden_ones(cli):
@@ -79,7 +79,7 @@ def test_open_world_matches_new_classes_to_hidden_ones(cli):
         (["closed-world", "data"], "protocol must be"),
         (["few-labels", "missing"], "nodes.csv"),
         (["few-labels", "data", "--labels", "some"], "--labels cannot be"),
-        (["few-labels", "data", "--setting", "speed=1"], "settings of auto"),
+        (["few-labels", "data", "--setting", "speed=1"], "no setting 'speed'"),
         (["label-free", "data", "--llm", "simulated:good"], "simulated:0.8"),
     ],
 )

@@ -123,7 +123,9 @@ def test_the_summary_shows_new_classes_and_what_the_llm_added(cli, server):
 
 
 def test_the_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("graphlabel.api.session.user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(
+        "graphlabel.runtime.resources.user_cache_path", lambda _: tmp_path / "cache"
+    )
     page = (Path(__file__).parents[1] / "docs/python.md").read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert float(capsys.readouterr().out) > 0.9

@@ -1,22 +1,30 @@
-"""Corrections, the audit and the exports, through Python and the commands."""
+"""Corrections and the audit, through Python and the commands."""
 
 import json
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from samples import CLASSES, CODES, QUICK, WordLLM, graph_and_truth, tables
-from torch_geometric.data import Data
 
 import graphlabel as gl
-from graphlabel.api.review import Review
+from graphlabel.review.desk import Review
+
+
+def act(action, **arguments):
+    """Do in the review of `run` what its page does."""
+    return Review(Path("run")).act(action, arguments)
+
+
+def given_labels(result):
+    return dict(result.to_frame().query("source == 'given'")[["id", "label"]].to_numpy())
 
 
 def decide(*decisions):
+    """Write corrections.json as release 0.2.0 did."""
     Path("run/corrections.json").write_text(
         json.dumps({"format_version": 1, "decisions": decisions})
     )
@@ -44,7 +52,7 @@ def test_decisions_survive_later_runs_and_can_all_be_undone(label, cli, method):
     original = Path("run/labels.csv").read_bytes()
     decide(
         {"rename": result.classes[2].name, "to": "Sport"},
-        {"node": "n33", "label": "Cooking", "text": "edited since"},
+        {"node": "n33", "label": "Cooking", "text": f"{zlib.crc32(nodes.text[33].encode()):08x}"},
         {"node": "n36", "label": "Of another graph", "text": "another"},
         {"node": "gone", "label": "Cooking", "text": "0"},
         {"rename": "Cooking", "to": "Food"},
@@ -81,24 +89,26 @@ def test_corrections_from_every_source_add_up(label, cli):
     assert cli("refit", "run", "--labels", "run/labels.csv").status == 0
     given = gl.load("run").to_frame().query("source == 'given'")
     assert dict(given[["id", "label"]].to_numpy()) == {f"n{i}": "Food" for i in (0, 2, 3, 6, 9)}
-    assert (len(gl.load("run").classes), len(gl.load("run").settings["corrections"])) == (3, 7)
+    assert (len(gl.load("run").classes), len(gl.load("run").record.corrections)) == (3, 7)
 
 
 def test_a_discovered_class_is_known_by_its_nodes_in_a_later_run(label):
-    nodes, edges = tables(150, noise=0)
+    nodes = tables(150, noise=0)[0]
 
-    def discover(features):
-        graph = gl.Graph.from_pandas(nodes[["id"]], edges, features=features)
+    def discover(kept):
+        graph = gl.Graph.from_pandas(nodes.loc[kept, ["id"]], features=features[kept])
         return label(graph, num_classes=3, encoder=None)
 
     features = np.eye(3)[nodes.index % 3] + np.random.default_rng(0).normal(0, 0.05, (150, 3))
-    first = discover(features).save("run").to_frame()["label"]
+    first = discover(nodes.index).save("run").to_frame()["label"]
     for name, true in zip(first[:3], CLASSES, strict=True):
         Review(Path("run")).act("rename", {"name": name, "to": true})
-    later = [discover(np.roll(features, shift, 1) * shift) for shift in (1, 2, 3)]
-    assert any(not result.to_frame()["label"].equals(first) for result in later)
-    for result in later:
-        assert np.mean(result.save("run").to_frame()["label"] == nodes["label"]) > 0.95
+    for smallest in range(3):  # New classes are numbered by size, so they change names.
+        kept = nodes.index[(nodes.index % 3 != smallest) | (nodes.index < 120)]
+        saved = discover(kept).save("run").to_frame()
+        assert np.mean(saved["label"] == nodes["label"][kept].array) > 0.95
+    features = features[::-1]
+    assert not {item.name for item in discover(nodes.index).save("run").classes} & set(CLASSES)
 
 
 def test_renaming_keeps_another_methods_labels_and_a_refit_keeps_the_audit(label, cli):
@@ -111,7 +121,7 @@ def test_renaming_keeps_another_methods_labels_and_a_refit_keeps_the_audit(label
     for node in result.audit_sample(8):
         review.act("decide", {"node": node, "label": expected[int(node[1:])]})
     review.act("refit", {})
-    assert gl.load("run").settings["method"] == "auto"
+    assert gl.load("run").record.method == "auto"
     assert "Accuracy   100.0%" in cli("audit", "run").out
 
 
@@ -131,7 +141,74 @@ def test_classes_are_merged_and_dismissed(label):
     assert table["nodes"].tolist() == pytest.approx([30, 60], abs=4)
 
 
-@pytest.mark.parametrize("text", ["Mine", '{"format_version": 1, "decisions": [{"node": "a"}]}'])
+@pytest.mark.parametrize("by", ["text", "features"])
+@pytest.mark.parametrize("name", ["Astronomy", "Law"])
+def test_a_correction_never_reaches_another_record_with_its_id(label, cli, caplog, by, name):
+    def run(seed):
+        nodes, edges = tables(seed=seed)
+        features = np.eye(3)[nodes.index % 3] + np.random.default_rng(seed).normal(0, 0.1, (90, 3))
+        if by == "text":
+            return label(gl.Graph.from_pandas(nodes, edges, label="none", labels=nodes[:6]))
+        graph = gl.Graph.from_pandas(nodes[["id"]], edges, labels=nodes[:6], features=features)
+        return label(graph, encoder=None)
+
+    run(0).refit({"n7": name}).save("run")
+    other = run(1)
+    assert other.save("run").to_frame().equals(other.to_frame())
+    assert [item.name for item in gl.load("run").classes] == CLASSES
+    assert "1 of the 1 corrections" in caplog.text
+    assert given_labels(run(0).save("run"))["n7"] == name
+    other.save("run")
+    again = cli("refit", "run", "--labels", "run/corrections.json")
+    assert (given_labels(gl.load("run"))["n7"], "set aside" in again.err) == (name, False)
+
+
+def test_a_correction_outlasts_a_change_of_case_or_spacing(label):
+    nodes = tables()[0][["id", "text"]]
+    label(gl.Graph.from_pandas(nodes), CLASSES).refit({"n7": "Football"}).save("run")
+    retyped = nodes.assign(text=nodes["text"].str.upper().str.replace(" ", "\r\n"))
+    saved = label(gl.Graph.from_pandas(retyped), CLASSES).save("run")
+    assert given_labels(saved) == {"n7": "Football"}
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("then", ["decide", "rename", "dismiss", "merge"])
+def test_a_class_can_be_used_after_any_merge_with_a_discovered_one(label, direction, then):
+    nodes = tables(300, noise=0)[0]
+    nodes = nodes[(nodes["label"] != "Football") | (nodes.index < 120)]
+    graph = gl.Graph.from_pandas(
+        nodes, label="none", labels=nodes[:30].query("label != 'Football'")
+    )
+    found = label(graph, ["Astronomy", "Cooking", "Law", "Art"], num_classes=5).save("run")
+    merged, kept = ["Cooking", found.classes[4].name][::direction]
+    act("merge", name=merged, to=kept)
+    act(then, name=kept, to="Law" if then == "merge" else "Life", node="n33", label=kept)
+    act("refit")
+    saved = gl.load("run")
+    names = {"decide": {kept}, "rename": {"Life"}}.get(then, set())
+    assert {item.name for item in saved.classes} == {"Astronomy", "Law", "Art"} | names
+    assert given_labels(saved).get("n33") == (kept if then == "decide" else None)
+
+
+@pytest.mark.parametrize("dress", [{}, {"sep": ";", "decimal": ","}])
+def test_filling_a_blank_label_with_its_best_guess_gives_it(label, cli, dress):
+    label(graph_and_truth(noise=0.7)[0], CLASSES, min_confidence=0.8).save("run")
+    frame = pd.read_csv("run/labels.csv")
+    blank = frame.index[frame["label"].isna()][:2]
+    frame.loc[blank, "label"] = frame["best_guess"][blank]
+    frame.rename(columns=str.upper if dress else str).to_csv("edited.csv", index=False, **dress)
+    assert cli("refit", "run", "--labels", "edited.csv").status == 0
+    assert given_labels(gl.load("run")) == dict(frame.loc[blank, ["id", "label"]].to_numpy())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mine",
+        '{"format_version": 1, "decisions": [{"node": "a"}]}',
+        '{"format_version": 2, "entries": [{"kind": "dismiss", "target": {"name": "A"}}]}',
+    ],
+)
 def test_corrections_that_cannot_be_read_are_never_overwritten(label, text):
     Path("run").mkdir()
     Path("run/corrections.json").write_text(text)
@@ -145,7 +222,7 @@ def test_audits_cover_the_accuracy_and_their_thresholds_hold(label):
     frame, audits = result.to_frame()[60:], []
     right = frame["label"] == truth["label"][60:]
     for seed in range(1000):
-        again = replace(result, settings=result.settings | {"seed": seed})
+        again = replace(result, record=replace(result.record, seed=seed))
         audits.append(again.audit({node: labels[node] for node in again.audit_sample(150)}, 0.8))
     assert np.mean([x.interval[0] <= right.mean() <= x.interval[1] for x in audits]) >= 0.93
     assert max(x.interval[1] - x.interval[0] for x in audits) < 0.17
@@ -153,56 +230,3 @@ def test_audits_cover_the_accuracy_and_their_thresholds_hold(label):
     assert len(held) > 500
     assert np.mean(held) >= 0.95
     assert result.audit(dict(truth[60:70].to_numpy())).checked <= 1
-
-
-@pytest.fixture
-def result(label):
-    nodes, edges = tables()
-    nodes.loc[0, "text"] += " <b>&\x0c=1"
-    graph = gl.Graph.from_pandas(nodes, edges, label="none")
-    return label(graph, ["Astronomy", "Cooking", "<i>Football"]).save("run")
-
-
-def test_parquet_and_graphml(cli, result):
-    assert cli("export", "run", "a.parquet").status == cli("export", "run", "a.graphml").status == 0
-    assert pd.read_parquet("a.parquet").equals(result.to_frame())
-    graph = nx.read_graphml("a.graphml")
-    assert [name for _, name in graph.nodes(data="class")] == result.to_frame()["label"].tolist()
-    assert graph.number_of_edges() == result.graph.edge_count
-    assert "<b>&" in graph.nodes["n0"]["label"]
-    assert (
-        cli("export", "run", "run/run.json").status == cli("export", "run", "no/a.json").status == 2
-    )
-
-
-def test_labels_go_back_onto_networkx_and_pyg(result):
-    own = nx.Graph([("n2", "n1")])
-    assert dict(result.to_networkx(own).nodes(data="label")) == {
-        "n2": "<i>Football",
-        "n1": "Cooking",
-    }
-    for data in (result.to_pyg(Data(x=torch.ones(90, 1))), result.to_pyg()):
-        assert [data.class_names[index] for index in data.pred] == result.to_frame()[
-            "label"
-        ].tolist()
-    assert data.num_edges == 2 * result.graph.edge_count
-    assert "&lt;i&gt;Football" in result._repr_html_()
-
-
-@pytest.mark.parametrize("kind", ["JSON", "JSON-MIN", "CSV"])
-def test_label_studios_corrections_read_back(cli, result, kind):
-    result.export("tasks.json")
-    tasks = json.loads(Path("tasks.json").read_text())
-    answer = tasks[1]["predictions"][0]["result"]
-    assert answer[0]["value"]["choices"] == ["Cooking"]
-    tasks[0]["annotations"] = [{"result": tasks[0]["predictions"][0]["result"]}, {"result": answer}]
-    tasks[2]["annotations"] = [{"result": answer, "was_cancelled": True}]
-    brief = [tasks[0]["data"] | {"id": 1, "label": "Cooking", "annotation_id": 7}]
-    if kind == "CSV":
-        pd.DataFrame(brief).to_csv(file := "export.csv", index=False)
-    else:
-        whole = [task | {"id": number} for number, task in enumerate(tasks, 1)]
-        Path(file := "export.json").write_text(json.dumps(whole if kind == "JSON" else brief))
-    assert cli("refit", "run", "--labels", file).status == 0
-    given = gl.load("run").to_frame().query("source == 'given'")
-    assert given[["id", "label"]].to_numpy().tolist() == [["n0", "Cooking"]]

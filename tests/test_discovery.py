@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import CLASSES, WORDS, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
+from samples import CLASSES, QUICK, WORDS, WordEncoder, WordLLM, graph_and_truth, tables, topic_of
 
 import graphlabel as gl
 
@@ -151,3 +151,17 @@ def test_keywords_are_whole_words_in_other_scripts(label, words):
         num_classes=2,
     )
     assert {item.name for item in result.classes} == set(words)
+
+
+@pytest.mark.parametrize("method", ["auto", "lano"])
+@pytest.mark.parametrize("shared", [["n30"], ["n32", "n35"], []])
+def test_only_the_texts_of_ask_about_reach_the_llm(label, method, shared):
+    nodes, edges = tables(150)
+    private = ~nodes["id"].isin(shared)
+    nodes["text"] = nodes["text"].mask(private, "secret" + nodes["label"] + " " + nodes["text"])
+    known = nodes[:30].query("label != 'Football'")
+    graph, llm = gl.Graph.from_pandas(nodes, edges, label="none", labels=known), WordLLM()
+    options = {"method": method, "method_settings": QUICK[method], "llm": llm, "budget": 20}
+    assert label(graph, num_classes=3, ask_about=shared, **options).classes[2].new
+    assert bool(llm.prompts) == bool(shared)
+    assert "secret" not in "".join(llm.prompts).lower()

@@ -56,7 +56,7 @@ def test_feedback_takes_at_most_half_and_the_least_certain_are_asked(askgnn, bud
 
 def test_an_llm_that_cannot_score_is_said_to_give_no_feedback(askgnn, caplog):
     llm = WordLLM()
-    assert askgnn(llm=llm, budget=10).settings["askgnn"]["feedback_pairs"] == 0
+    assert askgnn(llm=llm, budget=10).record.diagnostics.feedback_pairs == 0
     assert "--scorer-llm" in caplog.text
     with pytest.raises(gl.InputError, match="must be a local model"):
         askgnn(llm=llm, scorer_llm=llm)

@@ -11,8 +11,8 @@ from samples import CLASSES, QUICK, WORDS, WordEncoder, WordLLM, tables, topic_o
 from test_local import ARCHITECTURES, CHAT, T5, random_model
 
 import graphlabel as gl
-from graphlabel.api.methods import METHODS
 from graphlabel.llm.protocols import SOFT, Question
+from graphlabel.methods.baselines.openworld.method import NAMES
 
 
 def two_known(texts=True):
@@ -35,7 +35,7 @@ def lano(label):
     return partial(label, method="lano", num_classes=3, method_settings=QUICK["lano"])
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].open_world])
+@pytest.mark.parametrize("method", ["lano", *NAMES])
 def test_finds_and_names_the_hidden_class(label, method):
     graph, truth = two_known()
     settings = QUICK[method] | {"epochs": 20}
@@ -49,7 +49,7 @@ def test_text_stands_in_for_soft_tokens_and_the_run_says_so(lano, caplog):
     (graph, truth), llm = two_known(), WordLLM(in_form)
     result = lano(graph, llm=llm, budget=21)
     assert "text in their place" in caplog.text
-    assert result.settings["lano"]["prompts_hold"] == "text"
+    assert result.record.diagnostics.prompts_hold == "text"
     assert len(llm.prompts) == result.usage.llm_calls == 21
     assert "category 1: Cooking;" in llm.prompts[0]
     assert np.mean(result.to_frame()["label"] == truth) > 0.9

@@ -12,7 +12,7 @@ from graphlabel.gnn.contrastive import Contrast, column_contrast
 from graphlabel.gnn.field import TensorGraph
 from graphlabel.gnn.gat import Experts, Shape
 from graphlabel.methods.lano import feedback, selection
-from graphlabel.methods.lano.objective import Lano
+from graphlabel.methods.lano.objective import LanoObjective
 from graphlabel.methods.lano.settings import Settings
 from graphlabel.methods.openworld.clustering import Clusters
 from graphlabel.methods.openworld.objective import Batch
@@ -101,7 +101,7 @@ def test_eq_6_and_14_the_whole_loss():
     settings = Settings(tokens=1, eta=3, instance_weight=0.5, column_weight=0.2, tau_llm=0.3, rho=1)
     random = torch.Generator().manual_seed(0)
     encoder = Experts(4, [Shape(1, 1, 1, 0, False, 256)], random)
-    lano = Lano(problem, settings, encoder, random, None)
+    lano = LanoObjective(problem, settings, encoder, random, None)
     lano.clusters = Clusters(np.eye(2), np.array([[0, 1], [0, 1], [1, 0], [1, 0.0]]))
     outputs, nodes = views(5, 1, 256), torch.tensor([0, 1, 2, 3, 0])
     found = lano.loss(Batch(nodes, 4, outputs, torch.tensor(labels)[nodes], 99, nodes))

@@ -41,7 +41,7 @@ def test_training_on_samples_labels_the_whole_graph(label, monkeypatch, method):
     settings = QUICK[method] | ({} if method == "askgnn" else {"most_nodes": 150})
     result = label(graph, method=method, method_settings=settings, llm=WordLLM(), budget=12)
     assert gl.evaluate(result, truth).accuracy > 0.9
-    nodes, said = result.model.get("annotations", np.zeros((0, 2), int)).T
+    nodes, said = (result.evidence.annotations if method == "lano" else np.zeros((0, 2), int)).T
     assert np.array_equal(result.answers[nodes], said)
 
 

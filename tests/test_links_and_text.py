@@ -12,7 +12,7 @@ from samples import WordEncoder, WordLLM, tables, topic_of
 from sklearn.metrics import roc_auc_score
 
 import graphlabel as gl
-from graphlabel.api.methods import LINK_METHODS, TEXT_METHODS
+from graphlabel.methods.registry import LINK_METHODS, TEXT_METHODS
 
 NODES, EDGES = tables(150, homophily=1)
 EDGES = EDGES[EDGES["source"] != EDGES["target"]]
@@ -96,7 +96,7 @@ def test_retrieved_examples_are_of_the_openings_topic(options):
 
     output = gl.complete(GRAPH, NODES["id"][:30], opening=0.2, llm=Scoring(), budget=90, **options)
     shown = output.frame["examples"].str.split("; ").explode()
-    assert output.settings["askgnn"]["feedback_pairs"] == 45
+    assert output.record.diagnostics.feedback_pairs == 45
     assert np.mean(shown.str[1:].astype(int) % 3 == shown.index % 3) > 0.85
 
 

@@ -23,7 +23,9 @@ from samples import (
 from scipy import sparse
 
 import graphlabel as gl
-from graphlabel.api.methods import METHODS
+from graphlabel.methods.base import AsksLLM, NeedsLabels
+from graphlabel.methods.incontext.method import InContextMethod
+from graphlabel.methods.registry import METHODS
 
 
 def accuracy(result, truth):
@@ -39,14 +41,14 @@ class TestEveryMethod:
 
     @pytest.mark.parametrize(("given", "budget"), [(0, 15), (9, 0), (9, 15)])
     def test_learns_from_labels_answers_or_both(self, label, method, given, budget):
-        if METHODS[method].needs_labels or METHODS[method].in_context:
-            given, budget = 9, budget * METHODS[method].asks
+        if isinstance(METHODS[method], NeedsLabels | InContextMethod):
+            given, budget = 9, budget * isinstance(METHODS[method], AsksLLM)
         nodes, edges = tables()
         truth = nodes.assign(label=nodes["label"].map(CODES))
         known = truth.assign(label=truth["label"].where(truth.index < given))
         llm = WordLLM(lambda prompt: CODES[topic_of(prompt)])
         result = label(gl.Graph.from_pandas(known, edges), CODES.values(), llm=llm, budget=budget)
-        assert accuracy(result, truth) > 0.9 - 0.1 * METHODS[method].in_context
+        assert accuracy(result, truth) > 0.9 - 0.1 * isinstance(METHODS[method], InContextMethod)
         assert result.usage.llm_calls == len(llm.prompts) == budget
 
     def test_a_given_label_is_kept_even_if_wrong_and_asked_about_only_as_a_probe(

@@ -66,7 +66,7 @@ def url(result):
 
 
 def decisions():
-    return json.loads(Path("run/corrections.json").read_text())["decisions"]
+    return list(gl.load("run").log.active)
 
 
 def section(page, title):
@@ -124,7 +124,7 @@ def test_one_key_decides_and_each_decision_is_on_disk_and_can_be_undone(page, ur
     expect(page.locator("#current")).not_to_have_text("n0")
     page.keyboard.type("saa")
     expect(page.locator("#desk")).to_contain_text("3 saved")
-    assert len({decision["node"] for decision in decisions()}) == 3
+    assert len({decision.node for decision in decisions()}) == 3
     page.get_by_role("button", name="Refit").click()
     expect(page.locator("#status")).to_contain_text("labels changed")
     assert pd.read_csv("run/labels.csv")["label"][0] == "Astronomy"

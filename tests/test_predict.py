@@ -1,4 +1,4 @@
-"""Labelling new nodes from a saved run. All LLMs here are simulated."""
+"""Run new nodes from a saved run. All LLMs here are simulated."""
 
 import shutil
 from functools import partial
@@ -10,7 +10,8 @@ from samples import CLASSES, QUICK, WordEncoder, WordLLM, tables
 from scipy import sparse
 
 import graphlabel as gl
-from graphlabel.api.methods import METHODS
+from graphlabel.methods.baselines.incontext.prompting import Prompted
+from graphlabel.methods.registry import METHODS
 
 NODES, EDGES = tables(400, noise=0.4)
 OLD, NEW = NODES[:320], NODES[320:][["id", "text"]]
@@ -122,7 +123,7 @@ def test_what_cannot_be_predicted_is_refused(label, predict):
         shutil.rmtree("moved", ignore_errors=True)
         with pytest.raises(gl.InputError, match=cause):
             call()
-    assert all(METHODS[name].apply or METHODS[name].in_context for name in METHODS)
+    assert all(x.model_type or isinstance(x, Prompted) for x in METHODS.values())
 
 
 def test_an_answer_about_a_new_node_stands(label, predict):

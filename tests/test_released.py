@@ -1,6 +1,7 @@
 """Runs and caches that earlier releases wrote. The LLM behind them was simulated."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -44,6 +45,28 @@ def test_a_saved_model_predicts_what_its_release_did():
         assert frame["label"].tolist() == new["predicted"].tolist()
         assert frame["confidence"].tolist() == pytest.approx(new["confidence"].tolist(), abs=2e-4)
         result.save("again")
+
+
+@pytest.mark.parametrize("method", ["askgnn", "gcn", "openima", "propagation"])
+def test_every_kind_of_model_keeps_its_predictions_and_corrections(label, method):
+    """Each run is on features. Cooking was renamed Food, and n20 corrected, with no refit."""
+    shutil.copytree(RELEASED / "0.2.0/methods" / method, "run")
+    expected, stored = pd.read_csv("run/predicted.csv"), gl.load("run").graph
+    new = (
+        pd.DataFrame({"id": expected["id"]}),
+        pd.DataFrame({"source": expected["id"], "target": "n1"}),
+    )
+    graph = gl.Graph.from_pandas(*new, features=stored.features[:6], saved_ids=stored.ids)
+    for folder in ("run", "again"):
+        frame = gl.load(folder).save("again").predict(graph).to_frame()
+        assert frame["label"].tolist() == expected["label"].tolist()
+        assert frame["confidence"].tolist() == pytest.approx(list(expected["confidence"]), abs=2e-3)
+    assert gl.load("run").refit().to_frame().loc[20, ["label", "source"]].tolist() == [
+        "Food",
+        "given",
+    ]
+    other = label(replace(stored, features=stored.features + 1), encoder=None).save("run")
+    assert other.to_frame()["source"][20] == "inferred"
 
 
 def test_a_cache_still_serves_its_answers_and_vectors(label):

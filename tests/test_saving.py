@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import re
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +24,9 @@ def test_a_saved_run_loads_whole(result):
     result.save("run")
     loaded = gl.load(Path("run").rename("moved"))
     assert loaded.to_frame().equals(result.to_frame())
-    assert (loaded.usage, loaded.settings) == (result.usage, result.settings)
-    assert all(np.array_equal(loaded.model[name], result.model[name]) for name in result.model)
+    assert (loaded.usage, loaded.record) == (result.usage, result.record)
+    for part in ("model", "evidence", "encoding"):
+        np.testing.assert_equal(asdict(getattr(loaded, part)), asdict(getattr(result, part)))
 
 
 def test_the_files_hold_what_is_documented(result):
@@ -61,7 +65,7 @@ def test_a_file_of_the_users_is_never_overwritten(result):
     assert Path("labels.csv").read_text() == "mine"
 
 
-@pytest.mark.parametrize(("step", "nodes"), [("numpy.savez", 90), ("pathlib.Path.replace", 30)])
+@pytest.mark.parametrize(("step", "nodes"), [("numpy.savez", 90), ("pathlib.Path.rmdir", 30)])
 def test_a_save_cut_short_leaves_one_whole_run(result, label, monkeypatch, step, nodes):
     def fail(*_, **__):
         raise OSError("No space left on device")
@@ -75,11 +79,76 @@ def test_a_save_cut_short_leaves_one_whole_run(result, label, monkeypatch, step,
     assert len(gl.load("run").ids) == len(pd.read_csv("run/labels.csv")) == nodes
 
 
-def test_a_newer_format_is_refused(result):
+@pytest.mark.parametrize("name", ["labels.csv", "classes.csv", "corrections.json"])
+@pytest.mark.parametrize("midway", [False, True])
+def test_a_file_that_another_program_has_locked_gets_one_line(
+    result, cli, monkeypatch, name, midway
+):
+    """Windows refuses to rename a file, or to rename onto it, while Excel has it open."""
+    rename = os.replace
+
+    def locked(source, target):
+        if Path(target) == Path("run", name) and not (midway and source == target):
+            raise PermissionError(13, "The file is being used by another process", str(target))
+        rename(source, target)
+
+    result.refit({"n5": "Cooking"}).save("run")
+    Path("more.csv").write_text("id,label\nn6,Cooking")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", locked)
+        for _ in range(2):
+            ran = cli("refit", "run", "--labels", "more.csv")
+            assert ran.status == 1
+            assert re.search(f"^Error: .*{name}.*close any program.*\n$", ran.err, re.MULTILINE)
+        assert midway or gl.load("run").to_frame()["label"][5] == "Cooking"
+    assert cli("refit", "run", "--labels", "more.csv").status == 0
+    assert pd.read_csv("run/labels.csv")["label"][6] == "Cooking"
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640])
+def test_private_files_stay_private_and_new_ones_are_as_private(result, cli, mode):
+    result.save("run")
+    Path("run/labels.csv").write_text("id,label\nn6,Cooking")
+    for file in Path("run").iterdir():
+        file.chmod(mode)
+    assert cli("refit", "run", "--labels", "run/labels.csv").status == 0
+    result.save("run")
+    modes = {file.name: file.stat().st_mode & 0o777 for file in Path("run").glob("[!.]*")}
+    assert (len(modes), set(modes.values())) == (8, {mode})
+
+
+@pytest.mark.parametrize("name", ["run.json", "corrections.json", "model.npz", "graph.npz"])
+def test_a_newer_format_is_refused(result, name):
+    result.refit({"n5": "Cooking"}).save("run")
+    file = Path("run", name)
+    if file.suffix == ".json":
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 3}))
+    else:
+        np.savez(file, **dict(np.load(file)) | {"format_version": 3})
+    with pytest.raises(gl.InputError, match="newer graphlabel"):
+        gl.load("run")
+
+
+@pytest.mark.parametrize("name", ["model.npz", "graph.npz"])
+def test_any_missing_or_wrong_array_gets_one_line(result, name):
+    result.save("run")
+    arrays = dict(np.load(file := Path("run", name)))
+    for key, array in arrays.items():
+        rest = {other: x for other, x in arrays.items() if other != key}
+        for damaged in (rest, rest | {key: np.append(array, 1)}):
+            np.savez(file, **damaged)
+            with pytest.raises(gl.InputError, match=f"{name} cannot be read"):
+                gl.load("run")
+
+
+@pytest.mark.parametrize("wrong", [float("nan"), [1], "gone"])
+@pytest.mark.parametrize("key", ["method", "seed", "min_confidence", "columns", "auto"])
+def test_a_wrong_value_in_the_record_gets_one_line(result, key, wrong):
     result.save("run")
     record = json.loads(Path("run/run.json").read_text())
-    Path("run/run.json").write_text(json.dumps(record | {"format_version": 3}))
-    with pytest.raises(gl.InputError, match="newer graphlabel"):
+    record["settings"][key] = wrong
+    Path("run/run.json").write_text(json.dumps(record))
+    with pytest.raises(gl.InputError, match="cannot be read"):
         gl.load("run")
 
 

@@ -77,7 +77,7 @@ def test_words_and_letters_carry_what_the_encoder_cannot_read(label):
         rows = nodes.assign(text=texts, label=nodes["label"].map(CODES))
         result = label(partly_labelled(rows, None, rows[:90]), encoder=Deaf())
         assert accuracy(result, rows) > 0.95
-        assert result.settings["auto"]["view_weights"][view] > 0.1
+        assert result.record.diagnostics.view_weights[view] > 0.1
 
 
 def test_the_direction_of_links_is_evidence_and_survives_saving(label):
@@ -92,7 +92,7 @@ def test_the_direction_of_links_is_evidence_and_survives_saving(label):
     result = label(partly_labelled(nodes, edges, nodes[:150])).save("run")
     assert accuracy(label(partly_labelled(nodes, both_ways, nodes[:150])), nodes) < 0.85
     assert accuracy(result, nodes) > 0.97
-    assert {"links in", "links out"} < result.settings["auto"]["link_worth"].keys()
+    assert {"links in", "links out"} < result.record.diagnostics.link_worth.keys()
     pairs = [pair for i in range(1, 18, 3) for pair in (("from", f"n{i}"), (f"n{i}", "to"))]
     new = gl.Graph.from_pandas(
         pd.DataFrame({"id": ["from", "to"], "text": "page n"}),
@@ -128,7 +128,7 @@ def test_a_poor_column_does_no_harm_beside_a_good_one(label, labels):
         for columns in (["product"], ["product", "shop"])
     )
     assert accuracy(both, nodes) > accuracy(good, nodes) - 0.015
-    worth = both.settings["auto"]["link_worth"]
+    worth = both.record.diagnostics.link_worth
     assert worth["shared product"] > 4 * worth["shared shop"]
 
 
@@ -162,11 +162,12 @@ def test_the_only_labelled_class_among_many_does_not_swell(label, seed):
 @given(st.lists(st.text("abc É", max_size=30), min_size=1, max_size=12))
 @pytest.mark.parametrize("kind", ["words", "letters"])
 def test_term_weights_equal_scikit_learns(kind, texts):
-    texts, model = [*texts, "abc", "abc"], {}
+    texts, vocabulary = [*texts, "abc", "abc"], None
     options = {"analyzer": "char_wb", "ngram_range": (3, 4)} if kind == "letters" else {}
     reference = TfidfVectorizer(sublinear_tf=True, min_df=2, **options).fit(texts)
     for some in (texts, texts[1:3]):  # The second call reuses what the first fitted.
-        ours, theirs = term_weights(some, kind, 10_000, model), reference.transform(some)
+        ours, vocabulary = term_weights(some, kind, 10_000, vocabulary)
+        theirs = reference.transform(some)
         assert np.allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
 
 

@@ -10,15 +10,14 @@ if TYPE_CHECKING:
     from graphlabel.api.evaluation import evaluate
     from graphlabel.api.labelling import label
     from graphlabel.api.linking import links
-    from graphlabel.api.llms import load_llm
-    from graphlabel.api.output import Output
-    from graphlabel.api.rehearsal import Estimate
-    from graphlabel.api.result import Result
+    from graphlabel.api.result import Result, load
     from graphlabel.api.retriever import Retriever
-    from graphlabel.api.saving import load
     from graphlabel.evaluation.metrics import Evaluation
     from graphlabel.graph.core import Graph
     from graphlabel.io.graphs import read_graph
+    from graphlabel.run.output import Output
+    from graphlabel.runtime.dry_run import Estimate
+    from graphlabel.runtime.llms import load_llm
 
 __all__ = [
     "Estimate",
@@ -41,18 +40,18 @@ __all__ = [
 
 # Each name is imported on first use, so that `graphlabel --help` loads no numerical library.
 _HOMES = {
-    "Estimate": "api.rehearsal",
+    "Estimate": "runtime.dry_run",
     "Evaluation": "evaluation.metrics",
     "Graph": "graph.core",
-    "Output": "api.output",
+    "Output": "run.output",
     "Result": "api.result",
     "Retriever": "api.retriever",
     "complete": "api.completing",
     "evaluate": "api.evaluation",
     "label": "api.labelling",
     "links": "api.linking",
-    "load": "api.saving",
-    "load_llm": "api.llms",
+    "load": "api.result",
+    "load_llm": "runtime.llms",
     "read_graph": "io.graphs",
 }
 

@@ -1,6 +1,5 @@
 """The array types that pass between layers, and the usual ways of scaling their rows."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from scipy import sparse
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]
 
 
 def unit(rows: Floats) -> Floats:
@@ -35,15 +35,6 @@ def nonzeros(rows: Floats | sparse.csr_array, axis: int) -> Ints:
         if isinstance(rows, sparse.csr_array)
         else np.count_nonzero(rows, axis)
     )
-
-
-def packed(value: Any) -> NDArray[np.uint8]:
-    """Strings, in lists or mappings, as an array that needs no pickle."""
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
-
-
-def unpacked(array: NDArray[Any]) -> Any:
-    return json.loads(array.tobytes())
 
 
 def shares(rows: Floats) -> Floats:

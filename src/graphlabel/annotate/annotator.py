@@ -3,7 +3,6 @@
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -18,6 +17,7 @@ from graphlabel.classes import UNKNOWN, Class
 from graphlabel.llm.protocols import Question, Reply, SoftReader
 from graphlabel.llm.quoting import excerpt
 from graphlabel.progress import Progress
+from graphlabel.run.evidence import Answers
 
 _SAMPLED_TEXTS = 20
 _DESCRIPTION_WORDS, _DESCRIPTION_TOKENS = 25, 70
@@ -27,31 +27,6 @@ _LONGEST_REPLY = 4000
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Answers:
-    """The usable answers, in the order asked."""
-
-    nodes: Ints
-    scores: Floats
-    """Answers x choices: log-probabilities. Without them, 0 for the choice named, else -inf."""
-    stated: Floats
-    """The confidence that the LLM stated for each, or NaN."""
-
-    @classmethod
-    def none(cls, choices: int) -> "Answers":
-        return cls(np.zeros(0, np.int64), np.zeros((0, choices)), np.zeros(0))
-
-    def __getitem__(self, kept: Bools) -> "Answers":
-        return Answers(self.nodes[kept], self.scores[kept], self.stated[kept])
-
-    def by_node(self, count: int) -> Ints:
-        """For each of `count` nodes, the choice that its answer names, or -1."""
-        choices = np.full(count, UNKNOWN)
-        if len(self.nodes):
-            choices[self.nodes] = self.scores.argmax(1)
-        return choices
-
-
 class Annotator(Asker):
     def __init__(
         self,
@@ -59,13 +34,15 @@ class Annotator(Asker):
         scorer: Dispatcher | None,
         progress: Progress,
         inputs: PromptInputs,
+        shareable: Bools,
         allowed: Bools,
         soft: bool,
     ) -> None:
-        """Only `allowed` nodes are asked about. With `soft`, a back end that takes soft tokens is
-        asked by those, and so even about nodes without text."""
+        """Only the texts of `shareable` nodes may reach the LLM, and of those, only the `allowed`
+        ones are asked about. With `soft`, a back end that takes soft tokens is asked by those, and
+        so even about nodes without text."""
         super().__init__(dispatcher, scorer, progress)
-        self.inputs, self.texts = inputs, inputs.texts
+        self.inputs, self.texts, self.shareable = inputs, inputs.texts, shareable
         backend, known = dispatcher.backend, self.traits.nodes
         self.soft = backend if soft and isinstance(backend, SoftReader) else None
         self._subjects: dict[str, int] = {}
@@ -73,7 +50,9 @@ class Annotator(Asker):
         can_answer = (
             map(bool, inputs.texts) if known is None else map(known.__contains__, inputs.ids)
         )
-        self.answerable: Bools = allowed & (np.fromiter(can_answer, bool) | bool(self.soft))
+        self.answerable: Bools = (
+            shareable & allowed & (np.fromiter(can_answer, bool) | bool(self.soft))
+        )
         """Whether each node may be asked about, or could have been."""
         self._open = self.answerable & bool(inputs.classes)
         self.answers = Answers.none(len(inputs.choices))
@@ -176,11 +155,11 @@ class Annotator(Asker):
         return read_descriptions(replies[0].text or "", wanted)
 
     def name(self, groups: Sequence[tuple[Ints, Sequence[str]]]) -> list[Class | None]:
-        """A name for each group of typical nodes and keywords, as far as the budget goes."""
+        """Ask for a name for each group of typical nodes and keywords, while the budget lasts."""
         prompts = [
             naming_prompt(
                 [self.texts[node] for node in nodes],
-                keywords,
+                keywords if self.shareable.all() else [],  # They come from all of a group's texts.
                 self.inputs.instructions,
                 most_chars=self.traits.text_chars,
             )

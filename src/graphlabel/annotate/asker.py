@@ -9,7 +9,7 @@ from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.errors import InputError, RunError
 from graphlabel.llm.protocols import Question, Reply, Tunable, TuningJob
 from graphlabel.progress import Progress
-from graphlabel.result import Usage
+from graphlabel.run.record import Usage
 
 Meaning = TypeVar("Meaning")
 

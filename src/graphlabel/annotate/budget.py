@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from graphlabel.llm.protocols import Reply
-from graphlabel.result import Usage
+from graphlabel.run.record import Usage
 
 
 @dataclass

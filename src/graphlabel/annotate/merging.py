@@ -1,10 +1,10 @@
-"""The probabilities of a node that the LLM was asked about."""
+"""How the LLM's answer about a node is merged with what a model believes of that node."""
 
 import numpy as np
 from scipy.special import expit, logit
 
-from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Bools, Floats, shares
+from graphlabel.run.evidence import Answers
 
 USUAL_ACCURACY = 0.87
 """Of an LLM that does not say how sure it is, and that nothing has measured."""
@@ -26,19 +26,24 @@ def sureness(answers: Answers) -> Floats:
     return np.asarray(np.fmin(answers.stated, np.where(top < 0.9, top, np.nan)))
 
 
-def standing(beliefs: Floats, named: Bools, sure: Floats, accuracy: float) -> Floats:
-    """Each answer is its node's likeliest class, with the estimated chance that it is right.
+def chance_right(beliefs: Floats, named: Bools, sure: Floats, accuracy: float) -> Floats:
+    """Estimate the chance that each answer is right.
 
     `beliefs` is what the model would think without that answer, and `named` marks the class that
-    it names, or for "none of these", every new class. `accuracy` is that of the LLM as a whole.
+    it names, or for "none of these", every new class. `sure` is the LLM's confidence in it, or
+    NaN, and `accuracy` is that of the LLM as a whole.
     """
-    beliefs = beliefs + 1e-9
-    support = (beliefs * named).sum(1)
+    support = ((beliefs + 1e-9) * named).sum(1)
     odds = logit(accuracy) + _PER_BELIEF * logit(support.clip(0.01, 0.99))
     odds += _PER_STATED * np.nan_to_num(logit(sure.clip(0.05, 0.97)) - logit(_USUAL_STATED))
-    inside, outside = shares(beliefs * named), shares(beliefs * ~named)
+    return np.asarray(np.minimum(expit(odds), _SUREST))
+
+
+def standing(beliefs: Floats, named: Bools, right: Floats) -> Floats:
+    """Let each answer stand: its class gets the chance `right`, or enough to be the likeliest."""
+    inside, outside = shares((beliefs + 1e-9) * named), shares((beliefs + 1e-9) * ~named)
     least = 1.02 * outside.max(1) / (inside.max(1) + outside.max(1))
-    right = np.maximum(np.minimum(expit(odds), _SUREST), least).clip(max=1)[:, None]
+    right = np.maximum(right, least).clip(max=1)[:, None]
     return shares(right * inside + (1 - right) * outside)
 
 

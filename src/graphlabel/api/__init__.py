@@ -1,1 +1,1 @@
-"""The calls that users make."""
+"""The public calls. They check their arguments, and leave the work to the layers below."""

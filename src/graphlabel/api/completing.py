@@ -1,55 +1,82 @@
 """complete(): write the rest of some nodes' texts."""
 
-from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Literal, Unpack, overload
 
-import pandas as pd
-
-from graphlabel.api import checks
-from graphlabel.api.methods import TEXT_METHODS
-from graphlabel.api.output import TEXTS, Output
-from graphlabel.api.session import Options, Session
-from graphlabel.errors import InputError
-from graphlabel.gnn.propagate import Links
+from graphlabel.api.keywords import CompleteKeywords, NodeIds
 from graphlabel.graph.core import Graph
+from graphlabel.io.files import PathLike
 from graphlabel.io.lists import read_nodes
-from graphlabel.methods.incontext.texts import cut, text_episode
+from graphlabel.methods.registry import TEXT_METHODS, find_method
+from graphlabel.methods.settings import SettingValues
+from graphlabel.progress import Progress, silent
+from graphlabel.run.output import Output
+from graphlabel.runtime import checks
+from graphlabel.runtime.completing import complete_texts, with_openings
+from graphlabel.runtime.dry_run import Estimate, estimate
+from graphlabel.runtime.encoders import EncoderSpec
+from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
+from graphlabel.runtime.session import Session
+from graphlabel.validation import check_number
 
 
+@overload
 def complete(
-    graph: Graph, ids: Any, *, opening: float = 1.0, method: str = "askgnn", **shared: Any
-) -> Any:
-    """Write the rest of these nodes' texts, giving an `Output`; with `dry_run`, an `Estimate`.
+    graph: Graph,
+    ids: PathLike | NodeIds,
+    *,
+    dry_run: Literal[False] = False,
+    **_: Unpack[CompleteKeywords],
+) -> Output: ...
+@overload
+def complete(
+    graph: Graph, ids: PathLike | NodeIds, *, dry_run: Literal[True], **_: Unpack[CompleteKeywords]
+) -> Estimate: ...
+@overload
+def complete(
+    graph: Graph, ids: PathLike | NodeIds, *, dry_run: bool, **_: Unpack[CompleteKeywords]
+) -> Output | Estimate: ...
+def complete(
+    graph: Graph,
+    ids: PathLike | NodeIds,
+    *,
+    opening: float = 1.0,
+    method: str = "askgnn",
+    method_settings: SettingValues | None = None,
+    llm: LLMSpec = "local",
+    scorer_llm: LLMSpec = None,
+    base_url: str | None = None,
+    budget: int | None = None,
+    max_cost: float | None = None,
+    instructions: str | None = None,
+    encoder: EncoderSpec = None,
+    seed: int = 0,
+    cache_dir: PathLike | None = None,
+    ray: str | None = None,
+    progress: Progress = silent,
+    dry_run: bool = False,
+) -> Output | Estimate:
+    """Write the rest of some nodes' texts. The keywords not listed here are those of `label`.
 
-    `ids` is a file or a list. Each one's text is its opening, or with `opening` below 1, that
-    share of its words: nothing sees the rest. The other keywords are those of `label`.
+    Args:
+        graph: The nodes and their links. The other nodes' texts serve as examples.
+        ids: The unfinished nodes, as a list or a file. Each one's text is its opening.
+        opening: The share of each one's words to keep. Nothing sees the rest.
+        method: "askgnn", or a baseline.
+
+    Returns:
+        An `Output` with a row for each of those nodes, or with `dry_run`, an `Estimate`.
     """
     checks.check_graph(graph)
-    checks.check_amount("--opening", opening, most=1)
-    options, nodes, texts = (
-        Options(method=method, **shared),
-        read_nodes(ids, graph.ids),
-        [*graph.texts],
-    )
-    for node in nodes:
-        texts[node] = cut(texts[node], opening)[0]
-    graph = replace(graph, texts=texts, features=None)
-    with Session(graph, options, TEXT_METHODS, 2 * len(nodes)) as session:
-        asker = session.open_asker()
-        if not asker or not asker.traits.writes:
-            raise InputError("Completing text needs an LLM that writes: use --llm local or openai.")
-        edges, inputs = Links(graph.adjacency, graph.groups).listed(), session.inputs(())
-        episode = text_episode(edges, session.encode, inputs, nodes, options.seed, options.progress)
-        solution = session.method.run(episode, asker, session.method.settings)
-    if session.rehearsal:
-        return session.rehearsal.estimate(session.budget, session.seconds(), graph, graph)
-
-    shown = (solution.contexts.get(node, []) for node in nodes)
-    columns = {
-        "id": [graph.ids[node] for node in nodes],
-        "opening": [texts[node] for node in nodes],
-        "completion": [episode.said.get(node) for node in nodes],
-        "examples": ["; ".join(graph.ids[item] for item, _ in row) or None for row in shown],
-    }
-    frame, settings = pd.DataFrame(columns, dtype="str"), session.settings(solution.learned)
-    return Output(TEXTS, frame, session.usage, settings, session.seconds())
+    check_number("--opening", opening, most=1)
+    nodes = read_nodes(ids, graph.ids)
+    graph = with_openings(graph, nodes, opening)
+    asking = LLMOptions(llm, scorer_llm, base_url, budget, max_cost, instructions)
+    options = RunOptions(encoder, seed, cache_dir, ray, progress)
+    chosen = find_method(TEXT_METHODS, method, method_settings)
+    resources = open_resources(graph, chosen, asking, options, 2 * len(nodes))
+    if dry_run:
+        return estimate(partial(complete_texts, graph, nodes), resources, graph)
+    with Session(resources) as session:
+        return complete_texts(graph, nodes, session)

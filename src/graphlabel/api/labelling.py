@@ -1,30 +1,44 @@
-"""label(): a graph to vectors, vectors and an annotator to a method, its outcome to a Result."""
+"""label(): the main call."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from typing import Literal, Unpack, overload
 
 import numpy as np
 
-from graphlabel.annotate.annotator import Annotator, Answers
-from graphlabel.api import checks
-from graphlabel.api.methods import METHODS
-from graphlabel.api.rehearsal import sampled
+from graphlabel.api.keywords import LabelKeywords, NodeIds
 from graphlabel.api.result import Result
-from graphlabel.api.session import Options, Session
-from graphlabel.classes import UNKNOWN, class_indices
-from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import require_nodes
-from graphlabel.graph.order import MOST_NODES, canonical_order
-from graphlabel.graph.parts import subgraph
 from graphlabel.io.classes import ClassSpec
-from graphlabel.methods.task import Outcome, Task
-from graphlabel.result import OFF_THE_LIST
+from graphlabel.io.files import PathLike
+from graphlabel.methods.registry import METHODS, find_method
+from graphlabel.methods.settings import SettingValues
+from graphlabel.progress import Progress, silent
+from graphlabel.runtime import checks
+from graphlabel.runtime.dry_run import Estimate
+from graphlabel.runtime.encoders import EncoderSpec
+from graphlabel.runtime.labelling import Request, check_agreement, estimate_labelling, label_nodes
+from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
+from graphlabel.runtime.session import Session
+from graphlabel.validation import check_number
 
-_QUESTIONS_PER_CLASS = 20
 
-
+@overload
+def label(
+    graph: Graph,
+    classes: ClassSpec = None,
+    *,
+    dry_run: Literal[False] = False,
+    **_: Unpack[LabelKeywords],
+) -> Result: ...
+@overload
+def label(
+    graph: Graph, classes: ClassSpec = None, *, dry_run: Literal[True], **_: Unpack[LabelKeywords]
+) -> Estimate: ...
+@overload
+def label(
+    graph: Graph, classes: ClassSpec = None, *, dry_run: bool, **_: Unpack[LabelKeywords]
+) -> Result | Estimate: ...
 def label(
     graph: Graph,
     classes: ClassSpec = None,
@@ -33,111 +47,72 @@ def label(
     num_classes: int | None = None,
     min_confidence: float = 0.0,
     agreement: float | None = None,
-    ask_about: Iterable[Any] | None = None,
+    ask_about: NodeIds | None = None,
     method: str = "auto",
-    **shared: Any,
-) -> Any:
-    """Label every node of the graph, giving a `Result`; with `dry_run`, an `Estimate`.
+    method_settings: SettingValues | None = None,
+    llm: LLMSpec = "local",
+    scorer_llm: LLMSpec = None,
+    base_url: str | None = None,
+    budget: int | None = None,
+    max_cost: float | None = None,
+    instructions: str | None = None,
+    encoder: EncoderSpec = None,
+    seed: int = 0,
+    cache_dir: PathLike | None = None,
+    ray: str | None = None,
+    progress: Progress = silent,
+    dry_run: bool = False,
+) -> Result | Estimate:
+    """Label every node of a graph.
 
-    `classes` is a list of names, a mapping of names to descriptions, or a file; the classes of the
-    graph's labels are added. `ask_about` limits the questions to those ids. With `agreement`,
-    asking goes on, within the caps, until the labels agree with the LLM on that share of the nodes.
+    Args:
+        graph: The nodes, their links and any known labels.
+        classes: A list of names, a mapping from names to descriptions, or a file. The classes of
+            the graph's labels are added to these.
+        discover: Whether to look for classes that are not listed.
+        num_classes: The number of classes in all, listed and new. It implies `discover`.
+        min_confidence: Labels with a lower confidence are left blank.
+        agreement: Ask, within the caps, until the labels agree with the LLM on this share of the
+            nodes.
+        ask_about: The ids of the only nodes whose texts may reach the LLM. `askgnn` and its
+            baselines still show other nodes as examples.
+        method: "auto", "lano", "askgnn", or a baseline.
+        method_settings: New values for some of the method's constants, by name.
+        llm: A spec such as "openai:MODEL", what `load_llm` gives, your own object with
+            `score(prompts, labels)` or `generate(prompts)`, or None.
+        scorer_llm: A local model that gives `askgnn` its feedback.
+        base_url: The server of an "openai:MODEL" spec.
+        budget: The most questions to ask. With neither cap, it is 20 a class, up to 400.
+        max_cost: The most US dollars to spend.
+        instructions: Your guidelines, which are put in every prompt.
+        encoder: The name or folder of a sentence-transformers model, "fast", or your own object
+            with `encode(texts)`.
+        seed: The seed of every random choice.
+        cache_dir: Where answers and vectors are cached; by default in your user's cache folder.
+        ray: The address of a Ray cluster, for encoding and for a local LLM.
+        progress: A function that is called with a stage's name, its work done and its total.
+        dry_run: Whether only to estimate the questions, cost and time, and send nothing.
 
-    The other keywords are the command-line options of the same name: `llm`, `scorer_llm`,
-    `base_url`, `budget`, `max_cost`, `instructions`, `encoder`, `seed`, `cache_dir`, `ray` and
-    `dry_run`.
-    `llm` is a spec, what `load_llm` returns, or your own object with `score(prompts, labels)` or
-    `generate(prompts)`. `encoder` is a sentence-transformers model's name, or your own object with
-    `encode(texts)`. `method_settings` overrides the method's constants, and `progress` is called
-    as work ends.
+    Returns:
+        A `Result`, or with `dry_run`, an `Estimate`.
     """
     checks.check_graph(graph)
-    checks.check_amount("--min-confidence", min_confidence, most=1)
-    options, whole = Options(method=method, **shared), graph
-    discover = bool(discover) or num_classes is not None
+    check_number("--min-confidence", min_confidence, most=1)
+    discover, shareable = (
+        bool(discover) or num_classes is not None,
+        np.full(len(graph), ask_about is None),
+    )
     listed = checks.run_classes(graph, classes, discover, num_classes)
-    given = class_indices(listed, graph.labels)
-    allowed = np.ones(len(graph), bool)
     if ask_about is not None:
-        allowed &= np.isin(np.arange(len(graph)), require_nodes(graph.ids, ask_about, "ask_about"))
-    # Random choices go by a node's place, so the places must not depend on the file.
-    order = canonical_order(graph) if len(graph) <= MOST_NODES else None
-    if options.dry_run:
-        order = sampled(np.arange(len(graph)) if order is None else order, given)
-    if order is not None:
-        graph, given, allowed = subgraph(graph, order), given[order], allowed[order]
-
-    questions = _QUESTIONS_PER_CLASS * (num_classes or len(listed) + 2 * discover)
-    session = Session(graph, options, METHODS, questions)
-    chosen = session.method
-    if not chosen.measures_llm:
-        allowed &= given == UNKNOWN
+        shareable[require_nodes(graph.ids, ask_about, "ask_about")] = True
+    request = Request(graph, listed, shareable, discover, num_classes, min_confidence, agreement)
+    asking = LLMOptions(llm, scorer_llm, base_url, budget, max_cost, instructions)
+    options = RunOptions(encoder, seed, cache_dir, ray, progress)
+    chosen = find_method(METHODS, method, method_settings)
+    resources = open_resources(graph, chosen, asking, options, request.default_questions)
     if agreement is not None:
-        checks.check_agreement(agreement, chosen, discover, session.inputs(listed).traits)
-        session.lift_free_default_cap()
-    if discover and not chosen.discovers:
-        raise InputError(f"--method {method} finds no new classes: use auto to discover them.")
-    if chosen.needs_labels and not any(graph.labels):
-        raise InputError(f"--method {method} learns from labels: give some, or use auto.")
-    discover = discover and num_classes != len(listed)
-    with session:
-        soft = chosen.soft(chosen.settings, len(set(given.tolist()) - {UNKNOWN}), len(listed))
-        annotator = session.open_asker(Annotator, session.inputs(listed, discover), allowed, soft)
-        checks.check_evidence(graph, listed, can_ask=bool(annotator and not annotator.spent))
-        features, names = session.features(), None
-        if session.encoder:
-            texts = [item.text for item in listed]
-            names = session.encode(texts) if texts else np.zeros((0, features.shape[1]), np.float32)
-        task = Task.on(
-            graph,
-            features=features,
-            names=names,
-            classes=listed,
-            given=given,
-            seed=options.seed,
-            discover=discover,
-            total_classes=num_classes,
-            progress=options.progress,
-            encode=session.encode if session.encoder else None,
-            words=session.words,
-            # A dry run's answers are made up, so it reckons with the whole budget instead.
-            agreement=None if session.rehearsal else agreement,
-        )
-        outcome = chosen.run(task, annotator, chosen.settings)
-    if session.rehearsal:
-        return session.rehearsal.estimate(session.budget, session.seconds(), graph, whole)
-    settings = session.settings(
-        outcome.learned,
-        discover=discover,
-        num_classes=num_classes and int(num_classes),
-        min_confidence=float(min_confidence),
-        agreement=agreement and float(agreement),
-    )
-    answers = annotator.answers if annotator else Answers.none(len(listed) + discover)
-    result = Result(
-        **fitted(task, outcome, outcome.answers or answers),
-        ids=graph.ids,
-        graph=replace(graph, features=features, loose=None),
-        usage=session.usage,
-        settings=settings,
-        seconds=session.seconds(),
-        encoder=session.encoder,
-    )
-    return result if order is None else result.taken(np.argsort(order))
-
-
-def fitted(task: Task, outcome: Outcome, answers: Answers) -> dict[str, Any]:
-    """The fields of a result that a fit decides."""
-    choices, probabilities = answers.by_node(len(task.given)), outcome.probabilities
-    choices[choices >= len(task.classes)] = OFF_THE_LIST
-    probabilities[task.labelled] = np.eye(probabilities.shape[1])[task.given[task.labelled]]
-    return {
-        "classes": (*(outcome.described or task.classes), *outcome.new_classes),
-        "probabilities": probabilities,
-        "given": task.given,
-        "answers": choices,
-        "evidence": replace(
-            outcome.evidence, asked=answers.nodes, said=answers.scores, stated=answers.stated
-        ),
-        "model": task.model | ({} if task.names is None else {"names": task.names}) | outcome.model,
-    }
+        check_agreement(request, resources, capped=budget is not None)
+    if dry_run:
+        return estimate_labelling(request, resources)
+    with Session(resources) as session:
+        return Result.of(label_nodes(request, session), resources.encoder)

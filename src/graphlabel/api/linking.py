@@ -1,87 +1,94 @@
 """links(): score given pairs of nodes, or propose the likeliest missing links."""
 
 from functools import partial
-from typing import Any
+from typing import Literal, Unpack, overload
 
-import numpy as np
-import pandas as pd
-
-from graphlabel.api import checks
-from graphlabel.api.methods import LINK_METHODS
-from graphlabel.api.output import LINKS, Output
-from graphlabel.api.session import Options, Session
-from graphlabel.arrays import centred
-from graphlabel.encode.features import reduce_features
+from graphlabel.api.keywords import LinkKeywords
 from graphlabel.errors import InputError
-from graphlabel.gnn.pairs import candidates
-from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
-from graphlabel.io.lists import read_pairs
-from graphlabel.methods.auto.links import auto_links
-from graphlabel.methods.incontext.links import pair_episode
-from graphlabel.methods.incontext.prompt import LINK_CHOICES
-from graphlabel.methods.settings import Checked
+from graphlabel.io.files import PathLike
+from graphlabel.io.lists import PairSpec, read_pairs
+from graphlabel.methods.registry import LINK_METHODS, find_method
+from graphlabel.methods.settings import SettingValues
+from graphlabel.progress import Progress, silent
+from graphlabel.run.output import Output
+from graphlabel.runtime import checks
+from graphlabel.runtime.dry_run import Estimate, estimate
+from graphlabel.runtime.encoders import EncoderSpec
+from graphlabel.runtime.linking import score_links
+from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
+from graphlabel.runtime.session import Session
+from graphlabel.validation import check_number
 
 _DEFAULT_TOP = 100
 _DEFAULT_QUESTIONS = 100
 
 
+@overload
 def links(
-    graph: Graph, pairs: Any = None, *, top: int | None = None, method: str = "auto", **shared: Any
-) -> Any:
-    """Score pairs of nodes as links, giving an `Output`; with `dry_run`, an `Estimate`.
+    graph: Graph,
+    pairs: PairSpec | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **_: Unpack[LinkKeywords],
+) -> Output: ...
+@overload
+def links(
+    graph: Graph,
+    pairs: PairSpec | None = None,
+    *,
+    dry_run: Literal[True],
+    **_: Unpack[LinkKeywords],
+) -> Estimate: ...
+@overload
+def links(
+    graph: Graph, pairs: PairSpec | None = None, *, dry_run: bool, **_: Unpack[LinkKeywords]
+) -> Output | Estimate: ...
+def links(
+    graph: Graph,
+    pairs: PairSpec | None = None,
+    *,
+    top: int | None = None,
+    method: str = "auto",
+    method_settings: SettingValues | None = None,
+    llm: LLMSpec = "local",
+    scorer_llm: LLMSpec = None,
+    base_url: str | None = None,
+    budget: int | None = None,
+    max_cost: float | None = None,
+    instructions: str | None = None,
+    encoder: EncoderSpec = None,
+    seed: int = 0,
+    cache_dir: PathLike | None = None,
+    ray: str | None = None,
+    progress: Progress = silent,
+    dry_run: bool = False,
+) -> Output | Estimate:
+    """Score pairs of nodes as links. The keywords that are not listed here are those of `label`.
 
-    `pairs` is a file or a DataFrame laid out like the edges, or pairs of ids. Any edge between
-    them is hidden from the method. Without `pairs`, the `top` likeliest missing links are
-    proposed. The other keywords are those of `label`.
+    Args:
+        graph: The nodes and their known links.
+        pairs: A file or a DataFrame laid out like the edges, or pairs of ids. Any edge between a
+            pair is hidden from the method.
+        top: Without `pairs`, how many of the likeliest missing links to propose; 100 by default.
+        method: "auto", "askgnn", or a baseline.
+
+    Returns:
+        An `Output` with a row for each pair, or with `dry_run`, an `Estimate`.
     """
     checks.check_graph(graph)
-    options = Options(method=method, **shared)
     if top is not None:
-        checks.check_count("--top", top, least=1)
+        check_number("--top", top, least=1, whole=True)
         if pairs is not None:
             raise InputError("--top proposes links, and --pairs scores yours: give one of the two.")
     ends = None if pairs is None else read_pairs(pairs, graph.ids)
-    with Session(graph, options, LINK_METHODS, _DEFAULT_QUESTIONS) as session:
-        if session.inputs(()).recorded:
-            raise InputError("Recorded answers are about nodes, not pairs: name another --llm.")
-        vectors = centred(reduce_features(session.features(), options.seed))[0]
-        edges, rivals = Links(graph.adjacency, graph.groups).listed(), None
-        pose = partial(
-            pair_episode,
-            edges,
-            vectors,
-            session.inputs(LINK_CHOICES),
-            options.seed,
-            options.progress,
-        )
-        if ends is None:
-            smooth = Links(edges).smooth(vectors, 0.5, 3)
-            rivals = candidates(edges, smooth, np.random.default_rng(options.seed))
-            grouped = graph.groups[rivals[:, 0]].multiply(graph.groups[rivals[:, 1]]).sum(1) > 0
-            rivals = rivals[~grouped]
-            chances = auto_links(pose(rivals, rivals), None, Checked()).beliefs[: len(rivals), 1]
-            ends = rivals[np.argsort(-chances, kind="stable")[: top or _DEFAULT_TOP]]
-        episode = pose(ends, rivals)
-        solution = session.method.run(episode, session.open_asker(), session.method.settings)
-    if session.rehearsal:
-        return session.rehearsal.estimate(session.budget, session.seconds(), graph, graph)
-
-    ids, scores = pd.array(graph.ids, "str"), solution.beliefs[: len(ends), 1].astype(float)
-    answers = [episode.said.get(item) for item in range(len(ends))]
-    frame = pd.DataFrame(
-        {
-            "source": ids[ends[:, 0]],
-            "target": ids[ends[:, 1]],
-            "score": scores,
-            "linked": scores > 0.5,
-            "llm_answer": pd.array(
-                [None if row is None else LINK_CHOICES[row.argmax()].name for row in answers], "str"
-            ),
-        }
-    )
-    if pairs is None:
-        frame = frame.sort_values("score", ascending=False, kind="stable", ignore_index=True)
-    return Output(
-        LINKS, frame, session.usage, session.settings(solution.learned), session.seconds()
-    )
+    asking = LLMOptions(llm, scorer_llm, base_url, budget, max_cost, instructions)
+    options = RunOptions(encoder, seed, cache_dir, ray, progress)
+    chosen = find_method(LINK_METHODS, method, method_settings)
+    resources = open_resources(graph, chosen, asking, options, _DEFAULT_QUESTIONS)
+    work = partial(score_links, graph, ends, top or _DEFAULT_TOP)
+    if dry_run:
+        return estimate(work, resources, graph)
+    with Session(resources) as session:
+        return work(session)

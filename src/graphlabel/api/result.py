@@ -1,114 +1,198 @@
-"""The one result type, with all that can be done with it."""
+"""The result of labelling, with all that can be done with it."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-import pandas as pd
+import numpy as np
 
-from graphlabel.api.queue import review_queue
+from graphlabel.api.keywords import PredictKeywords
 from graphlabel.classes import class_indices
 from graphlabel.encode.text import Encoder
 from graphlabel.evaluation import audit
-from graphlabel.graph.ids import locate, require_nodes
-from graphlabel.io import exports
+from graphlabel.graph.core import Graph
+from graphlabel.graph.ids import require_nodes
+from graphlabel.io import exports, foreign
 from graphlabel.io.classes import ClassSpec
 from graphlabel.io.files import PathLike
+from graphlabel.io.labels import LabelSpec
+from graphlabel.methods.settings import MethodSettings
+from graphlabel.predict import LeastCertainFirst, Prediction
+from graphlabel.progress import Progress, silent
 from graphlabel.report import page
-from graphlabel.result import Labelling
-from graphlabel.store.corrections import Decision
+from graphlabel.review import editing
+from graphlabel.review.queue import review_queue
+from graphlabel.review.refit import Corrector
+from graphlabel.review.replay import Replay
+from graphlabel.review.saving import load_run, save_run
+from graphlabel.run.data import Run
+from graphlabel.run.record import Audit
+from graphlabel.runtime import checks
+from graphlabel.runtime.dry_run import Estimate
+from graphlabel.runtime.encoders import EncoderSpec
+from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
+from graphlabel.runtime.session import Session
+from graphlabel.validation import check_number
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from torch_geometric.data import Data
+
+_DEFAULT_QUESTIONS = 100
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Labelling):
-    unreviewed: Result | None = None
-    """In a run with corrections: the run as it was without any."""
-    encoder: Any = None
-    """The one that made the vectors. It is not saved."""
-    saved_decisions: list[Decision] | None = None
-    """What its folder held when it was loaded, which may be more than it has learned from."""
-    unsaved_decisions: tuple[Decision, ...] = ()
-    """Those that `refit` has added since."""
+class Result(Run):
+    """Every node's label, with its confidence and evidence. `to_frame` gives them as a table."""
+
+    encoder: Encoder | None = None
+    """The encoder that made the vectors. It is not saved."""
+
+    @classmethod
+    def of(cls, run: Run, encoder: Encoder | None = None) -> Result:
+        """Wrap a run's data."""
+        return cls(encoder, **{item.name: getattr(run, item.name) for item in fields(Run)})
 
     def save(self, folder: PathLike) -> Result:
         """Write the run, replacing an earlier one whole and leaving other files alone.
 
-        Corrections that the folder holds are applied first. Gives the result that was written.
+        The corrections of this result and of the folder are merged and applied first. The result
+        that was written is returned.
         """
-        from graphlabel.api.saving import save
+        return Result.of(save_run(self, Path(folder).expanduser(), self.encoder), self.encoder)
 
-        return save(self, Path(folder).expanduser())
+    @overload
+    def predict(
+        self, graph: Graph, *, dry_run: Literal[False] = False, **_: Unpack[PredictKeywords]
+    ) -> Result: ...
+    @overload
+    def predict(
+        self, graph: Graph, *, dry_run: Literal[True], **_: Unpack[PredictKeywords]
+    ) -> Estimate: ...
+    @overload
+    def predict(
+        self, graph: Graph, *, dry_run: bool, **_: Unpack[PredictKeywords]
+    ) -> Result | Estimate: ...
+    def predict(
+        self,
+        graph: Graph,
+        *,
+        min_confidence: float | None = None,
+        llm: LLMSpec = None,
+        base_url: str | None = None,
+        budget: int | None = None,
+        max_cost: float | None = None,
+        instructions: str | None = None,
+        encoder: EncoderSpec = None,
+        seed: int | None = None,
+        cache_dir: PathLike | None = None,
+        ray: str | None = None,
+        progress: Progress = silent,
+        dry_run: bool = False,
+    ) -> Result | Estimate:
+        """Label new nodes with the model as it is. Their edges may point at this run's nodes.
 
-    def predict(self, graph: Any, **options: Any) -> Any:
-        """Label new nodes with the model as it is, giving a `Result` for those nodes alone.
+        The keywords are those of `label`. By default no LLM is asked, and `min_confidence`,
+        `instructions`, `encoder` and `seed` are the run's. With an LLM, the budget is 100.
 
-        Their edges may point at this run's nodes. The keywords are `min_confidence`, and those of
-        `label` for the LLM, which is `none` by default, the encoder and the cache.
+        Returns:
+            A `Result` for the new nodes alone, or with `dry_run`, an `Estimate`.
         """
-        from graphlabel.api.prediction import predict
-
         self._warn_if_behind()
-        return predict(self, graph, **options)
+        checks.check_graph(graph, predicting=True)
+        record, prediction = self.record, Prediction(self, graph)
+        least = record.min_confidence if min_confidence is None else min_confidence
+        check_number("--min-confidence", least, most=1)
+        instructions = record.instructions if instructions is None else instructions
+        asking = LLMOptions(llm, None, base_url, budget, max_cost, instructions)
+        encoder = prediction.encoder(encoder or self.encoder)
+        options = RunOptions(
+            encoder, record.seed if seed is None else seed, cache_dir, ray, progress
+        )
+        method = LeastCertainFirst(record.method, MethodSettings())
+        resources = open_resources(graph, method, asking, options, _DEFAULT_QUESTIONS)
+        if dry_run:
+            return prediction.estimate(resources)
+        with Session(resources) as session:
+            return Result.of(prediction.run(session, least))
 
     def refit(
-        self, labels: Any = None, *, classes: ClassSpec = None, encoder: Encoder | None = None
+        self,
+        labels: LabelSpec | None = None,
+        *,
+        classes: ClassSpec = None,
+        encoder: Encoder | None = None,
     ) -> Result:
-        """The run after it has learned from corrections. No LLM is asked.
+        """Give the run as it is after learning from corrections. No LLM is asked.
 
-        `labels` is a file, a table or labels by id. `classes` gives new descriptions, as a file or
-        a mapping from names. They need `encoder` only in a loaded run that used your own.
+        Args:
+            labels: Corrected labels, as a file, a DataFrame, or a mapping from ids.
+            classes: New descriptions, as a file or a mapping from names.
+            encoder: Your own encoder, which new descriptions need if a loaded run used it.
         """
-        from graphlabel.api.revision import Reviser, decisions_from, descriptions_from
-
-        more = [] if labels is None else decisions_from(self, labels)
-        if classes is not None:
-            more += descriptions_from(self, classes, [*self._decisions, *more])
-        result = Reviser(self, encoder).revised([*self._decisions, *more])
-        return replace(result, unsaved_decisions=(*self.unsaved_decisions, *more))
+        corrections = self.log.extended(editing.from_files(self, labels, classes))
+        encoder = encoder or self.encoder
+        return Result.of(Corrector(self, encoder).corrected(corrections), encoder)
 
     def review_queue(self, count: int = 50) -> list[str]:
-        """The ids of the nodes most worth checking, the worthiest first."""
-        decided = [x["node"] for x in self._decisions if "node" in x]
-        nodes = locate(self.ids, pd.Series(decided, dtype="str"))
-        return [self.ids[node] for node in review_queue(self, nodes[nodes >= 0], count)]
+        """List the ids of the nodes that are most worth checking, the worthiest first."""
+        check_number("count", count, whole=True)
+        decided = np.array(list(Replay(self).labels), np.int64)
+        return [self.ids[node] for node in review_queue(self, decided, count)]
 
     def audit_sample(self, count: int) -> list[str]:
-        """The ids of random nodes to check, none of them given. A longer list extends a shorter."""
+        """List the ids of random nodes to check, none of them given. A longer list extends this."""
+        check_number("count", count, whole=True)
         return [self.ids[node] for node in audit.order(self)[:count]]
 
-    def audit(self, checked: Mapping[Any, str], precision: float = 0.9) -> audit.Audit:
-        """From the true labels, by id, of the start of `audit_sample`."""
+    def audit(self, checked: Mapping[str, str], precision: float = 0.9) -> Audit:
+        """Estimate the accuracy from a random sample.
+
+        Args:
+            checked: The true labels of the nodes that `audit_sample` gave, by id.
+            precision: The share of right labels for which to find a confidence threshold.
+        """
         nodes = require_nodes(self.ids, checked, "checked").tolist()
         truth = class_indices(self.classes, list(map(str, checked.values()))).tolist()
         return audit.audit(self, dict(zip(nodes, truth, strict=True)), precision)
 
     def export(self, file: PathLike) -> None:
-        """As `.parquet`, as `.graphml` for Gephi, or as `.json` tasks for Label Studio."""
+        """Write a `.parquet` table, a `.graphml` graph for Gephi, or `.json` for Label Studio.
+
+        An earlier export is replaced, but never a file of any other kind, nor an input file.
+        """
         self._warn_if_behind()
         exports.export(self, Path(file).expanduser())
 
-    def to_networkx(self, graph: Any = None) -> Any:
-        """Your networkx graph, or a new one, with the columns of labels.csv on its nodes."""
-        return exports.to_networkx(self, graph)
+    def to_networkx(self, graph: nx.Graph[Any] | None = None) -> nx.Graph[Any]:
+        """Put the columns of labels.csv on the nodes of your networkx graph, or of a new one.
 
-    def to_pyg(self, data: Any = None) -> Any:
-        """Your PyG `Data`, or a new one, with `pred`, `probabilities` and `class_names`."""
-        return exports.to_pyg(self, data)
+        Where your nodes have an attribute of the same name, ours is called `graphlabel_NAME`.
+        """
+        return foreign.to_networkx(self, graph)
+
+    def to_pyg(self, data: Data | None = None) -> Data:
+        """Put `pred`, `probabilities` and `class_names` on your PyG `Data`, or on a new one.
+
+        Where yours has an attribute of the same name, ours is called `graphlabel_NAME`.
+        """
+        return foreign.to_pyg(self, data)
 
     def _repr_html_(self) -> str:
         return page.summary(self)
 
-    @property
-    def _decisions(self) -> list[Decision]:
-        applied: list[Decision] = self.settings.get("corrections", [])
-        return applied if self.saved_decisions is None else self.saved_decisions
-
     def _warn_if_behind(self) -> None:
-        if self._decisions != self.settings.get("corrections", []):
+        if self.pending:
             log.warning("The run has corrections that it has not learned from yet: refit it.")
+
+
+def load(folder: PathLike) -> Result:
+    """Open the run that `Result.save` or `graphlabel label` wrote to a folder."""
+    return Result.of(load_run(Path(folder).expanduser()))

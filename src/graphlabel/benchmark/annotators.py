@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from graphlabel.api.llms import LLMSpec, load_llm
 from graphlabel.benchmark.datasets import Dataset, find_file
 from graphlabel.errors import InputError
 from graphlabel.llm.recorded import RecordedLLM
+from graphlabel.runtime.llms import LLMSpec, load_llm
 
 
 def open_llm(spec: str, folder: Path, data: Dataset, base_url: str | None) -> LLMSpec:

@@ -9,6 +9,7 @@ from typing import Any
 
 from graphlabel.benchmark.datasets import CHANGES, find_sets
 from graphlabel.errors import InputError
+from graphlabel.methods.settings import parse_settings
 
 # Each protocol's default LLM and labels.
 PROTOCOLS = {
@@ -51,7 +52,7 @@ class Case:
 
 def each_value(setting: str) -> list[str]:
     """From NAME=A,B to NAME=A and NAME=B."""
-    name, _, values = setting.partition("=")
+    ((name, values),) = parse_settings([setting]).items()
     return [f"{name}={value}" for value in values.split(",")]
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from graphlabel.arrays import Ints
 from graphlabel.benchmark.ogb import is_ogb, read_ogb
 from graphlabel.classes import Class, class_indices, merge_classes, name_key
-from graphlabel.encode.features import reduce_features
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
+from graphlabel.graph.features import reduce_features
 from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.links import no_links
 from graphlabel.graph.parts import subgraph

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from graphlabel.api.llms import LLMSpec
-from graphlabel.api.output import Output
 from graphlabel.api.result import Result
 from graphlabel.arrays import Ints
 from graphlabel.benchmark.datasets import Dataset
@@ -14,6 +12,8 @@ from graphlabel.benchmark.splits import Split
 from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.evaluation.metrics import score
 from graphlabel.llm.recorded import RecordedLLM
+from graphlabel.run.output import Output
+from graphlabel.runtime.llms import LLMSpec
 from graphlabel.threads import one_thread
 
 _SURE = 0.95
@@ -56,11 +56,10 @@ def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> di
         found["sure and right"] = 100 * np.mean(meaning[best[sure]] == truth[sure])
     if not open_world and "cv_accuracy" in (checked := result.cross_validation()):
         found["cross-validated"] = 100 * checked["cv_accuracy"]
-    if len(result.model.get("annotations", ())):
-        found |= _annotation_figures(result, meaning, truth, split)
-    if result.settings[result.settings["method"]].get("validation_accuracy") is not None:
-        learned = result.settings[result.settings["method"]]
-        found["validation"] = 100 * (learned["validation_accuracy"] + learned["silhouette"]) / 2
+    if (annotations := result.evidence.annotations) is not None and len(annotations):
+        found |= _annotation_figures(result, annotations, meaning, truth, split)
+    if (fit := result.record.diagnostics).validation_accuracy is not None:
+        found["validation"] = 100 * (fit.validation_accuracy + (fit.silhouette or 0)) / 2
     return {"accuracy": 100 * scores.accuracy, **found}
 
 
@@ -73,16 +72,16 @@ def answer_figures(result: Result, data: Dataset, split: Split, llm: LLMSpec) ->
     if asked.any():
         found["answers right"] = np.mean(answers[asked] == truth[asked])
         found["labels right there"] = np.mean(labels[asked] == truth[asked])
-    if result.settings["method"] == "auto":
+    if result.record.method == "auto":
         taught = _logistic_regression(result, np.where(split.given, truth, answers))
         found["logistic regression"] = np.mean((taught == truth)[split.test])
-        if estimate := result.settings["auto"]["held_out_agreement"]:
+        if estimate := result.record.diagnostics.held_out_agreement:
             found["held-out agreement"] = estimate
     if isinstance(llm, RecordedLLM):
         recorded = np.array([node in llm.answers for node in result.ids]) & ~split.given
         said = class_indices(data.classes, [llm.answers.get(node, "") for node in result.ids])
         found["LLM alone"] = np.mean((said == truth)[recorded])
-        if (wanted := result.settings["agreement"]) is not None:
+        if (wanted := result.record.agreement) is not None:
             found["agreement"] = np.mean((said == labels)[recorded])
             found["agreement held"] = found["agreement"] >= wanted
         elif (others := recorded & ~asked).any():
@@ -109,10 +108,10 @@ def spent(run: Result | Output) -> dict[str, float]:
 
 
 def _annotation_figures(
-    result: Result, meaning: Ints, truth: Ints, split: Split
+    result: Result, annotations: Ints, meaning: Ints, truth: Ints, split: Split
 ) -> dict[str, float]:
     """LANO's Appendix C: a malformed reply is wrong, and [-1] is left out."""
-    nodes, said = result.model["annotations"].T
+    nodes, said = annotations.T
     known = truth[nodes] != UNKNOWN
     nodes, said = nodes[known], said[known]
     named = np.r_[split.seen, meaning[len(split.seen) :], UNKNOWN]

@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 
 from graphlabel.api.labelling import label
-from graphlabel.api.llms import LLMSpec
-from graphlabel.api.methods import METHODS, load_method
 from graphlabel.api.result import Result
 from graphlabel.benchmark.annotators import open_llm
 from graphlabel.benchmark.cases import Case, each_value
@@ -25,8 +23,14 @@ from graphlabel.classes import name_key
 from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
 from graphlabel.llm.recorded import RecordedLLM
+from graphlabel.methods.base import TakesFeedback
+from graphlabel.methods.incontext.method import InContextMethod
+from graphlabel.methods.openworld.settings import Training
+from graphlabel.methods.registry import METHODS, find_method
+from graphlabel.methods.settings import parse_settings
 from graphlabel.progress import Progress
-from graphlabel.store.folder import check_writable, replacing
+from graphlabel.run.folder import check_writable, replacing
+from graphlabel.runtime.llms import LLMSpec
 from graphlabel.validation import check_number
 
 FORMAT_VERSION = 1
@@ -102,8 +106,8 @@ class Runner:
         data, rng = self._dataset(Path(case.folder), case.link_by), np.random.default_rng(seed)
         split, open_world = draw_split(data, case, rng), case.protocol == "open-world"
         graph, given, options = data.graph, split.given, self._options(case, seed)
-        method = load_method(METHODS, case.method, {})
-        if not method.open_world:
+        method = find_method(METHODS, case.method)
+        if not isinstance(method.settings, Training):  # The open-world methods take raw features.
             graph = data.reduced
         elif open_world:  # These methods hold out their validation labels themselves.
             given = given | split.valid
@@ -117,7 +121,9 @@ class Runner:
             discover=open_world,
             num_classes=len(data.classes) if open_world and not case.unknown_count else None,
             agreement=case.agreement,
-            ask_about=compress(graph.ids, split.test) if method.in_context else None,
+            ask_about=compress(graph.ids, split.test)
+            if isinstance(method, InContextMethod)
+            else None,
             **options,
         )
         return result, data, split
@@ -127,18 +133,17 @@ class Runner:
         budget = int(case.budget) if case.budget else None
         if (
             budget is None
-            and method
-            and method.in_context
+            and isinstance(method, InContextMethod)
             and case.protocol in _IN_CONTEXT_PROTOCOLS
         ):
             budget = _QUESTIONS_A_TEST * case.test
-        scoring = case.scorer and method and method.takes_feedback
+        scoring = case.scorer and isinstance(method, TakesFeedback)
         llm = self._llm(case.llm, folder)
         if case.change == "no-confidence" and isinstance(llm, RecordedLLM):
             llm = RecordedLLM(case.llm, llm.answers, {})
         return {
             "method": case.method,
-            "method_settings": dict(setting.partition("=")[::2] for setting in case.settings),
+            "method_settings": parse_settings(case.settings),
             "llm": llm,
             "scorer_llm": (self._llm(case.scorer, folder) or "none") if scoring else None,
             "budget": budget,

@@ -1,6 +1,7 @@
 """The commands that take a saved run further: predict, review, refit, audit and export."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -47,7 +48,7 @@ def predict(
         running.check_out("predict", out)
         saved = gl.load(arguments.pop("run"))
         reading, keywords = o.split(arguments)
-        columns = saved.settings["columns"] | ({} if edges else {"weight": None})
+        columns = saved.record.columns if edges else replace(saved.record.columns, weight=None)
         graph = running.read_like(reading, columns, saved.ids)
         running.call_and_save(saved.predict, graph, out, started, keywords)
 
@@ -63,9 +64,9 @@ def review(
     import webbrowser
     from contextlib import suppress
 
-    from graphlabel.api.review import Review
     from graphlabel.cli import running
     from graphlabel.report.server import ReviewServer
+    from graphlabel.review.desk import Review
 
     with running.terminal(logging.WARNING):
         desk = Review(run.expanduser())
@@ -77,9 +78,9 @@ def review(
                 webbrowser.open(server.url)
             server.serve_forever()
         with server.lock:
-            if waiting := desk.waiting:
+            if waiting := desk.run.pending:
                 typer.echo(
-                    f"{waiting} decision(s) are not yet in labels.csv: run graphlabel refit."
+                    f"{waiting} correction(s) are not yet in labels.csv: run graphlabel refit."
                 )
 
 
@@ -96,19 +97,14 @@ def refit(
 ) -> None:
     """Learn from a run's corrections, and write its files again. No LLM is asked."""
     started = time.perf_counter()
-    from graphlabel.api.review import Review
-    from graphlabel.api.revision import decisions_from
     from graphlabel.cli import running, tables
+    from graphlabel.review.desk import Review
 
     with running.terminal():
         desk = Review(run.expanduser())
-        corrections = decisions_from(desk.result, labels) if labels else []
-        if classes:
-            desk.describe(classes)
-        if corrections:
-            desk.record(corrections)
+        desk.correct(labels, classes)
         desk.refit()
-        tables.print_summary(desk.result, run, time.perf_counter() - started)
+        tables.print_summary(desk.run, run, time.perf_counter() - started)
 
 
 def audit(
@@ -116,15 +112,15 @@ def audit(
     precision: Annotated[float, option(None, "P", "The share of labels that must be right.")] = 0.9,
 ) -> None:
     """Give a run's accuracy, from the random nodes checked in review since it was last fitted."""
-    from graphlabel.api.review import Review
     from graphlabel.cli import running, tables
+    from graphlabel.review.desk import Review
 
     with running.terminal():
         desk = Review(run.expanduser())
         found = desk.audit(precision)
-        if not found.checked and (earlier := desk.result.settings.get("earlier_audit")):
+        if not found.checked and (earlier := desk.run.record.earlier_audit):
             typer.echo("Of the labels as they were before a refit:")
-            found = type(found)(**earlier)
+            found = earlier
         if not found.checked:
             raise InputError("No node is checked yet: use the Audit tab of graphlabel review.")
         tables.print_audit(found)

@@ -76,13 +76,14 @@ _READING = ("nodes", "edges", "labels", "features", "id", "text", "label", "link
 def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """A command's arguments as the keywords of read_graph, and of the call that follows it."""
     import graphlabel as gl
+    from graphlabel.methods.settings import parse_settings
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
     rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
     server = {name: rest.pop(name, None) for name in ("base_url", "concurrency", "timeout")}
     rest["llm"] = gl.load_llm(rest["llm"], price=_price(rest.pop("price", None)), **server)
     if settings := rest.pop("setting", None):
-        rest["method_settings"] = dict(setting.partition("=")[::2] for setting in settings)
+        rest["method_settings"] = parse_settings(settings)
     return reading, rest
 
 

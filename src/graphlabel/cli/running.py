@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,15 @@ from rich import progress
 from rich.console import Console
 
 import graphlabel as gl
-from graphlabel.api.output import LINKS, TEXTS
-from graphlabel.api.saving import check_folder
 from graphlabel.cli import tables
 from graphlabel.cli.text import printable
+from graphlabel.graph.core import Columns
 from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.table import column_key
 from graphlabel.progress import silent
-from graphlabel.store.run import check_target
+from graphlabel.review.saving import check_folder
+from graphlabel.run.files import check_target
+from graphlabel.run.output import LINKS, TEXTS
 
 
 class _Notes(logging.Handler):
@@ -88,13 +89,12 @@ def check_out(call: str, out: Path) -> None:
         check_folder(out.expanduser(), predicted=call == "predict")
 
 
-def read_like(reading: dict[str, Any], columns: dict[str, Any], ids: list[str]) -> gl.Graph:
+def read_like(reading: dict[str, Any], columns: Columns, ids: list[str]) -> gl.Graph:
     """With a saved run's columns, unless others are named."""
-    saved: dict[str, Any] = {
-        name: columns.get(name) or None for name in ("text", "link_by", "weight")
-    }
-    usual_id = column_key(columns.get("id")) in map(column_key, ID_NAMES)
-    saved["id"] = None if usual_id else columns.get("id")
+    saved: dict[str, Any] = {name: value or None for name, value in asdict(columns).items()}
+    del saved["label"]
+    usual_id = column_key(columns.id) in map(column_key, ID_NAMES)
+    saved["id"] = None if usual_id else columns.id
     if reading["features"]:
         saved["text"] = None
     named = {name: value for name, value in reading.items() if value is not None}

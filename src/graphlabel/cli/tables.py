@@ -13,21 +13,23 @@ from rich.table import Column, Table
 
 import graphlabel as gl
 from graphlabel.cli.text import printable
-from graphlabel.evaluation.audit import Audit
 from graphlabel.report.findings import confidence_checked_on, findings
-from graphlabel.store.run import CLASSES, LABELS, RECORD, REPORT, free_name
+from graphlabel.run.data import Run
+from graphlabel.run.files import free_name
+from graphlabel.run.folder import CLASSES, LABELS, RECORD, REPORT
+from graphlabel.run.record import Audit
 
 _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without the LLM's answers"}
 _UNREPRESENTATIVE = "not estimated, as classes that hold many of the nodes have few labels or none"
 
 
-def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
+def print_summary(result: Run, out: Path, seconds: float) -> None:
     frame, graph = result.to_frame(), result.graph
     edges = f" with {graph.edge_count:,} edges" if graph else ""
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
     classes, checked = result.class_table(), result.cross_validation()
-    confidence = "confidence" if confidence_checked_on(result) else "confidence (unchecked)"
+    confidence = "confidence" + " (unchecked)" * (confidence_checked_on(result) == "nothing")
     table = _table("class", "nodes", confidence, *(_CHECKS[name] for name in checked))
     table.add_column("surest nodes", overflow="fold")
     for row in classes.sort_values(["new", "nodes"], ascending=False).to_dict("records"):
@@ -46,7 +48,7 @@ def print_summary(result: gl.Result, out: Path, seconds: float) -> None:
         counts.append(f"{blank:,} left blank")
     accuracy = (f"{share:.1%} {_CHECKS[name]}" for name, share in checked.items())
     notes = (f"{note} ({count:,})" for note, count in frame["note"].value_counts().items())
-    about = [f"{classes['new'].sum()} new"] * result.settings["discover"]
+    about = [f"{classes['new'].sum()} new"] * result.record.discover
     if written := classes["model_written"].sum():
         about.append(
             f"{written} with a model-written description: edit those, then refit --classes"
@@ -105,15 +107,13 @@ def print_estimate(estimate: gl.Estimate) -> None:
     _print(*map(printable, sample), heading, *_lines(lines))
 
 
-def _spending(
-    run: gl.Result | gl.Output, seconds: float, out: Path, files: list[str]
-) -> dict[str, str]:
+def _spending(run: Run | gl.Output, seconds: float, out: Path, files: list[str]) -> dict[str, str]:
     usage = run.usage
     cost = _dollars(usage.cost)
     if usage.cost and usage.cached_calls:
         cost += f" ({_dollars(usage.new_cost)} of it new)"
     return {
-        "LLM": run.settings["llm"],
+        "LLM": run.record.llm,
         "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
         f"{usage.unusable_answers:,} unusable)",
         "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",

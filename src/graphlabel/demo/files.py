@@ -8,7 +8,7 @@ import pandas as pd
 from graphlabel.demo.stdlib import TOPICS, stdlib_graph
 from graphlabel.errors import InputError
 from graphlabel.gnn.pairs import edge_list
-from graphlabel.store.folder import check_writable
+from graphlabel.run.folder import check_writable
 
 _KEPT_BACK = 10
 """One module in this many."""

@@ -19,7 +19,7 @@ class SentenceEncoder:
     def __init__(self, model: str = DEFAULT_ENCODER) -> None:
         self._model = pretrained.with_owner(model, "sentence-transformers")
         self._revision = pretrained.revision(self._model, "--encoder")
-        self.name = self._model
+        self.encoder_name = self._model
         self.identity = f"{self._model} {self._revision} {MOST_TOKENS}"
 
     def __getstate__(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ FAST = "fast"
 class StaticEncoder:
     """Its vectors are made faster than they could be read back, so they are not cached."""
 
-    name = FAST
+    encoder_name = FAST
 
     @cached_property
     def _parts(self) -> tuple[Any, Floats]:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.arrays import packed, unit_rows, unpacked
+from graphlabel.arrays import Floats, unit_rows
 from graphlabel.encode.words import MOST_CHARS, WORD
 
 TermKind = Literal["words", "letters", "opening"]
@@ -21,28 +21,34 @@ _LETTER_RUNS = 3, 4
 _OPENING_WORDS = 8
 
 
-def term_weights(
-    texts: Sequence[str], kind: TermKind, most: int, model: dict[str, NDArray[Any]]
-) -> sparse.csr_array:
-    """TF-IDF of the `most` commonest terms that occur in two texts or more.
+@dataclass(frozen=True)
+class Vocabulary:
+    terms: list[str]
+    rarity: Floats
+    """The inverse document frequency of each term."""
 
-    Small words count too, since they tell kinds of text apart. Letters serve any language. What
-    is fitted goes into `model`, and is used again if it is there.
+
+def term_weights(
+    texts: Sequence[str], kind: TermKind, most: int, vocabulary: Vocabulary | None
+) -> tuple[sparse.csr_array, Vocabulary]:
+    """Give the texts' TF-IDF vectors, and the vocabulary that they are in.
+
+    If none is given, it is the `most` commonest terms that occur in two texts or more. Small
+    words count too, since they tell kinds of text apart.
     """
     counts, terms = _term_counts(texts, kind)
-    vocabulary, rarity = f"terms.{kind}", f"terms.{kind}.rarity"
-    if vocabulary not in model:
+    if vocabulary is None:
         spread = np.bincount(counts.indices, minlength=len(terms))
         ranked = terms.argsort()
         ranked = ranked[np.argsort(-counts.sum(0)[ranked], kind="stable")]
         kept = ranked[spread[ranked] > 1][:most]
-        model[vocabulary] = packed(terms[kept].tolist())
-        model[rarity] = (1 + np.log((1 + len(texts)) / (1 + spread[kept]))).astype(np.float32)
+        rarity = 1 + np.log((1 + len(texts)) / (1 + spread[kept]))
+        vocabulary = Vocabulary(terms[kept].tolist(), rarity.astype(np.float32))
     counts.data = 1 + np.log(counts.data)
-    columns = terms.get_indexer(unpacked(model[vocabulary]))
+    columns = terms.get_indexer(pd.Index(vocabulary.terms, dtype=object))
     (met,) = np.nonzero(columns >= 0)
-    chosen = sparse.csr_array((model[rarity][met], (columns[met], met)), (len(terms), len(columns)))
-    return unit_rows(counts @ chosen)
+    weights = vocabulary.rarity[met], (columns[met], met)
+    return unit_rows(counts @ sparse.csr_array(weights, (len(terms), len(columns)))), vocabulary
 
 
 def _term_counts(texts: Sequence[str], kind: TermKind) -> tuple[sparse.csr_array, "pd.Index[str]"]:

@@ -23,6 +23,14 @@ class Encoder(Protocol):
         """One vector for each text."""
 
 
+@runtime_checkable
+class NamedEncoder(Encoder, Protocol):
+    """One of graphlabel's own encoders, which runs on this machine."""
+
+    encoder_name: str
+    """The value of --encoder that opens it again."""
+
+
 def encode_texts(
     texts: Sequence[str], encoder: Encoder, cache: Cache, progress: Progress = silent
 ) -> Floats:

@@ -3,14 +3,15 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.arrays import Floats, Ints, packed, unpacked
+from graphlabel.arrays import Floats, Ints
 from graphlabel.cache import Cache, key
+from graphlabel.packing import pack, unpack
 
 _COMPONENTS = 128
 _FEWEST_TEXTS = 300
@@ -23,59 +24,57 @@ _CHARACTER = r"\u3040-\u9fff"
 WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
 
 
-def remembered_word_vectors(
-    cache: Cache, texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
-) -> Floats | None:
-    """As `word_vectors`, whose fit is half the time of a small run that is otherwise cached."""
-    if not _FEWEST_TEXTS <= len(texts) <= _MOST_REMEMBERED:
-        return word_vectors(texts, seed, model)
-    name, file = key("words", _COMPONENTS, texts, int(seed)), io.BytesIO()
-    if stored := cache.get([name]):
-        arrays = dict(np.load(io.BytesIO(stored[name]), allow_pickle=False))
-    else:
-        arrays = {}
-        if (rows := word_vectors(texts, seed, arrays)) is not None:
-            arrays["rows"] = rows
-        np.savez(file, allow_pickle=False, **arrays)
-        cache.put([(name, file.getvalue())])
-    found: Floats | None = arrays.pop("rows", None)
-    model |= arrays
-    return found
+@dataclass(frozen=True)
+class Topics:
+    """Latent semantic analysis: TF-IDF weights of words, projected on their singular vectors."""
+
+    terms: list[str]
+    rarity: Floats
+    """The inverse document frequency of each term."""
+    axes: Floats
+
+    def transform(self, texts: Sequence[str]) -> Floats:
+        vectorizer = _vectorizer(sublinear_tf=True, vocabulary=self.terms)
+        vectorizer.idf_ = self.rarity
+        parts = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
+        return np.vstack([self.axes[:0], *(vectorizer.transform(x) @ self.axes for x in parts)])
 
 
-def word_vectors(texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]) -> Floats | None:
-    """Each text's topics, by TF-IDF and SVD. None if there are too few texts or words.
+@dataclass(frozen=True)
+class FittedTopics:
+    """Topics, and the vectors of the texts that they were fitted to."""
 
-    What is fitted goes into `model`, and is used again if it is there.
-    """
-    rows = None
-    if "words.axes" not in model:
-        model["words.axes"] = np.zeros((0, _COMPONENTS), np.float32)
-        if len(texts) >= _FEWEST_TEXTS:
-            rows = _fit_topics(texts, seed, model)
-    if not len(axes := model["words.axes"]):
-        return None
-    if rows is not None:
-        return np.asarray(rows @ axes)
-    vectorizer = _vectorizer(sublinear_tf=True, vocabulary=unpacked(model["words.terms"]))
-    vectorizer.idf_ = model["words.rarity"]
-    parts = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
-    return np.vstack([axes[:0], *(vectorizer.transform(part) @ axes for part in parts)])
+    topics: Topics | None = None
+    """None if there were too few texts or words."""
+    rows: Floats | None = None
 
 
-def _fit_topics(
-    texts: Sequence[str], seed: int, model: dict[str, NDArray[Any]]
-) -> sparse.csr_array | None:
-    """The texts' weights too, if they were all needed for the fit."""
+def fit_topics(texts: Sequence[str], seed: int) -> FittedTopics:
+    if len(texts) < _FEWEST_TEXTS:
+        return FittedTopics()
     from sklearn.utils.extmath import randomized_svd
 
     sample = _sample(len(texts), seed)
-    vectorizer, fitted = _weights([texts[index] for index in sample], sublinear_tf=True)
-    if fitted.shape[1] > _COMPONENTS:
-        model["words.axes"] = randomized_svd(fitted, _COMPONENTS, n_iter=3, random_state=seed)[2].T
-        model["words.terms"] = packed(vectorizer.get_feature_names_out().tolist())
-        model["words.rarity"] = vectorizer.idf_
-    return fitted if len(sample) == len(texts) else None
+    vectorizer, weights = _weights([texts[index] for index in sample], sublinear_tf=True)
+    if weights.shape[1] <= _COMPONENTS:
+        return FittedTopics()
+    axes = randomized_svd(weights, _COMPONENTS, n_iter=3, random_state=seed)[2].T
+    topics = Topics(vectorizer.get_feature_names_out().tolist(), vectorizer.idf_, axes)
+    rows = np.asarray(weights @ axes) if len(sample) == len(texts) else topics.transform(texts)
+    return FittedTopics(topics, rows)
+
+
+def cached_topics(cache: Cache, texts: Sequence[str], seed: int) -> FittedTopics:
+    """Fit topics through a cache, since that takes half the time of a small rerun."""
+    if not _FEWEST_TEXTS <= len(texts) <= _MOST_REMEMBERED:
+        return fit_topics(texts, seed)
+    name, file = key("topics", _COMPONENTS, texts, int(seed)), io.BytesIO()
+    if stored := cache.get([name]):
+        return unpack(np.load(io.BytesIO(stored[name]), allow_pickle=False), "fit", FittedTopics)
+    fitted = fit_topics(texts, seed)
+    np.savez(file, allow_pickle=False, **pack(fitted, "fit"))
+    cache.put([(name, file.getvalue())])
+    return fitted
 
 
 def keywords(texts: Sequence[str], groups: Ints, wanted: Sequence[int]) -> list[list[str]]:

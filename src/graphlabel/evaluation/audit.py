@@ -1,7 +1,6 @@
 """What a random sample of checked nodes says about all the others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
@@ -9,7 +8,8 @@ from scipy.special import betaincinv
 
 from graphlabel.arrays import Ints
 from graphlabel.classes import UNKNOWN
-from graphlabel.result import Labelling
+from graphlabel.run.data import Run
+from graphlabel.run.record import Audit
 from graphlabel.validation import check_number
 
 _RISK = 0.05
@@ -17,32 +17,17 @@ _KEPT_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
 """The thresholds that are tried, as the share of the nodes above each. They share the risk."""
 
 
-@dataclass(frozen=True)
-class Audit:
-    """About the nodes whose label was not given. Shares run from 0 to 1."""
-
-    checked: int
-    accuracy: float | None
-    interval: tuple[float, float]
-    """Clopper and Pearson's, at 95%."""
-    precision: float
-    threshold: float | None
-    """The confidence from which labels are at least `precision` right, with 95% certainty."""
-    coverage: float
-    """The share of the nodes at or above the threshold."""
+def order(run: Run) -> Ints:
+    nodes = np.flatnonzero(run.given == UNKNOWN)
+    return np.random.default_rng([run.record.seed, len(nodes)]).permutation(nodes)
 
 
-def order(result: Labelling) -> Ints:
-    nodes = np.flatnonzero(result.given == UNKNOWN)
-    return np.random.default_rng([result.settings["seed"], len(nodes)]).permutation(nodes)
-
-
-def audit(result: Labelling, truth: Mapping[int, int], precision: float) -> Audit:
+def audit(run: Run, truth: Mapping[int, int], precision: float) -> Audit:
     """Only an unbroken start of the random order counts, so no choice of nodes can bias it."""
     check_number("--precision", precision, 0.001, 0.9999)
-    nodes, confidence = order(result), result.probabilities.max(1).astype(float).round(4)
+    nodes, confidence = order(run), run.probabilities.max(1).astype(float).round(4)
     sample = np.array(list(takewhile(truth.__contains__, map(int, nodes))), np.int64)
-    right = result.probabilities[sample].argmax(1) == [truth[node] for node in sample.tolist()]
+    right = run.probabilities[sample].argmax(1) == [truth[node] for node in sample.tolist()]
     hits, count, threshold, coverage = int(right.sum()), len(right), None, 0.0
     for share in _KEPT_SHARES if count else ():
         least = float(np.quantile(confidence[nodes], 1 - share, method="lower"))

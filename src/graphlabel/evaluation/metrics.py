@@ -49,6 +49,7 @@ class Evaluation:
     calibration: list[ConfidenceBin]
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the figures as plain values, as `graphlabel evaluate --json` prints them."""
         return asdict(self)
 
 

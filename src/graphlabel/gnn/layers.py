@@ -1,13 +1,13 @@
 """What graph layers share: seeded weights, dropout, and a linear map of dense or sparse rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from graphlabel.arrays import Arrays
 from graphlabel.gnn.field import Inputs
 from graphlabel.gnn.pattern import Pattern
 
@@ -37,10 +37,12 @@ def glorot(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:
     return nn.Parameter(nn.init.xavier_uniform_(weights, generator=random))
 
 
-def restored(module: Module, arrays: Mapping[str, NDArray[Any]], prefix: str) -> Module:
-    module.load_state_dict(
-        {name: torch.tensor(arrays[prefix + name]) for name in module.state_dict()}
-    )
+def weights_of(module: nn.Module) -> Arrays:
+    return {name: part.cpu().numpy().copy() for name, part in module.state_dict().items()}
+
+
+def restored(module: Module, weights: Arrays) -> Module:
+    module.load_state_dict({name: torch.tensor(weights[name]) for name in module.state_dict()})
     return module
 
 

@@ -6,9 +6,10 @@ import logging
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from graphlabel.arrays import Floats
@@ -20,19 +21,27 @@ from graphlabel.graph.links import Edges, no_links, read_edges, read_groups
 from graphlabel.graph.table import Table
 from graphlabel.limits import check_limit
 
+if TYPE_CHECKING:
+    import networkx as nx
+    from torch_geometric.data import Data
+
+FeatureMatrix = ArrayLike | sparse.sparray | sparse.spmatrix
+
 log = logging.getLogger(__name__)
 
 
-class Columns(TypedDict, total=False):
-    """Choices of column, each as the command-line option of the same name."""
+Names = str | Sequence[str] | None
 
-    id: str | None
-    text: str | Sequence[str] | None
-    label: str | None
-    link_by: str | Sequence[str] | None
-    weight: str | None
-    saved_ids: Sequence[str]
-    """Not a column: the ids of a saved run, at which the edges may point too."""
+
+@dataclass(frozen=True)
+class Columns:
+    """A choice of columns, each as the command-line option of the same name."""
+
+    id: str | None = None
+    text: Names = None
+    label: str | None = None
+    link_by: Names = None
+    weight: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +56,7 @@ class Graph:
     groups: sparse.csr_array
     """Nodes x groups. The members of a group are all linked, with no edge stored for each pair."""
     features: Floats | sparse.csr_array | None = None
-    columns: dict[str, Any] = field(default_factory=dict)
+    columns: Columns = field(default_factory=Columns)
     """The columns that were read."""
     shared: dict[str, list[str]] = field(default_factory=dict)
     """The cells of the columns that `groups` came from."""
@@ -55,6 +64,8 @@ class Graph:
     """The edges with an end that is not among the nodes. Only `predict` uses them."""
     direction: sparse.csr_array | None = None
     """True from each edge's source to its target. None if all edges run both ways."""
+    files: dict[str, int] = field(default_factory=dict)
+    """The name and size of each file that the graph was read from."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -74,35 +85,59 @@ class Graph:
         edges: pd.DataFrame | None = None,
         *,
         labels: pd.DataFrame | None = None,
-        features: Any = None,
-        **choices: Unpack[Columns],
+        features: FeatureMatrix | None = None,
+        id: str | None = None,
+        text: Names = None,
+        label: str | None = None,
+        link_by: Names = None,
+        weight: str | None = None,
+        saved_ids: Sequence[str] = (),
     ) -> Graph:
-        """From tables laid out like the files. With no id column, the index gives the ids."""
+        """Make a graph from tables that are laid out like the files of `read_graph`.
+
+        With no id column, the index gives the ids. `features` has a row for each node. The other
+        keywords are those of `read_graph`.
+        """
         return build_graph(
-            foreign.with_id_column(nodes, choices.get("id")),
+            foreign.with_id_column(nodes, id),
             None if edges is None else Table("the edges table", edges),
             None if labels is None else Table("the labels table", labels),
             features,
-            choices,
+            Columns(id, text, label, link_by, weight),
+            saved_ids,
         )
 
     @classmethod
     def from_networkx(
-        cls, graph: Any, *, features: Any = None, **choices: Unpack[Columns]
+        cls,
+        graph: nx.Graph[Any],
+        *,
+        features: FeatureMatrix | None = None,
+        id: str | None = None,
+        text: Names = None,
+        label: str | None = None,
+        link_by: Names = None,
+        weight: str | None = None,
+        saved_ids: Sequence[str] = (),
     ) -> Graph:
-        """From any networkx graph. Nodes give the ids, and their attributes are the columns."""
-        return build_graph(*foreign.networkx_tables(graph, "the graph"), None, features, choices)
+        """Make a graph from networkx. Its nodes are the ids, and their attributes the columns.
+
+        `features` has a row for each node. The other keywords are those of `read_graph`.
+        """
+        tables = foreign.networkx_tables(graph, "the graph")
+        chosen = Columns(id, text, label, link_by, weight)
+        return build_graph(*tables, None, features, chosen, saved_ids)
 
     @classmethod
     def from_pyg(
         cls,
-        data: Any,
+        data: Data,
         *,
         texts: Sequence[str] | None = None,
         ids: Sequence[str] | None = None,
         classes: Sequence[str] | None = None,
     ) -> Graph:
-        """From a PyTorch Geometric `Data`, whose `x` is used instead of encoding text.
+        """Make a graph from a PyTorch Geometric `Data`, whose `x` is used instead of encoding text.
 
         `classes` names the values of `y`. A negative `y` is unknown, and so is every node outside
         `train_mask`, where there is one.
@@ -113,30 +148,30 @@ class Graph:
 
 
 def build_graph(
-    nodes: Table, edges: Table | None, known: Table | None, features: Any, choices: Columns
+    nodes: Table,
+    edges: Table | None,
+    known: Table | None,
+    features: FeatureMatrix | None,
+    choices: Columns,
+    saved_ids: Sequence[str] = (),
 ) -> Graph:
-    if unknown := set(choices) - set(Columns.__annotations__):
-        raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     if nodes.frame.empty:
         raise InputError(f"{nodes.name} has no nodes: it needs a header and a row for each node.")
     check_limit("nodes", len(nodes.frame), f"split {nodes.name}")
-    wanted_id, wanted_text = (
-        choices.get("id"),
-        nodes.all_named(listed(choices.get("text")), "--text"),
-    )
-    id_column = nodes.require([wanted_id] if wanted_id else ID_NAMES, "Name one with --id.")
+    wanted_text = nodes.all_named(listed(choices.text), "--text")
+    id_column = nodes.require([choices.id] if choices.id else ID_NAMES, "Name one with --id.")
     ids = read_ids(nodes, id_column)
 
-    label = columns.label_column(nodes, choices.get("label"), wanted_text)
+    label = columns.label_column(nodes, choices.label, wanted_text)
     own = labels = pd.Series([""] * len(ids), dtype="str")
-    if label and choices.get("label") == columns.NO_LABEL:
+    if label and choices.label == columns.NO_LABEL:
         own = nodes.text(label)
     elif label:
         own = labels = read_labels(nodes, label)
     if known is not None:
         labels = add_labels(ids, labels, known, id_column, label)
 
-    link_by = nodes.all_named(listed(choices.get("link_by")), "--link-by")
+    link_by = nodes.all_named(listed(choices.link_by), "--link-by")
     text = columns.text_columns(nodes, wanted_text, [own, labels], label, [id_column, *link_by])
     parts = [nodes.text(column).tolist() for column in text] or [[""] * len(ids)]
     texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
@@ -146,18 +181,17 @@ def build_graph(
             f"{nodes.name} has no text. Its columns are: {', '.join(nodes.columns[:30])}. "
             "Name the text with --text, or give vectors with --features."
         )
-    if choices.get("label") == columns.NO_LABEL:
+    if choices.label == columns.NO_LABEL:
         label = None
     log.info(
         "%s: id = %s; text = %s; label = %s",
         *(nodes.name, id_column, ", ".join(text) or "none", label or "none"),
     )
 
-    weight = choices.get("weight")
     linked = Edges(no_links(len(ids), len(ids)))
     if edges is not None and edges.columns:
-        linked = read_edges(edges, ids, weight, choices.get("saved_ids", ()))
-    elif weight:
+        linked = read_edges(edges, ids, choices.weight, saved_ids)
+    elif choices.weight:
         raise InputError("--weight names a column of the edges, but there are no edges.")
     shared = {column: nodes.text(column).tolist() for column in link_by}
     return Graph(
@@ -168,9 +202,9 @@ def build_graph(
         groups=read_groups(shared, len(ids)),
         shared=shared,
         features=None if features is None else foreign.feature_matrix(features, len(ids)),
-        columns=dict(Columns(id=id_column, text=text, label=label, link_by=link_by, weight=weight)),
+        columns=Columns(id_column, text, label, link_by, choices.weight),
     )
 
 
-def listed(names: str | Sequence[str] | None) -> list[str]:
+def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names or [])

@@ -1,19 +1,18 @@
 """Part of a graph, two graphs joined, and a graph as plain arrays."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
-from graphlabel.arrays import Ints, packed, unpacked
-from graphlabel.graph.core import Graph
+from graphlabel.arrays import Arrays, Ints
+from graphlabel.graph.core import Columns, Graph
 from graphlabel.graph.ids import locate
 from graphlabel.graph.links import directed, read_groups, symmetric
+from graphlabel.packing import pack, unpack
 
 log = logging.getLogger(__name__)
 
@@ -95,8 +94,8 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
     return graph, positions
 
 
-def to_arrays(graph: Graph) -> dict[str, NDArray[Any]]:
-    arrays: dict[str, NDArray[Any]] = {"plain": packed({x: getattr(graph, x) for x in _PLAIN})}
+def to_arrays(graph: Graph) -> Arrays:
+    arrays = pack({name: getattr(graph, name) for name in _PLAIN}, "plain")
     for name in _MATRICES:
         matrix = getattr(graph, name)
         if isinstance(matrix, np.ndarray):
@@ -107,7 +106,7 @@ def to_arrays(graph: Graph) -> dict[str, NDArray[Any]]:
     return arrays
 
 
-def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Graph:
+def from_arrays(arrays: Arrays) -> Graph:
     def matrix(name: str) -> Any:
         if name in arrays:
             return arrays[name]
@@ -116,4 +115,6 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Graph:
         data, indices, starts = (arrays[f"{name}.{x}"] for x in ("data", "indices", "indptr"))
         return sparse.csr_array((data, indices, starts), tuple(arrays[f"{name}.shape"]))
 
-    return Graph(**unpacked(arrays["plain"]), **{n: matrix(n) for n in _MATRICES})
+    plain = unpack(arrays, "plain", dict)
+    plain["columns"] = Columns(**plain["columns"])
+    return Graph(**plain, **{name: matrix(name) for name in _MATRICES})

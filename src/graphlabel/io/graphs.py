@@ -1,6 +1,9 @@
 """A Graph from its files."""
 
-from typing import Any, Unpack
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +11,7 @@ from scipy import sparse
 
 from graphlabel.errors import InputError
 from graphlabel.graph.columns import TEXT_NAMES
-from graphlabel.graph.core import Columns, Graph, build_graph, listed
+from graphlabel.graph.core import Columns, Graph, Names, build_graph, listed
 from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.labels import LABEL_NAMES
 from graphlabel.graph.links import SOURCE_NAMES, TARGET_NAMES
@@ -25,17 +28,30 @@ def read_graph(
     *,
     labels: PathLike | None = None,
     features: PathLike | None = None,
-    **choices: Unpack[Columns],
+    id: str | None = None,
+    text: Names = None,
+    label: str | None = None,
+    link_by: Names = None,
+    weight: str | None = None,
+    saved_ids: Sequence[str] = (),
 ) -> Graph:
-    """Read a table of nodes and, if given, one of edges; or a GraphML or GEXF file with both.
+    """Read a graph from files.
 
-    `labels` is a table of `id` and `label`. `features` is an `.npy` or sparse `.npz` with rows in
-    node order, used instead of encoding text. With `saved_ids`, the ids of a run to predict from,
-    the edges may point at those too. The other keywords name columns.
+    Args:
+        nodes: A table of nodes, or a GraphML or GEXF file that holds the edges too.
+        edges: A table with a source and a target in each row.
+        labels: A table of known labels, with an id and a label in each row.
+        features: An `.npy` or sparse `.npz` with a row for each node, used instead of the text.
+        id: The id column. Like the text and label columns, it is found by name if not given.
+        text: The text column, or several.
+        label: The label column, or "none" to ignore it.
+        link_by: Columns in which a shared value links two nodes.
+        weight: The edges' weight column.
+        saved_ids: The ids of a run to predict from, at which the edges may point too.
     """
     if is_network(nodes) and edges is not None:
         raise InputError(f"{nodes} holds its own edges: leave out {edges}.")
-    named = [*listed(choices.get("id")), *listed(choices.get("text"))]
+    named = [*listed(id), *listed(text)]
     edge_table: Table | None = None
     if is_network(nodes):
         node_table, edge_table = read_network(nodes)
@@ -50,11 +66,13 @@ def read_graph(
         edge_table,
         None if labels is None else read_label_table(labels, named),
         None if features is None else _read_features(features),
-        choices,
+        Columns(id, text, label, link_by, weight),
+        saved_ids,
     )
     del node_table, edge_table
     pa.default_memory_pool().release_unused()  # Else Arrow keeps as much as the files took.
-    return graph
+    paths = [Path(path).expanduser().resolve() for path in (nodes, edges, labels) if path]
+    return replace(graph, files={path.name: path.stat().st_size for path in paths})
 
 
 def read_label_table(path: PathLike, named: list[str]) -> Table:

@@ -7,14 +7,14 @@ import pandas as pd
 
 from graphlabel.errors import InputError
 from graphlabel.graph.table import Table
-from graphlabel.result import Labelling
+from graphlabel.run.data import Run
 
 _ID = "node_id"
 """Label Studio numbers its tasks under `id`."""
 
 
-def tasks(result: Labelling, texts: Sequence[str]) -> list[dict[str, Any]]:
-    options, frame = [{"value": item.name} for item in result.classes], result.to_frame()
+def tasks(run: Run, texts: Sequence[str]) -> list[dict[str, Any]]:
+    options, frame = [{"value": item.name} for item in run.classes], run.to_frame()
     control = {"from_name": "label", "to_name": "text", "type": "choices"}
     return [
         {
@@ -28,7 +28,7 @@ def tasks(result: Labelling, texts: Sequence[str]) -> list[dict[str, Any]]:
             ],
         }
         for node, text, label, confidence in zip(
-            result.ids, texts, frame["best_guess"], frame["confidence"], strict=True
+            run.ids, texts, frame["best_guess"], frame["confidence"], strict=True
         )
     ]
 

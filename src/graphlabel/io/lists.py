@@ -13,12 +13,14 @@ from graphlabel.errors import InputError
 from graphlabel.graph.ids import ID_NAMES, locate, require_nodes
 from graphlabel.graph.links import SOURCE_NAMES, TARGET_NAMES, edge_ends
 from graphlabel.graph.table import Table
-from graphlabel.io.files import read_text, reading
+from graphlabel.io.files import PathLike, read_text, reading
 from graphlabel.io.grid import known_names
 from graphlabel.io.tables import FORMATS, read_table
 
+PairSpec = PathLike | pd.DataFrame | Iterable[Iterable[str | int]]
 
-def read_pairs(spec: Any, ids: Sequence[str]) -> Ints:
+
+def read_pairs(spec: PairSpec, ids: Sequence[str]) -> Ints:
     """Pairs x 2, in the order given. A table is laid out like the edges."""
     if isinstance(spec, str | os.PathLike):
         table = read_table(spec, [*SOURCE_NAMES, *TARGET_NAMES])

@@ -12,7 +12,7 @@ from graphlabel.graph.table import Table, cell_text, column_key
 from graphlabel.io.delimited import read_delimited
 from graphlabel.io.files import PathLike, read_text, reading
 from graphlabel.io.grid import TOP_ROWS, grid_of, known_names, table_of
-from graphlabel.store.spreadsheet import OUR_HEADERS, unescape
+from graphlabel.run.spreadsheet import OUR_HEADERS, unescape
 
 
 def read_table(path: PathLike, expected: Collection[str]) -> Table:

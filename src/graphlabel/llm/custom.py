@@ -21,6 +21,7 @@ class CustomLLM:
             batch_size=10,
             writes=isinstance(llm, Generator),
             scores=isinstance(llm, Scorer),
+            portable=True,
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:

@@ -59,7 +59,7 @@ class SoftReader(Protocol):
 @runtime_checkable
 class Tunable(Protocol):
     def tuned(self, job: TuningJob) -> Backend:
-        """A copy of the model that has taken the course. This one is unchanged."""
+        """A copy of the model that has been fine-tuned. This one is unchanged."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +160,8 @@ class Traits:
     """Whether it can be asked to state its confidence beside its label."""
     small: bool = False
     """Whether it is known to be too small to be taken at its word, or to describe classes."""
+    portable: bool = False
+    """Whether a copy of it can answer on a Ray actor. A service's key must stay here."""
     nodes: Collection[str] | None = None
     """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
 
@@ -174,3 +176,16 @@ class Backend(Protocol):
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
         """Answer at most `traits.batch_size` questions, which share their labels and length."""
+
+
+@runtime_checkable
+class LocalModel(Backend, Tunable, SoftReader, Protocol):
+    """A model whose weights are on this machine, so that a dry run can work out its speed."""
+
+    def count_tokens(self, prompt: str) -> int: ...
+
+    def seconds_per_token(self) -> float: ...
+
+
+class LLM(Backend, Scorer, Generator, Protocol):
+    """What `load_llm` gives: a back end that can also be called directly."""

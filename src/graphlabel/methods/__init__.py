@@ -1,1 +1,1 @@
-"""Labelling methods. Each takes a Task and an annotator, and returns an Outcome."""
+"""Run methods. Each takes a Task and an annotator, and returns an Outcome."""

@@ -43,18 +43,21 @@ def name_groups(
     words = keywords(task.texts, groups, wanted)
     members = [np.flatnonzero(groups == group) for group in wanted]
     centres = [space.smooth[nodes].mean(0, keepdims=True) for nodes in members]
-    proposals: list[Class | None] = [None] * len(wanted)
+    proposals: dict[int, Class | None] = {}
     if annotator and annotator.can_name:
-        typical = (_typical(task, space, *pair) for pair in zip(members, centres, strict=True))
-        proposals = annotator.name(list(zip(typical, words, strict=True)))
+        shown = (nodes[annotator.shareable[nodes]] for nodes in members)
+        typical = [_typical(task, space, *pair) for pair in zip(shown, centres, strict=True)]
+        asked = [index for index, nodes in enumerate(typical) if len(nodes)]
+        replies = annotator.name([(typical[index], words[index]) for index in asked])
+        proposals = dict(zip(asked, replies, strict=True))
     named: list[Class | int] = []
-    for centre, terms, proposal in zip(centres, words, proposals, strict=True):
-        about = f"Keywords: {', '.join(terms[:6])}" if terms else ""
+    for index, (centre, terms) in enumerate(zip(centres, words, strict=True)):
+        proposal, about = proposals.get(index), f"Keywords: {', '.join(terms[:6])}" if terms else ""
         options = [Class(term.capitalize(), about) for term in terms]
         if task.encode and options:
             texts = [*terms, *([proposal.name] if proposal else [])]
             fits = space.closeness(centre, task.encode(texts))[0]
-            options = [options[index] for index in np.argsort(-fits[: len(terms)], kind="stable")]
+            options = [options[rank] for rank in np.argsort(-fits[: len(terms)], kind="stable")]
             proposal = proposal if fits[-1] >= _LEAST_FIT * fits.max() else None
         if proposal:
             twin = _twin(task, proposal.name, task.classes)

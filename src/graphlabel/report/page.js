@@ -190,7 +190,7 @@ function draw() {
     noted.disputed.count > 0 && notedCard("Disputed answers", noted.disputed, "The other evidence says", nodes.rival),
     (noted.overruled.count > 0 || !noted.disputed.count) && notedCard("Where the LLM and the graph disagree", noted.overruled, "LLM's answer", nodes.answer),
     notedCard("Given labels that look wrong", noted.doubtful, "Likelier", nodes.rival),
-    noted.strange.count > 0 && notedCard("New nodes that fit no class", noted.strange, "Runner-up", nodes.rival),
+    noted.outliers.count > 0 && notedCard("New nodes that fit no class", noted.outliers, "Runner-up", nodes.rival),
   ].filter(Boolean));
   drawMap();
 }

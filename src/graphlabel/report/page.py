@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from graphlabel.report.data import describe
-from graphlabel.result import Labelling
+from graphlabel.run.data import Run
 
 
-def report(result: Labelling) -> str:
-    return render(describe(result, np.zeros(0, np.int64))[0], review=False)
+def report(run: Run) -> str:
+    return render(describe(run, np.zeros(0, np.int64))[0], review=False)
 
 
 def render(data: dict[str, Any], *, review: bool) -> str:
@@ -37,10 +37,10 @@ def render(data: dict[str, Any], *, review: bool) -> str:
     )
 
 
-def summary(result: Labelling) -> str:
+def summary(run: Run) -> str:
     """For a notebook."""
-    table = result.class_table().drop(columns="description").to_html(index=False, na_rep="")
-    heading = f"<p>{html.escape(repr(result))}</p>"
+    table = run.class_table().drop(columns="description").to_html(index=False, na_rep="")
+    heading = f"<p>{html.escape(repr(run))}</p>"
     return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'
 
 

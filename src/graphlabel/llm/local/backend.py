@@ -44,6 +44,7 @@ class LocalLLM:
             batch_size=10,
             text_chars=600,
             scores=True,
+            portable=True,
             text_first=bool(config.get("is_encoder_decoder")),
             small=pretrained.rough_weights(config) < _FEWEST_TRUSTED_WEIGHTS,
         )
@@ -68,6 +69,12 @@ class LocalLLM:
         from graphlabel.llm.local.size import Size
 
         return Size(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
+
+    def count_tokens(self, prompt: str) -> int:
+        return self.size.tokens(prompt)
+
+    def seconds_per_token(self) -> float:
+        return self.size.seconds_a_token()
 
     def tuned(self, job: TuningJob) -> LocalLLM:
         return LocalLLM(self._name, self._dtype, job)

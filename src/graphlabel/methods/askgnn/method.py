@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -15,8 +16,11 @@ from graphlabel.errors import InputError
 from graphlabel.methods.askgnn import purification
 from graphlabel.methods.askgnn.feedback import Feedback
 from graphlabel.methods.askgnn.settings import Settings
+from graphlabel.methods.base import AsksLLM, NeedsLabels, TakesFeedback
 from graphlabel.methods.incontext.answering import answer, retrieve
 from graphlabel.methods.incontext.episode import Contexts, Episode, Solution
+from graphlabel.methods.incontext.method import InContextMethod, NetworkModel
+from graphlabel.run.record import Diagnostics
 
 if TYPE_CHECKING:
     from graphlabel.methods.incontext.network import Network
@@ -26,7 +30,17 @@ _FEEDBACK_SHARE = 0.5
 log = logging.getLogger(__name__)
 
 
-def askgnn(episode: Episode, asker: Asker | None, settings: Settings) -> Solution:
+class AskGNN(InContextMethod[Settings], AsksLLM, NeedsLabels, TakesFeedback):
+    model_type = NetworkModel
+
+    def solve(self, episode: Episode, asker: Asker | None) -> Solution:
+        return _solve(episode, asker, self.settings)
+
+    def without_answers(self) -> Self:
+        return type(self)(self.name, replace(self.settings, answer="none"))
+
+
+def _solve(episode: Episode, asker: Asker | None, settings: Settings) -> Solution:
     selecting = asker is not None and settings.purify == "llm"
     if asker and selecting and not asker.traits.writes:
         raise InputError(f"{asker.traits.name} cannot pick examples: name another --llm.")
@@ -56,8 +70,8 @@ def askgnn(episode: Episode, asker: Asker | None, settings: Settings) -> Solutio
         return contexts
 
     beliefs, contexts = answer(episode, asker, beliefs, choose, settings, 1 + selecting)
-    model = network.arrays() | {"places": embeddings.astype(np.float16, copy=False)}
-    return Solution(beliefs, contexts, model, {"feedback_pairs": pairs})
+    saved = embeddings.astype(np.float16, copy=False)
+    return Solution(beliefs, contexts, network.trained(), saved, Diagnostics(feedback_pairs=pairs))
 
 
 def _fit_with_feedback(network: Network, episode: Episode, asker: Asker, settings: Settings) -> int:

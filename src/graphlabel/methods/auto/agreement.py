@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from graphlabel.annotate.annotator import Annotator, Answers
+from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.templates import Template
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.learner import Learned
+from graphlabel.run.evidence import Answers
 
 _FEWEST_ANSWERS = 10
 _SAMPLE = 50_000

@@ -56,8 +56,8 @@ class Rounds:
         self._task, self._settings = learner.task, learner.settings
         self._rng = np.random.default_rng([self._task.seed, 1])
         self._space, hints = learner.smoother.by_text, None
-        if len(self._task.labelled):
-            hints = _hinter(self._task, self._space, self._settings.examples, self._rng)
+        if len(shown := self._task.labelled[annotator.shareable[self._task.labelled]]):
+            hints = _hinter(self._task, self._space, shown, self._settings.examples, self._rng)
         self._template = ClassTemplate(annotator.inputs, hints, rated=True)
         labelled = self._rng.permutation(np.intersect1d(self._task.labelled, annotator.askable))
         # A small model is overruled whatever its record, and for an agreement no model is.
@@ -187,10 +187,10 @@ def _doubt(beliefs: Floats) -> Floats:
 
 
 def _hinter(
-    task: Task, space: Smoothed, count: int, rng: np.random.Generator
+    task: Task, space: Smoothed, shown: Ints, count: int, rng: np.random.Generator
 ) -> Callable[[int], Hints]:
     """A probe's hints never hold its own label, nor that of a copy of its text."""
-    shown = np.array([node for node in task.labelled if task.texts[node]], np.int64)
+    shown = np.array([node for node in shown if task.texts[node]], np.int64)
     shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
     embeddings = unit(space.reduced)
     searched = embeddings[shown]

@@ -1,7 +1,6 @@
 """From a fit to an outcome: the answers laid over it, and the evidence for each label."""
 
-from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,15 +15,16 @@ from graphlabel.methods.auto.teaching import less_bias
 from graphlabel.methods.auto.trust import overruling_pays
 from graphlabel.methods.auto.views import SHARED, SMOOTH
 from graphlabel.methods.support import supporters
-from graphlabel.methods.task import Outcome
-from graphlabel.result import Evidence
+from graphlabel.methods.task import Outcome, Task
+from graphlabel.run.evidence import Evidence
+from graphlabel.run.record import Diagnostics
 
 _WEAK_ACCURACY = 0.72
 _PRIOR_PROBES = 20
 _ENOUGH_TO_CHECK = 10
 
 
-def concluded(learner: Learner, supervision: Supervision, learned: Learned) -> Outcome:
+def concluded(task: Task, learner: Learner, supervision: Supervision, learned: Learned) -> Outcome:
     """The fit's beliefs become the outcome's probabilities, and are changed in place."""
     answers, given, beliefs = supervision.answers, supervision.given, learned.beliefs
     agreement = held_out_agreement(learned, answers, given)
@@ -33,31 +33,31 @@ def concluded(learner: Learner, supervision: Supervision, learned: Learned) -> O
     labels, choices = np.where(given == UNKNOWN, beliefs.argmax(1), given), answers.scores.argmax(1)
     upheld = (choices == labels[answers.nodes]) & (choices < supervision.listed)
     witnesses = np.r_[labelled, answers.nodes[upheld & (given[answers.nodes] == UNKNOWN)]]
-    embeddings = unit(learned.space.reduced)
+    embeddings, members = unit(learned.space.reduced), supervision.members
+    held_out, training = _of_labels(learned.held_out, learned.tested, given), learned.training
     evidence = Evidence(
+        answers=answers,
+        embeddings=embeddings.astype(np.float16),
         supporters=supporters(embeddings, labels, witnesses),
-        held_out=_of_labels(learned.held_out, learned.tested, given),
-        held_out_without_llm=_of_labels(learned.held_out_without_llm, learned.tested, given),
+        members=members.by_node(len(given)) if len(members.nodes) else None,
         disputed=disputed,
+        held_out=held_out,
+        held_out_without_llm=_of_labels(learned.held_out_without_llm, learned.tested, given),
+        label_shares=None if held_out is None else training.counts[: len(labelled)],
     )
-    if evidence.held_out is not None:
-        evidence = replace(evidence, label_shares=learned.training.counts[: len(labelled)])
-    model = learned.classifier.arrays(learned.space) | {"places": embeddings.astype(np.float16)}
-    if len(supervision.members.nodes):
-        model["members"] = supervision.members.by_node(len(given))
-    figures: dict[str, Any] = {
-        "damping": learned.space.damping,
-        "weights": learned.blend,
-        "view_weights": dict(learned.weights.views),
-        "link_worth": _link_worth(learner, learned),
-        "confidence_checked_on": _checked_on(supervision, learned),
-        "llm_trust": learned.training.trust * learned.training.teaching.signal,
-        "llm_probes": learned.training.record.probes,
-        "llm_probes_right": learned.training.record.probes - learned.training.record.errors,
-        "overruling": overruling,
-        "held_out_agreement": agreement,
-    }
-    return Outcome(beliefs, model, figures, evidence=evidence)
+    diagnostics = Diagnostics(
+        damping=learned.space.smoothing.damping,
+        weights=learned.blend,
+        view_weights=dict(learned.weights.views),
+        link_worth=_link_worth(learner, learned),
+        confidence_checked_on=_checked_on(supervision, learned),
+        llm_trust=training.trust * training.teaching.signal,
+        llm_probes=training.record.probes,
+        llm_probes_right=training.record.probes - training.record.errors,
+        overruling=overruling,
+        held_out_agreement=agreement,
+    )
+    return Outcome(task, beliefs, learned.model, evidence, diagnostics)
 
 
 def _lay_answers_over(
@@ -79,8 +79,10 @@ def _lay_answers_over(
     overruling = not learner.task.agreement and _may_overrule(supervision, learned, untold)
     if not overruling:
         sure, accuracy = merging.sureness(answers)[can_stand], _accuracy(learned)
-        chances = merging.standing(untold[can_stand], named[can_stand], sure, accuracy)
-        beliefs[answers.nodes[can_stand]] = chances
+        right = merging.chance_right(untold[can_stand], named[can_stand], sure, accuracy)
+        beliefs[answers.nodes[can_stand]] = merging.standing(
+            untold[can_stand], named[can_stand], right
+        )
     elif (kept := np.isin(originals, teaching.examples.nodes)).any():
         said = less_bias(answers, supervision.small_llm, learner.settings)[
             kept, : supervision.listed
@@ -120,18 +122,15 @@ def _of_labels(rows: Floats | None, tested: Ints, given: Ints) -> Floats | None:
     return found
 
 
-def _checked_on(supervision: Supervision, learned: Learned) -> str | None:
-    """What the confidences were scaled on: held-out `labels`, held-out `answers`, or nothing."""
-    labels = np.sum(supervision.given[learned.tested] != UNKNOWN)
-    if len(supervision.members.nodes):
-        return None
-    if labels >= _ENOUGH_TO_CHECK and learned.training.labels_check:
+def _checked_on(known: Supervision, learned: Learned) -> Literal["labels", "answers", "nothing"]:
+    """Tell what was held out to scale the confidences."""
+    labels, training = np.sum(known.given[learned.tested] != UNKNOWN), learned.training
+    if len(known.members.nodes):
+        return "nothing"
+    if labels >= _ENOUGH_TO_CHECK and training.labels_check:
         return "labels"
-    return (
-        "answers"
-        if learned.training.trust * (len(learned.tested) - labels) >= _ENOUGH_TO_CHECK
-        else None
-    )
+    answers = training.trust * (len(learned.tested) - labels)
+    return "answers" if answers >= _ENOUGH_TO_CHECK else "nothing"
 
 
 def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
@@ -146,7 +145,9 @@ def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
         if smoother.groups
         else smoother.links.degrees.sum(keepdims=True)
     )
-    smoothing = (views.get(SMOOTH, 0) + views.get("smooth_radial", 0)) * learned.space.damping
+    smoothing = (
+        views.get(SMOOTH, 0) + views.get("smooth_radial", 0)
+    ) * learned.space.smoothing.damping
     of_edges, *of_columns = (smoothing * volumes / max(volumes.sum(), 1e-9)).tolist()
     worth = {}
     if volumes[0]:

@@ -39,8 +39,8 @@ def described(task: Task, annotator: Annotator, space: Space) -> Task:
     if written is None:
         return task
     written = _distinctive(written)
-    assert task.names is not None
-    by_names = Names.among(space, centred(task.names)[0].T)
+    assert task.class_vectors is not None
+    by_names = Names.among(space, centred(task.class_vectors)[0].T)
     if by_names.strength >= _TELLING_NAMES and len(written) > 2:
         texts = [Class(name).text for name in written], list(written.values())
         names, descriptions = (centred(task.encode(part))[0] for part in texts)
@@ -57,10 +57,10 @@ def described(task: Task, annotator: Annotator, space: Space) -> Task:
     )
     vectors = task.encode([item.text for item in classes])
     comparable = by_names.strength >= _TELLING_NAMES and len(classes) <= _MOST_TO_COMPARE
-    if comparable and _fit(space, vectors) < _fit(space, task.names):
+    if comparable and _fit(space, vectors) < _fit(space, task.class_vectors):
         log.info("The names fit the nodes better than the LLM's descriptions, so they are used.")
-        vectors = task.names
-    return replace(task, classes=classes, names=vectors)
+        vectors = task.class_vectors
+    return replace(task, classes=classes, encoding=replace(task.encoding, class_vectors=vectors))
 
 
 def _fit(space: Space, encoded: Floats) -> float:

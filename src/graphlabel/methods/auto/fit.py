@@ -9,7 +9,7 @@ from scipy.special import softmax
 from graphlabel.arrays import Floats, Ints, principal_axes
 from graphlabel.methods.auto.evidence import Weights, weigh
 from graphlabel.methods.auto.kernel import KernelRidge, gram, scale
-from graphlabel.methods.auto.model import Model
+from graphlabel.methods.auto.model import LinearModel
 from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples, predict
 from graphlabel.methods.auto.settings import Settings
@@ -31,9 +31,9 @@ _CLUSTERED_VIEWS = (ENCODER, TOPICS, LIKE_TEXTS, SMOOTH)
 class Fit:
     """Each model's scores have a deviation of 1."""
 
-    ridge: Model
-    discriminants: Model
-    both: Model
+    ridge: LinearModel
+    discriminants: LinearModel
+    both: LinearModel
     separation: float
     """How far apart the classes lie: the deviation of the discriminants' own log-likelihoods."""
 
@@ -91,7 +91,7 @@ class Fitter:
             name: factor * names.in_view(self._views[name].shape[1])
             for name, factor in self.weights.names.items()
         }
-        self._prior = Model(by_names, np.zeros(classes, np.float32))
+        self._prior = LinearModel(by_names, np.zeros(classes, np.float32))
         self._expected = (
             self._prior.scores({x: self._views[x][nodes] for x in by_names}) + 1 / classes
         )
@@ -99,7 +99,7 @@ class Fitter:
     def features(self, nodes: Ints) -> dict[str, Rows]:
         return features(self._views, nodes, self.points)
 
-    def scores(self, model: Model) -> Floats:
+    def scores(self, model: LinearModel) -> Floats:
         """Of the sample's nodes."""
         return model.scores(self._rows)
 
@@ -126,7 +126,7 @@ class Fitter:
             )
             beliefs[np.searchsorted(nodes, taught.nodes)] = taught.targets
             found = discriminants(self._reduced, beliefs, settings.shrinkage, settings.size_weight)
-            refined = Model(
+            refined = LinearModel(
                 {name: axes @ found[:-1] for name, axes in self._axes.items()}, found[-1]
             )
             second = predict(found, self._reduced)
@@ -161,9 +161,9 @@ def discriminants(rows: Floats, beliefs: Floats, shrinkage: float, size_weight: 
     return np.vstack([weights, bias]).astype(np.float32)
 
 
-def _standardised(model: Model, scores: Floats) -> tuple[Model, Floats]:
+def _standardised(model: LinearModel, scores: Floats) -> tuple[LinearModel, Floats]:
     """The model and its scores, centred over the classes, with a deviation of 1."""
     scores = scores - scores.mean(1, keepdims=True)
     on_views = {name: x - x.mean(1, keepdims=True) for name, x in model.on_views.items()}
     factor = 1 / max(float(scores.std()), 1e-6)
-    return Model(on_views, model.bias - model.bias.mean()) * factor, scores * factor
+    return LinearModel(on_views, model.bias - model.bias.mean()) * factor, scores * factor

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.methods.auto.evidence import Weights
-from graphlabel.methods.auto.model import Model
+from graphlabel.methods.auto.model import LinearModel
 from graphlabel.methods.auto.views import RADIAL, Rows, radial
 
 _MOST_EXACT = 3000
@@ -60,7 +60,7 @@ class KernelRidge:
         }
         """The landmarks' rows, for each radial view."""
 
-    def __call__(self, residuals: Floats, weights: Floats, met: Floats) -> Model:
+    def __call__(self, residuals: Floats, weights: Floats, met: Floats) -> LinearModel:
         """The model that best fits these residuals. Only the classes `met` get a bias, since the
         lack of any example says little about a class's size."""
         root, noise = np.sqrt(weights, dtype=np.float32)[:, None], self._weights.noise
@@ -76,7 +76,7 @@ class KernelRidge:
             name: factor * (dual if name in RADIAL else self._views[name][self._landmarks].T @ dual)
             for name, factor in self.factors.items()
         }
-        return Model(on_views, met * (bias - met @ bias / max(met.sum(), 1)))
+        return LinearModel(on_views, met * (bias - met @ bias / max(met.sum(), 1)))
 
     def _with_landmarks(self, nodes: Ints) -> Floats:
         total = np.full((len(nodes), len(self._landmarks)), self._weights.bias, np.float32)

@@ -10,10 +10,10 @@ from graphlabel.methods.auto.blend import blend_weights, guessed_sharpness, shar
 from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.fit import Fit, Fitter, Sample
 from graphlabel.methods.auto.logistic import logistic
-from graphlabel.methods.auto.model import Classifier, Model, softened, spread
+from graphlabel.methods.auto.model import AutoModel, LinearModel, softened, spread
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
-from graphlabel.methods.auto.smoothing import Smoothed, Smoother
+from graphlabel.methods.auto.smoothing import Preprocessing, Smoothed, Smoother
 from graphlabel.methods.auto.supervision import Supervision, TrainingSet, copies
 from graphlabel.methods.auto.views import SMOOTH, Views
 from graphlabel.methods.task import Task
@@ -39,7 +39,7 @@ _FEW_LABELS = 150
 class Learned:
     beliefs: Floats
     """Nodes x classes, before each node's own answer or label is laid over them."""
-    classifier: Classifier
+    model: AutoModel
     space: Smoothed
     training: TrainingSet
     weights: Weights
@@ -54,16 +54,18 @@ class Learned:
 class Learner:
     """Holds what is slow to build and does not depend on labels, answers or classes."""
 
-    def __init__(self, task: Task, settings: Settings) -> None:
+    def __init__(self, task: Task, settings: Settings, saved: Preprocessing | None = None) -> None:
         self.task, self.settings = task, settings
-        self.smoother = Smoother(task, settings)
+        self.smoother = Smoother(task, settings, saved)
         self.views = Views(task, self.smoother)
         self._samples: dict[float, Sample] = {}
 
     def sample(self, space: Smoothed) -> Sample:
-        if space.damping not in self._samples:
-            self._samples[space.damping] = Sample(self.views, space, self.settings, self.task.seed)
-        return self._samples[space.damping]
+        if space.smoothing.damping not in self._samples:
+            self._samples[space.smoothing.damping] = Sample(
+                self.views, space, self.settings, self.task.seed
+            )
+        return self._samples[space.smoothing.damping]
 
     def quickly(self, supervision: Supervision) -> Learned:
         """Without cross-validation, so the probabilities are only roughly calibrated."""
@@ -118,12 +120,20 @@ class _Learning:
             if len(scores) == len(SOURCES):  # The last source takes the place of the first three.
                 alone = np.r_[0, 0, 0, blend[3:-1], blend[:3].sum() + blend[-1]]
                 without_llm = softened(np.tensordot(alone, scores, 1), 0)
-        classifier = Classifier(model, training.seeds(examples), self._fitter.points, slip)
+        seeds, smoother = training.seeds(examples), learner.smoother
+        fitted = AutoModel(
+            self._settings,
+            smoother.preprocessing,
+            self._space.smoothing,
+            learner.views.fitted,
+            model,
+            self._fitter.points,
+            slip,
+            seeds.by_node(len(smoother.own)) if model.on_links else None,
+        )
         return Learned(
-            classifier.beliefs(
-                learner.views, self._space, learner.smoother.links, self._settings.steps
-            ),
-            classifier,
+            fitted.beliefs(learner.views, self._space, smoother.links, seeds),
+            fitted,
             self._space,
             training,
             self._fitter.weights,
@@ -169,7 +179,7 @@ class _Learning:
         sources = self._sources(rest, self._fit(rest))
         return np.stack([model.scores(rows) + model.on_links * near for model in sources])
 
-    def _sources(self, examples: Examples, fit: Fit) -> list[Model]:
+    def _sources(self, examples: Examples, fit: Fit) -> list[LinearModel]:
         """A model for each of SOURCES; the last only if there are both labels and answers."""
         training = self.training
         found = logistic(self._space.smooth, examples, _NAME_LOGITS * training.names.directions)
@@ -177,8 +187,8 @@ class _Learning:
             fit.both,
             fit.ridge,
             fit.discriminants,
-            Model({}, np.zeros_like(fit.both.bias), _LINK_SCALE),
-            Model({SMOOTH: found[:-1]}, found[-1]),
+            LinearModel({}, np.zeros_like(fit.both.bias), _LINK_SCALE),
+            LinearModel({SMOOTH: found[:-1]}, found[-1]),
         ]
         if training.is_label.any() and len(self._supervision.answers.nodes):
             models.append(self._fit(examples.weighted(~training.is_answer)).both)

@@ -8,13 +8,16 @@ from scipy.special import expit, logit
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.arrays import Floats, Ints, centred
-from graphlabel.encode.words import word_vectors
+from graphlabel.encode.words import fit_topics
 from graphlabel.gnn import pairs
 from graphlabel.gnn.propagate import Links
+from graphlabel.methods.base import AsksLLM
 from graphlabel.methods.incontext.episode import Solution
 from graphlabel.methods.incontext.links import PairEpisode
+from graphlabel.methods.incontext.method import LinkMethod
 from graphlabel.methods.incontext.pair_model import link_beliefs
-from graphlabel.methods.settings import Checked
+from graphlabel.methods.settings import MethodSettings
+from graphlabel.run.record import Diagnostics
 
 _SMOOTHINGS = ((0.5, 3), (0.9, 10))
 _MOST_TRIALS = 100
@@ -23,8 +26,16 @@ _LEAST_Z = 2.0
 log = logging.getLogger(__name__)
 
 
-def auto_links(episode: PairEpisode, asker: Asker | None, settings: Checked) -> Solution:
-    words = word_vectors(episode.inputs.texts, 0, {}) if any(episode.inputs.texts) else None
+class AutoLinks(LinkMethod[MethodSettings], AsksLLM):
+    def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
+        beliefs = pair_beliefs(episode)
+        weight = _consult(episode, asker, beliefs) if asker else 0.0
+        return Solution(beliefs, diagnostics=Diagnostics(llm_weight=weight))
+
+
+def pair_beliefs(episode: PairEpisode) -> Floats:
+    """Give each pair's chances of being apart and of being linked, with no LLM."""
+    words = fit_topics(episode.inputs.texts, 0).rows
     views = [episode.vectors, *([] if words is None else [centred(words)[0]])]
 
     def measures(edges: sparse.csr_array, ends: Ints) -> list[Floats]:
@@ -34,9 +45,7 @@ def auto_links(episode: PairEpisode, asker: Asker | None, settings: Checked) -> 
         likeness = [pairs.cosines(rows, ends) for group in (views, smooth) for rows in group]
         return [np.log1p(common), np.sign(common), *degrees.T, np.sign(degrees[:, 0]), *likeness]
 
-    beliefs = link_beliefs(episode, measures)
-    weight = _consult(episode, asker, beliefs) if asker else 0.0
-    return Solution(beliefs, learned={"llm_weight": weight})
+    return link_beliefs(episode, measures)
 
 
 def _consult(episode: PairEpisode, asker: Asker, beliefs: Floats) -> float:

@@ -5,26 +5,43 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphlabel.annotate.annotator import Annotator, Answers
-from graphlabel.arrays import Floats
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.errors import InputError
 from graphlabel.methods.auto.asking import Agreed, Rounds
 from graphlabel.methods.auto.conclusion import concluded
 from graphlabel.methods.auto.describing import described
 from graphlabel.methods.auto.discovery.search import Discovery, discover
 from graphlabel.methods.auto.learner import Learner
+from graphlabel.methods.auto.model import AutoModel
 from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.auto.teaching import less_bias
+from graphlabel.methods.base import AsksLLM, Discovers, Labeller, SeeksAgreement
 from graphlabel.methods.naming import saving_for_names
 from graphlabel.methods.task import Outcome, Task
+from graphlabel.run.evidence import Answers
 
 log = logging.getLogger(__name__)
 
 
-def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
+class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
+    model_type = AutoModel
+
+    def askable(self, given: Ints) -> Bools:
+        """Questions about labelled nodes measure the LLM, so it may ask about any."""
+        return np.ones(len(given), bool)
+
+    def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
+        return _fit(task, annotator, self.settings)
+
+    def fit_until_agreed(self, task: Task, annotator: Annotator | None, share: float) -> Outcome:
+        return self.fit(replace(task, agreement=share), annotator)
+
+
+def _fit(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
     learner, listed, agreed = Learner(task, settings), len(task.classes), Agreed()
 
     def supervision() -> Supervision:
@@ -33,7 +50,7 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
             annotator.answers_with_copies if annotator else Answers.none(listed + task.discover)
         )
         texts, no_members = [item.text for item in task.classes], Examples.from_nodes(None, listed)
-        directions = learner.smoother.class_directions(texts, task.names)
+        directions = learner.smoother.class_directions(texts, task.class_vectors)
         small = bool(annotator and annotator.traits.small)
         return Supervision(
             task.given, directions, answers, listed, no_members, np.zeros(listed, bool), small
@@ -57,16 +74,13 @@ def auto(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome
         known = replace(known, discovered=np.arange(directions.shape[1]) >= listed)
     elif not listed:
         raise InputError("The nodes have no text or features in which to find classes: add some.")
-    outcome = concluded(learner, known, agreed.tested or learner.carefully(known))
-    return replace(
-        outcome,
-        model=outcome.model | ({} if task.names is None else {"names": task.names}),
-        learned=outcome.learned
-        | {"agreement_shown": agreed.at_least, "agreement_assumes_random": agreed.assumes_random},
-        new_classes=found.classes if found else (),
-        described=task.classes,
-        answers=known.answers,
+    outcome = concluded(task, learner, known, agreed.tested or learner.carefully(known))
+    diagnostics = replace(
+        outcome.diagnostics,
+        agreement_shown=agreed.at_least,
+        agreement_assumes_random=agreed.assumes_random,
     )
+    return replace(outcome, diagnostics=diagnostics, new_classes=found.classes if found else ())
 
 
 def _discovered(

@@ -5,26 +5,44 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.methods.auto.conclusion import concluded
+from graphlabel.methods.auto.discovery.search import members_weight
 from graphlabel.methods.auto.learner import Learner
+from graphlabel.methods.auto.model import AutoModel
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.task import Outcome, Task
+from graphlabel.run.data import Run
+from graphlabel.run.evidence import Answers
 
 _NEVER = -99
 
 
 class Refitter:
-    def __init__(
-        self, task: Task, answers: Answers, members: Examples, small_llm: bool, settings: Settings
-    ) -> None:
-        """As they were in the run; `members` hold its discovered classes. The slow part is here."""
-        self._task, self._answers, self._members, self._small = task, answers, members, small_llm
-        self._learner = Learner(task, settings)
+    def __init__(self, run: Run) -> None:
+        """Do the slow part, which no correction changes. The run may be of any method."""
+        listed, record = tuple(item for item in run.classes if not item.new), run.record
+        task = Task(
+            run.require_graph(),
+            run.encoding,
+            listed,
+            run.given,
+            record.seed,
+            agreement=record.agreement,
+        )
+        saved = run.model if isinstance(run.model, AutoModel) else None
+        self.settings = saved.settings if saved else Settings()
+        self._members = Examples.from_nodes(run.evidence.members, len(run.classes))
+        if not saved and len(run.classes) > len(listed):  # Its labels stand in for clusters.
+            members = Examples.of(run.probabilities.argmax(1), len(run.classes), 1)
+            self._members = replace(
+                members, weights=members_weight(run.probabilities, self.settings)
+            )
+        self._task, self._answers, self._small = task, run.evidence.answers, record.small_llm
+        self._learner = Learner(task, self.settings, saved.preprocessing if saved else None)
         self._learner.views.rows(self._learner.views.prior, self._learner.smoother.by_text)
 
     def __call__(
@@ -33,7 +51,7 @@ class Refitter:
         given: Ints,
         merge: Floats,
         described: dict[int, tuple[str, Floats]],
-    ) -> tuple[Task, Outcome, Answers]:
+    ) -> Outcome:
         """`merge` is the run's classes x these, with a 1 where each went. `described` has the text
         and its vector for each of these classes whose description is new."""
         run, listed = self._task, merge[: len(self._task.classes)]
@@ -48,15 +66,15 @@ class Refitter:
         supervision = Supervision(
             given, directions, answers, len(classes), members, discovered, self._small, corrected
         )
-        outcome = concluded(self._learner, supervision, self._learner.carefully(supervision))
-        return replace(run, classes=classes, given=given), outcome, answers
+        task = replace(run, classes=classes, given=given)
+        return concluded(task, self._learner, supervision, self._learner.carefully(supervision))
 
     def _directions(self, listed: Floats, described: dict[int, tuple[str, Floats]]) -> Floats:
         """A class with a new description takes its direction from that alone."""
         run, kept = self._task, np.asarray(~listed[:, list(described)].any(1))
         texts = [item.text for item, keep in zip(run.classes, kept, strict=True) if keep]
         texts += [text for text, _ in described.values()]
-        vectors = run.names
+        vectors = run.class_vectors
         if vectors is not None:
             vectors = np.vstack([vectors[kept], *(vector for _, vector in described.values())])
         owners = np.vstack(
@@ -66,6 +84,8 @@ class Refitter:
 
     def _moved_answers(self, listed: Floats) -> Answers:
         """With a column for each class and one for "none of these". Dismissed ones are dropped."""
+        if not len(self._answers.nodes):
+            return Answers.none(listed.shape[1] + 1)
         answers = self._answers[np.append(listed.any(1), True)[self._answers.scores.argmax(1)]]
         said = answers.scores
         choices = np.pad(listed, [(0, said.shape[1] - len(listed)), (0, 0)])

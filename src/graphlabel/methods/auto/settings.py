@@ -1,12 +1,13 @@
 """The constants of `auto`, the same for every graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from graphlabel.methods.settings import Checked, between
+from graphlabel.methods.settings import MethodSettings, between
 
 
 @dataclass(frozen=True)
-class Settings(Checked):
+class Settings(MethodSettings):
     describe: bool = True
     """Whether the LLM is asked to describe the classes that have no description."""
     word_weight: float = 0.8
@@ -56,3 +57,6 @@ class Settings(Checked):
     """How many k-means runs vote on new classes."""
     least_novelty: float = 4.5
     """The log-likelihood ratio that a new class needs in its favour."""
+
+    def for_dry_run(self) -> Self:
+        return replace(self, settled=0.0, least_trust=0.0)

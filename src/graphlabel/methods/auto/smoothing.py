@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphlabel.arrays import Floats, centred, principal_axes, unit
-from graphlabel.encode.words import word_vectors
+from graphlabel.encode.words import FittedTopics, Topics
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.links import column_groups, no_links
 from graphlabel.methods.auto.ridge import Examples, left_out
@@ -26,12 +26,30 @@ _SIZES_FOR_TEXT_LINKS = range(500, 10_000)
 
 
 @dataclass(frozen=True)
-class Smoothed(Space):
+class Preprocessing:
+    """What turns any node into its own vector, and weighs the kinds of link."""
+
+    centre: Floats
+    topics: Topics | None
+    topic_centre: Floats | None
+    link_strengths: Floats
+    """The weight in smoothing of the edges, and then of each column's groups."""
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """How the own vectors were smoothed."""
+
     damping: float
     """The chance that personalised PageRank follows a link rather than restarts."""
     text_links: bool
     """Whether weak links between like texts were added to the graph."""
-    smooth_centre: Floats
+    centre: Floats
+
+
+@dataclass(frozen=True)
+class Smoothed(Space):
+    smoothing: Smoothing
     components: int
 
     @cached_property
@@ -46,23 +64,24 @@ class Smoothed(Space):
 
 
 class Smoother:
-    """What it fits goes into the task's model, and is used again if it is there."""
-
-    def __init__(self, task: Task, settings: Settings) -> None:
+    def __init__(self, task: Task, settings: Settings, saved: Preprocessing | None = None) -> None:
+        """The preprocessing is fitted to the task, unless a `saved` one is given."""
         self._task, self._settings = task, settings
-        self.own = task.centred("centre", task.vectors)
+        self.own, centre = centred(task.vectors, saved.centre if saved else None)
         """The encoder's vector or the features, then any topics: centred, of unit length."""
         self.width = self.own.shape[1]
         """How many of those columns come before the topics."""
-        words = None if task.names is None else task.words(task.texts, task.seed, task.model)
-        if words is not None:
-            topics = settings.word_weight * task.centred("words.centre", words)
-            self.own = unit(np.hstack([self.own, topics]))
-        self.groups = {column: column_groups(cells) for column, cells in task.shared.items()}
-        if "link_strengths" not in task.model:
-            task.model["link_strengths"] = self._strengths()
-        self.strengths = task.model["link_strengths"]
-        """The weight in smoothing of the edges, and then of each column's groups."""
+        fit, topic_centre = FittedTopics(), saved.topic_centre if saved else None
+        if saved and saved.topics:
+            fit = FittedTopics(saved.topics, saved.topics.transform(task.texts))
+        elif not saved and task.class_vectors is not None:
+            fit = task.fit_topics(task.texts, task.seed)
+        if fit.rows is not None:
+            rows, topic_centre = centred(fit.rows, topic_centre)
+            self.own = unit(np.hstack([self.own, settings.word_weight * rows]))
+        self.groups = {name: column_groups(cells) for name, cells in task.graph.shared.items()}
+        self.strengths = saved.link_strengths if saved else self._strengths()
+        self.preprocessing = Preprocessing(centre, fit.topics, topic_centre, self.strengths)
         self.links = self.weighted(self.strengths) if self.groups else task.links
 
     def weighted(self, strengths: Floats) -> Links:
@@ -86,9 +105,10 @@ class Smoother:
         """A column like `own` for each class's text; zeros if the nodes have given features."""
         if encoded is None or not texts:
             return np.zeros((self.own.shape[1], len(texts)), np.float32)
-        names, words = centred(encoded)[0], word_vectors(texts, self._task.seed, self._task.model)
-        if words is not None and self.own.shape[1] > self.width:
-            names = unit(np.hstack([names, self._settings.word_weight / 2 * centred(words)[0]]))
+        names = centred(encoded)[0]
+        if topics := self.preprocessing.topics:
+            words = centred(topics.transform(texts))[0]
+            names = unit(np.hstack([names, self._settings.word_weight / 2 * words]))
         return names.T
 
     def smoothed(self, damping: float, text_links: bool, centre: Floats | None = None) -> Smoothed:
@@ -97,10 +117,8 @@ class Smoother:
             nearest = like_texts(self.own)
             links = links.plus(settings.text_link_weight * sparse.csr_array(nearest + nearest.T))
         smooth, centre = centred(links.smooth(self.own, damping, settings.steps), centre)
-        own_centre = self._task.model["centre"]
-        return Smoothed(
-            self.own, smooth, own_centre, damping, text_links, centre, settings.components
-        )
+        how = Smoothing(damping, text_links, centre)
+        return Smoothed(self.own, smooth, self.preprocessing.centre, how, settings.components)
 
     @cached_property
     def by_text(self) -> Smoothed:
@@ -121,7 +139,9 @@ class Smoother:
         """Noisy text hides good links, so smooth fully if that predicts the examples better."""
         order = np.random.default_rng(self._task.seed).permutation(len(examples.nodes))
         some = examples[order[:_EXAMPLES_TO_COMPARE]]
-        if self.by_text.damping == MOST_DAMPING or len(some.nodes) < 2 * max(some.classes, 1):
+        if self.by_text.smoothing.damping == MOST_DAMPING or len(some.nodes) < 2 * max(
+            some.classes, 1
+        ):
             return self.by_text
         targets = some.targets - some.targets.mean(0)
         near, far = (

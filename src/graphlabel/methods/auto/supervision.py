@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from graphlabel.annotate.annotator import Answers
 from graphlabel.annotate.merging import sureness
 from graphlabel.arrays import Bools, Floats, Ints, shares
 from graphlabel.classes import UNKNOWN
@@ -20,6 +19,7 @@ from graphlabel.methods.auto.smoothing import MOST_DAMPING
 from graphlabel.methods.auto.teaching import less_bias, teach
 from graphlabel.methods.auto.trust import Record
 from graphlabel.methods.task import Task
+from graphlabel.run.evidence import Answers
 
 _MOST_MEMBERS = 2000
 _USUAL_SURENESS = 0.9
@@ -161,14 +161,16 @@ def _judged(
     if supervision.small_llm or not len(nodes):
         return record, 0.0
     clear_share = float(np.mean(names.clear_cases(smooth[sample.nodes]) != UNKNOWN))
-    linked_share = float(np.mean(task.links.degrees > 0)) * sample.space.damping / MOST_DAMPING
+    linked_share = (
+        float(np.mean(task.links.degrees > 0)) * sample.space.smoothing.damping / MOST_DAMPING
+    )
     return record, record.trust(clear_share, linked_share, found.plain_share)
 
 
 def copies(task: Task, own: Floats, nodes: Ints) -> Ints:
     """A number for each node, equal for those with the same text, or the same given features."""
     rows = own[nodes]
-    if task.names is None:
+    if task.class_vectors is None:
         content = (rows.astype(np.float64) @ np.cos(np.arange(rows.shape[1]))).round(9)
         numbers = pd.factorize(content)[0]
     else:

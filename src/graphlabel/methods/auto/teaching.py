@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Floats, shares
 from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples, left_out, predict, ridge
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.space import Space
+from graphlabel.run.evidence import Answers
 
 _FLOOR = -12
 _INDECISIVE = 0.15

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc, betaln, expit
 
-from graphlabel.annotate.annotator import Answers
 from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN
+from graphlabel.run.evidence import Answers
 
 _GOOD_DISSENT, _WEAK_DISSENT = (0.7, 11.3), (2.0, 6.0)
 """Beta distributions of the share of clear cases that a good and a weak LLM answer otherwise."""

@@ -1,14 +1,15 @@
 """The views of a node: each is a matrix with a row for every node, and gives one kernel."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import get_args
 
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Floats, Ints, unit
-from graphlabel.encode.terms import TermKind, term_weights
+from graphlabel.arrays import Floats, Ints, centred, unit
+from graphlabel.encode.terms import TermKind, Vocabulary, term_weights
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.links import MOST_DIRECTED_NODES
 from graphlabel.methods.auto.smoothing import Smoothed, Smoother, like_texts
@@ -44,11 +45,21 @@ _MOST_TERMS, _MOST_TERM_WEIGHTS = 50_000, 4_000_000
 """A model holds a weight for each term and class, so many classes leave room for fewer terms."""
 
 
+@dataclass(frozen=True)
+class FittedViews:
+    """What the views took from the graph that they were first built on, by each view's name."""
+
+    centres: dict[str, Floats] = field(default_factory=dict)
+    vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
+
+
 class Views:
     """Each view is built when it is first needed."""
 
-    def __init__(self, task: Task, smoother: Smoother) -> None:
+    def __init__(self, task: Task, smoother: Smoother, saved: FittedViews | None = None) -> None:
         self._task, self._smoother = task, smoother
+        self.fitted = saved or FittedViews()
+        """This gains an entry as each view is built, unless it was saved with one."""
         self._built: dict[str, Rows] = {}
 
     @cached_property
@@ -62,9 +73,9 @@ class Views:
                 "encoder_radial": True,
                 **dict.fromkeys([LIKE_TEXTS, "like_texts_radial"], count >= _FEWEST_FOR_LIKE_TEXTS),
                 "smooth_radial": linked,
-                **dict.fromkeys(get_args(TermKind), task.names is not None),
+                **dict.fromkeys(get_args(TermKind), task.class_vectors is not None),
                 **dict.fromkeys(["neighbours", "degrees"], bool(self._edges.degrees.any())),
-                **dict.fromkeys(["links_in", "links_out"], task.direction is not None),
+                **dict.fromkeys(["links_in", "links_out"], task.graph.direction is not None),
             }
         prior = {name: weight for name, weight in _PRIOR_WEIGHTS.items() if has.get(name)}
         if count <= MOST_DIRECTED_NODES:
@@ -81,13 +92,13 @@ class Views:
 
     @cached_property
     def _builders(self) -> dict[str, Callable[[], Rows]]:
-        task, smoother, own = self._task, self._smoother, self._smoother.own
+        smoother, own = self._smoother, self._smoother.own
         return {
             ENCODER: lambda: own[:, : smoother.width],
             TOPICS: lambda: own[:, smoother.width :],
             **{kind: partial(self._terms, kind) for kind in get_args(TermKind)},
             LIKE_TEXTS: self._like_texts,
-            "neighbours": lambda: task.centred("neighbours.centre", self._edges.gather(own)),
+            "neighbours": lambda: self._centred("neighbours", self._edges.gather(own)),
             "links_in": lambda: unit(self._direction.T @ own),
             "links_out": lambda: unit(self._direction @ own),
             "degrees": self._degrees,
@@ -101,12 +112,18 @@ class Views:
 
     @cached_property
     def _direction(self) -> sparse.csr_array:
-        assert self._task.direction is not None
-        return sparse.csr_array(self._task.direction * np.float32(1))
+        assert self._task.graph.direction is not None
+        return sparse.csr_array(self._task.graph.direction * np.float32(1))
 
     def _terms(self, kind: TermKind) -> Rows:
         most = min(_MOST_TERMS, _MOST_TERM_WEIGHTS // max(len(self._task.classes), 1))
-        return term_weights(self._task.texts, kind, most, self._task.model)
+        known = self.fitted.vocabularies
+        rows, known[kind] = term_weights(self._task.texts, kind, most, known.get(kind))
+        return rows
+
+    def _centred(self, view: str, rows: Floats) -> Floats:
+        rows, self.fitted.centres[view] = centred(rows, self.fitted.centres.get(view))
+        return rows
 
     def _like_texts(self) -> Rows:
         """The vectors, smoothed over links between nearest neighbours. Mutual ones count most."""
@@ -114,21 +131,21 @@ class Views:
         nearest = like_texts(vectors)
         edges = _ONE_WAY * (nearest + nearest.T).sign() + nearest * nearest.T
         smooth = Links(sparse.csr_array(edges)).smooth(vectors, _LIKE_DAMPING, 8)
-        return self._task.centred("like_texts.centre", smooth)
+        return self._centred(LIKE_TEXTS, smooth)
 
     def _group_means(self, column: str) -> Rows:
         groups = self._smoother.groups[column]
         means = groups @ unit(groups.T @ self._smoother.own)
-        return self._task.centred(f"{SHARED}{column}.centre", means)
+        return self._centred(SHARED + column, means)
 
     def _degrees(self) -> Rows:
         """The number of links in and of links out, each as one of a few bins that double."""
         sides = [self._edges.degrees]
-        if self._task.direction is not None:
+        if self._task.graph.direction is not None:
             sides = [self._direction.sum(0), self._direction.sum(1)]
         bins = np.minimum(np.log2(1 + np.array(sides)).round(), _DEGREE_BINS - 1).astype(int)
         rows = np.hstack(list(np.eye(_DEGREE_BINS, dtype=np.float32)[bins]))
-        return np.asarray(rows - self._task.model.setdefault("degrees.centre", rows.mean(0)))
+        return np.asarray(rows - self.fitted.centres.setdefault("degrees", rows.mean(0)))
 
 
 def features(

@@ -2,24 +2,32 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import Floats, shares
-from graphlabel.methods.task import Outcome, Task
+from graphlabel.arrays import Floats, indicator, shares
+from graphlabel.methods.base import Labeller, NeedsLabels
+from graphlabel.methods.settings import MethodSettings, between
+from graphlabel.methods.task import FittedModel, Outcome, Task
 
 
 @dataclass(frozen=True)
-class Settings:
-    damping: float = 0.9
+class Settings(MethodSettings):
+    damping: float = between(0, 0.9999, default=0.9)
+    """The chance that a step follows a link rather than restarts."""
     steps: int = 30
 
 
-def propagation(task: Task, _: Annotator | None, settings: Settings) -> Outcome:
-    return Outcome(apply(task, settings), {})
+@dataclass(frozen=True, eq=False)
+class PropagationModel(FittedModel):
+    settings: Settings
+
+    def predict(self, task: Task) -> Floats:
+        seeds = indicator(task.given, len(task.classes)).T.toarray()
+        return shares(task.links.smooth(seeds, self.settings.damping, self.settings.steps) + 1e-12)
 
 
-def apply(task: Task, settings: Settings) -> Floats:
-    seeds = np.zeros((len(task.given), len(task.classes)), np.float32)
-    seeds[task.labelled, task.given[task.labelled]] = 1
-    return shares(task.links.smooth(seeds, settings.damping, settings.steps) + 1e-12)
+class Propagation(Labeller[Settings], NeedsLabels):
+    model_type = PropagationModel
+
+    def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
+        model = PropagationModel(self.settings)
+        return Outcome(task, model.predict(task), model)

@@ -1,6 +1,6 @@
 """Items to answer, and items with known answers as examples. An item is a node or a pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphlabel.annotate.asker import Asker
+from graphlabel.annotate.merging import standing
 from graphlabel.annotate.templates import ClassTemplate, PromptInputs
-from graphlabel.arrays import Floats, Ints, shares
-from graphlabel.llm.protocols import Question
+from graphlabel.arrays import Arrays, Floats, Ints
+from graphlabel.llm.protocols import Question, Reply
 from graphlabel.methods.incontext.prompt import Shown
+from graphlabel.methods.incontext.settings import Training
 from graphlabel.progress import Progress
+from graphlabel.run.record import Diagnostics
 
 _TRUST_IN_A_WORD = 0.75
 """The chance that an answer is right, when it comes with no probabilities."""
@@ -63,7 +66,7 @@ class Episode:
         """The right reply to a question about an item for practice."""
         return self.known(item).answer
 
-    def reader(self) -> Any:
+    def reader(self) -> Callable[[Reply], Any]:
         return ClassTemplate(self.inputs).read
 
     def ask(self, asker: Asker, contexts: Contexts) -> bool:
@@ -89,16 +92,25 @@ class Episode:
 
     def with_answers(self, beliefs: Floats) -> Floats:
         """An answer stands, as in the paper. Its confidence is the mean of the LLM's and ours."""
-        beliefs, count = beliefs.copy(), beliefs.shape[1]
-        for item, scores in self.said.items():
-            choice = int(scores.argmax())
-            own = np.exp(scores[choice]) if np.isfinite(scores).all() else _TRUST_IN_A_WORD
-            sure = max((own + beliefs[item, choice]) / 2, (1 + 0.02 * own) / count)
-            others = np.arange(count) != choice
-            rest = (1 - sure) * shares((beliefs[[item]] + 1e-9) * others)[0]
-            beliefs[item] = rest if rest.max() < sure else (1 - sure) / (count - 1)
-            beliefs[item, choice] = sure
-        return beliefs
+        if not self.said:
+            return beliefs
+        items, scores = list(self.said), np.array(list(self.said.values()))
+        named = np.arange(beliefs.shape[1]) == scores.argmax(1)[:, None]
+        own = np.where(np.isfinite(scores).all(1), np.exp(scores.max(1)), _TRUST_IN_A_WORD)
+        merged = beliefs.copy()
+        merged[items] = standing(beliefs[items], named, (own + beliefs[items][named]) / 2)
+        return merged
+
+    def first_guess(self) -> Floats:
+        """Give the beliefs about items that no question reaches, where no network is trained."""
+        choices = len(self.inputs.names)
+        return np.full((len(self.ends), choices), 1 / max(choices, 1), np.float32)
+
+
+class TrainedNetwork(NamedTuple):
+    settings: Training
+    gcn: bool
+    weights: Arrays
 
 
 @dataclass(frozen=True)
@@ -107,5 +119,7 @@ class Solution:
     """Items x choices, with the answers in them."""
     contexts: Contexts = field(default_factory=dict)
     """What each question showed."""
-    model: dict[str, NDArray[Any]] = field(default_factory=dict)
-    learned: dict[str, Any] = field(default_factory=dict)
+    network: TrainedNetwork | None = None
+    embeddings: Floats | None = None
+    """The vectors by which examples were retrieved, if they were learned."""
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)

@@ -1,25 +1,21 @@
 """Labelling as a quiz: an item is a node, and the examples are the labelled ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.templates import ClassTemplate, PromptInputs
-from graphlabel.arrays import Floats, Ints, centred
-from graphlabel.classes import UNKNOWN
+from graphlabel.arrays import Floats, centred, indicator, unit
 from graphlabel.llm.protocols import NO_LLM, Question
-from graphlabel.methods.incontext.episode import Contexts, Episode, Example, Solution
+from graphlabel.methods.incontext.episode import Contexts, Episode, Example
 from graphlabel.methods.incontext.prompt import STYLES, Style, label_prompt
-from graphlabel.methods.incontext.settings import Training
-from graphlabel.methods.support import supporters
-from graphlabel.methods.task import Outcome, Task
-from graphlabel.result import Evidence
+from graphlabel.methods.task import Task
 
-Solver = Callable[[Any, Asker | None, Any], Solution]
+_SHARPNESS = 10
 
 
 @dataclass(kw_only=True)
@@ -27,6 +23,9 @@ class NodeEpisode(Episode):
     style: Style
     names: Floats | None
     """Each class's name, as a vector like the nodes'."""
+    centre: Floats
+    """The mean that was taken from the nodes' vectors."""
+    annotator: Annotator | None
 
     def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
         inputs = self.inputs
@@ -36,12 +35,20 @@ class NodeEpisode(Episode):
         return Question(inputs.ids[item], prompt, inputs.names)
 
     def ask(self, asker: Asker, contexts: Contexts) -> bool:
-        assert isinstance(asker, Annotator)
+        assert self.annotator
+        asker = self.annotator
         before = len(asker.answers.nodes)
         asker.ask(iter(contexts), len(contexts), _Template(self, contexts))
         nodes, scores = asker.answers.nodes[before:], asker.answers.scores[before:]
         self.said |= dict(zip(nodes.tolist(), scores, strict=True))
         return not asker.spent
+
+    def first_guess(self) -> Floats:
+        """Go by each class's name and mean example."""
+        centres = indicator(self.truth, len(self.inputs.names)) @ self.vectors
+        centres += 0 if self.names is None else self.names
+        guesses: Floats = softmax(_SHARPNESS * self.vectors @ unit(centres).T, axis=1)
+        return guesses
 
 
 class _Template:
@@ -60,11 +67,16 @@ class _Template:
         )
 
 
-def node_episode(task: Task, annotator: Annotator | None, style: str) -> NodeEpisode:
+def node_episode(
+    task: Task, annotator: Annotator | None, style: str, centre: Floats | None = None
+) -> NodeEpisode:
+    vectors, centre = centred(task.vectors, centre)
     unasked = PromptInputs([], task.texts, task.classes, False, None, NO_LLM)
     return NodeEpisode(
         edges=task.links.listed(),
-        vectors=task.centred("centre", task.vectors),
+        vectors=vectors,
+        centre=centre,
+        annotator=annotator,
         inputs=annotator.inputs if annotator else unasked,
         ends=np.arange(len(task.given))[:, None],
         truth=task.given,
@@ -74,30 +86,11 @@ def node_episode(task: Task, annotator: Annotator | None, style: str) -> NodeEpi
         rng=np.random.default_rng(task.seed),
         progress=task.progress,
         style=STYLES[style],
-        names=None if task.names is None else centred(task.names)[0],
+        names=None if task.class_vectors is None else centred(task.class_vectors)[0],
     )
 
 
-def label_by(solve: Solver, task: Task, annotator: Annotator | None, settings: Any) -> Outcome:
-    episode = node_episode(task, annotator, getattr(settings, "prompt", "plain"))
-    solution = solve(episode, annotator, settings)
-    beliefs = _unsure_where_blind(task, episode, solution.beliefs)
-    labels: Ints = np.where(task.given == UNKNOWN, beliefs.argmax(1), task.given)
-    embeddings = solution.model.get("places", episode.vectors)
-    evidence = Evidence(supporters(embeddings, labels, task.labelled))
-    return Outcome(beliefs, solution.model, solution.learned, (), evidence)
-
-
-def apply_network(task: Task, settings: Training) -> Floats:
-    from graphlabel.gnn.layers import restored
-    from graphlabel.methods.incontext.network import Network
-
-    episode = node_episode(task, None, "plain")
-    network = restored(Network(episode, settings), task.model, "network.")
-    return _unsure_where_blind(task, episode, network.embed(np.arange(len(episode.ends)))[1])
-
-
-def _unsure_where_blind(task: Task, episode: Episode, beliefs: Floats) -> Floats:
+def unsure_where_blind(task: Task, episode: Episode, beliefs: Floats) -> Floats:
     present = np.asarray(episode.vectors.any(1, keepdims=True), np.float32)
     blind = task.links.smooth(present, 0.5, 2)[:, 0] == 0
     blind[list(episode.said)] = False

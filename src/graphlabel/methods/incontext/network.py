@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.gnn.field import TensorGraph
-from graphlabel.gnn.layers import Linear, unit_length
+from graphlabel.gnn.layers import Linear, unit_length, weights_of
 from graphlabel.gnn.propagate import convolution
 from graphlabel.gnn.sage import Sage
-from graphlabel.methods.incontext.episode import Episode
+from graphlabel.methods.incontext.episode import Episode, TrainedNetwork
 from graphlabel.methods.incontext.settings import Training
 
 _AT_ONCE = 50_000
@@ -26,7 +26,7 @@ class Network(nn.Module):
 
     def __init__(self, episode: Episode, settings: Training, *, gcn: bool = False) -> None:
         super().__init__()
-        self._episode, self._settings = episode, settings
+        self._episode, self._settings, self._gcn = episode, settings, gcn
         self.graph = TensorGraph(
             episode.vectors, convolution(episode.edges) if gcn else episode.edges
         )
@@ -106,5 +106,5 @@ class Network(nn.Module):
     def tensor(self, values: NDArray[Any]) -> Tensor:
         return torch.as_tensor(values, device=self.graph.device)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {f"network.{name}": part.cpu().numpy() for name, part in self.state_dict().items()}
+    def trained(self) -> TrainedNetwork:
+        return TrainedNetwork(self._settings, self._gcn, weights_of(self))

@@ -1,13 +1,14 @@
 """The constants of in-context prompts, and of the network that retrieves or classifies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from graphlabel.methods.incontext.prompt import STYLES
-from graphlabel.methods.settings import Checked, between, one_of
+from graphlabel.methods.settings import MethodSettings, between, one_of
 
 
 @dataclass(frozen=True)
-class Prompting(Checked):
+class Prompting(MethodSettings):
     examples: int = between(1, 200, default=3)
     prompt: str = one_of(*STYLES)
     """The wording, for labels."""
@@ -16,7 +17,7 @@ class Prompting(Checked):
 
 
 @dataclass(frozen=True)
-class Training(Checked):
+class Training(MethodSettings):
     depth: int = between(1, default=2)
     width: int = between(1, default=256)
     dropout: float = between(0, 0.95, default=0.5)
@@ -27,3 +28,6 @@ class Training(Checked):
     epochs: int = between(1, default=200)
     batch_size: int = between(1, default=2048)
     """An epoch is one step, on a sample of this size if there are more examples."""
+
+    def for_dry_run(self) -> Self:
+        return replace(self, epochs=1)

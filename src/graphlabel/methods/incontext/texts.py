@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -56,7 +55,7 @@ class TextEpisode(Episode):
     def right_reply(self, item: int) -> str:
         return cut(self.inputs.texts[item], _TRAINING_OPENING)[1]
 
-    def reader(self) -> Any:
+    def reader(self) -> Callable[[Reply], str | None]:
         return _completion
 
 

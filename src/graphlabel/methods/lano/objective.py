@@ -22,7 +22,7 @@ _FAINTEST_LABEL = 0.25
 _MOST_TOKEN_ROWS = 1024
 
 
-class Lano(OpenIMA):
+class LanoObjective(OpenIMA):
     settings: Settings
 
     def __init__(

@@ -1,6 +1,7 @@
 """The constants of LANO. Each ablation and sweep of the paper changes one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.settings import between, one_of
@@ -42,3 +43,6 @@ class Settings(Training):
     """γ of Eq. 13."""
     answer_weight: float = 0.25
     """Of the LLM's labels in the cross-entropy, beside 1 for the given ones."""
+
+    def for_dry_run(self) -> Self:
+        return replace(self, epochs=1, tuning_steps=0)

@@ -12,15 +12,16 @@ from graphlabel.gnn.field import TensorGraph
 from graphlabel.gnn.gat import Experts
 from graphlabel.gnn.layers import restored
 from graphlabel.methods.naming import name_groups
-from graphlabel.methods.openworld.objective import Objective, embedded
+from graphlabel.methods.openworld.objective import embedded
 from graphlabel.methods.openworld.problem import Inputs, Problem, inputs_of, pose
-from graphlabel.methods.openworld.readout import Readout, calibration, probabilities
+from graphlabel.methods.openworld.readout import Classifier, calibration, probabilities
 from graphlabel.methods.openworld.settings import Training
-from graphlabel.methods.openworld.trainer import Checkpoint, Trainer, encoded
+from graphlabel.methods.openworld.trainer import Aim, Checkpoint, Trainer, encoded
 from graphlabel.methods.space import Space
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import Outcome, Task
-from graphlabel.result import Evidence
+from graphlabel.run.evidence import Evidence
+from graphlabel.run.record import Diagnostics
 
 _SAVED_COMPONENTS = 32
 
@@ -29,8 +30,8 @@ def prepare(
     task: Task,
     settings: Training,
     build: Callable[[int, torch.Generator], Experts],
-    aim: Callable[[Problem, Experts, torch.Generator], Objective],
-) -> tuple[Inputs, Trainer]:
+    aim: Callable[[Problem, Experts, torch.Generator], Aim],
+) -> tuple[Inputs, Trainer[Aim]]:
     """Ready to fit, with the encoder built for the inputs' width."""
     inputs = inputs_of(task)
     problem = pose(task, inputs, settings, np.random.default_rng(task.seed))
@@ -41,8 +42,9 @@ def prepare(
 
 
 def conclude(
-    task: Task, inputs: Inputs, trainer: Trainer, best: Checkpoint, annotator: Annotator | None
-) -> Outcome:
+    task: Task, inputs: Inputs, trainer: Trainer[Aim], best: Checkpoint, annotator: Annotator | None
+) -> tuple[Outcome, Classifier]:
+    """Give the best epoch's outcome, and the classifier that its model is to hold."""
     problem, axes = (
         trainer.objective.problem,
         principal_axes(best.embeddings - best.embeddings.mean(0), _SAVED_COMPONENTS),
@@ -52,7 +54,7 @@ def conclude(
     held = problem.held_out != UNKNOWN
     scaling = calibration(scores[held], problem.held_out[held])
     if len(problem.nodes) < len(task.given):
-        encoder = restored(trainer.objective.encoder, best.encoder, "")
+        encoder = restored(trainer.objective.encoder, best.encoder)
         parts = [(best.readout.scores(x), x @ axes) for x in _embeddings(trainer.graph, encoder)]
         scores, embeddings = map(np.concatenate, zip(*parts, strict=True))
     groups = np.where(task.given == UNKNOWN, scores.argmax(1), task.given)
@@ -62,32 +64,28 @@ def conclude(
     withheld = np.isin(task.labelled, problem.nodes[held])[:, None]
     held_out = np.where(withheld, merged[task.labelled], np.nan) if held.any() else None
     embeddings = unit(embeddings - embeddings.mean(0))
-    model = {
-        **{f"encoder.{name}": part for name, part in best.encoder.items()},
-        "readout": best.readout.weights,
-        "threshold": np.array([best.readout.listed, best.readout.threshold]),
-        "scaling": np.array(scaling),
-        "columns": columns,
-        "places": embeddings.astype(np.float16),
-    }
-    learned = {
-        "epoch": best.epoch + 1,
-        "silhouette": best.silhouette,
-        "validation_accuracy": best.accuracy if held.any() else None,
-    }
-    evidence = Evidence(supporters(embeddings, labels, task.labelled), held_out)
-    return Outcome(merged, model, learned, new_classes, evidence)
+    evidence = Evidence(
+        embeddings=embeddings.astype(np.float16),
+        supporters=supporters(embeddings, labels, task.labelled),
+        held_out=held_out,
+    )
+    accuracy = best.accuracy if held.any() else None
+    found = Diagnostics(
+        epoch=best.epoch + 1, silhouette=best.silhouette, validation_accuracy=accuracy
+    )
+    classifier = Classifier(inputs.centre, best.encoder, best.readout, scaling, columns)
+    return Outcome(task, merged, None, evidence, found, new_classes), classifier
 
 
-def applied(task: Task, build: Callable[[int, torch.Generator], Experts]) -> Floats:
-    """A saved model's probabilities, with its encoder built for an input's width."""
-    model, inputs = task.model, inputs_of(task)
+def classify(
+    task: Task, saved: Classifier, build: Callable[[int, torch.Generator], Experts]
+) -> Floats:
+    """Give a saved classifier's probabilities. `build` makes its encoder for an input's width."""
+    inputs = inputs_of(task, saved)
     graph = TensorGraph(inputs.features, inputs.edges)
-    encoder = restored(build(graph.width, torch.Generator(graph.device)), model, "encoder.")
-    listed, threshold = model["threshold"]
-    readout = Readout(model["readout"], int(listed), threshold)
-    scores = np.concatenate(list(map(readout.scores, _embeddings(graph, encoder))))
-    return _merged(probabilities(scores, *model["scaling"]), model["columns"], inputs.informed)
+    encoder = restored(build(graph.width, torch.Generator(graph.device)), saved.encoder)
+    scores = np.concatenate(list(map(saved.readout.scores, _embeddings(graph, encoder))))
+    return _merged(probabilities(scores, *saved.scaling), saved.columns, inputs.informed)
 
 
 def _embeddings(graph: TensorGraph, encoder: Experts) -> Iterator[Floats]:

@@ -10,6 +10,7 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.gnn.pairs import step
 from graphlabel.methods.openworld.clustering import count_clusters
+from graphlabel.methods.openworld.readout import Classifier
 from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.task import Task
 
@@ -24,6 +25,8 @@ class Inputs:
     """With a loop at every node."""
     informed: Bools
     """Whether a node, or one near it, has any features."""
+    centre: Floats | None
+    """The mean that was taken from dense features. Sparse ones keep theirs."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ def pose(task: Task, inputs: Inputs, settings: Training, rng: np.random.Generato
     if not inputs.informed.any():
         raise InputError("The nodes have no text or features to learn from: add some.")
     name_fit: Floats = np.zeros((len(nodes), listed), np.float32)
-    if task.names is not None:
-        name_fit = inputs.features[nodes] @ centred(task.names)[0].T
+    if task.class_vectors is not None:
+        name_fit = inputs.features[nodes] @ centred(task.class_vectors)[0].T
     total = task.total_classes or listed
     if task.discover and not task.total_classes:
         smooth = task.links.smooth(centred(task.vectors)[0], 0.9, 10)
@@ -68,15 +71,17 @@ def pose(task: Task, inputs: Inputs, settings: Training, rng: np.random.Generato
     return Problem(nodes, edges, labels, held_out, name_fit, listed, total)
 
 
-def inputs_of(task: Task) -> Inputs:
+def inputs_of(task: Task, saved: Classifier | None = None) -> Inputs:
     """Rows of one length, so that one learning rate serves word counts and embeddings alike."""
     features, (count, width) = task.features, task.features.shape
-    dense = nonzeros(features, 1).sum() > 0.1 * count * width
-    if task.model.setdefault("dense", np.array(dense)):
+    centre = saved.centre if saved else None
+    if centre is not None or (not saved and nonzeros(features, 1).sum() > 0.1 * count * width):
         rows = features.toarray() if isinstance(features, sparse.csr_array) else features
-        features = task.centred("centre", np.asarray(rows, np.float32))
+        features, centre = centred(np.asarray(rows, np.float32), centre)
     else:
         features = unit_rows(sparse.csr_array(features))
     present = np.asarray(nonzeros(features, 1) > 0, np.float32)[:, None]
     edges = sparse.csr_array(task.links.listed() + sparse.eye_array(count, dtype=np.float32))
-    return Inputs(features * _ROW_LENGTH, edges, task.links.smooth(present, 0.5, 2)[:, 0] > 0)
+    return Inputs(
+        features * _ROW_LENGTH, edges, task.links.smooth(present, 0.5, 2)[:, 0] > 0, centre
+    )

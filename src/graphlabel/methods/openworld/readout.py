@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Arrays, Floats, Ints
 
 _SHARPNESS = np.geomspace(0.25, 64, 25)
 _FLOORS = (0.01, 0.03, 0.1, 0.2, 0.4)
@@ -27,6 +27,21 @@ class Readout:
             margin = 10 * (self.threshold - softmax(seen, axis=1).max(1))
             new += (seen.max(1) - new.max(1) + margin)[:, None]
         return scores
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """All that takes a node from its features to its class probabilities."""
+
+    centre: Floats | None
+    """The mean that is taken from dense features; None for sparse ones."""
+    encoder: Arrays
+    """The weights of the graph network."""
+    readout: Readout
+    scaling: tuple[float, float]
+    """The sharpness and the floor of the probabilities."""
+    columns: Ints
+    """The class of each of the readout's columns, or -1 if it has no node."""
 
 
 def calibration(scores: Floats, truth: Ints) -> tuple[float, float]:

@@ -1,12 +1,13 @@
 """The constants of the shared trainer. The defaults are OpenIMA's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from graphlabel.methods.settings import Checked, between
+from graphlabel.methods.settings import MethodSettings, between
 
 
 @dataclass(frozen=True)
-class Training(Checked):
+class Training(MethodSettings):
     epochs: int = between(1, default=20)
     batch_size: int = between(2, default=2048)
     batches: int = between(1, default=20)
@@ -27,3 +28,6 @@ class Training(Checked):
     """Epochs without labels, before the first pseudo-labels."""
     most_nodes: int = between(30, default=60_000)
     """Of a larger graph, a sample of this size is trained on, clustered and asked about."""
+
+    def for_dry_run(self) -> Self:
+        return replace(self, epochs=1)

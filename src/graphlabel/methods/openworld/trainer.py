@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Arrays, Floats
 from graphlabel.classes import UNKNOWN
 from graphlabel.gnn.field import TensorGraph
 from graphlabel.gnn.gat import Experts
-from graphlabel.gnn.layers import quick_products
+from graphlabel.gnn.layers import quick_products, weights_of
 from graphlabel.methods.openworld.clustering import silhouette
 from graphlabel.methods.openworld.objective import Batch, Objective, embedded
 from graphlabel.methods.openworld.readout import Readout
 from graphlabel.progress import Progress
+
+Aim = TypeVar("Aim", bound=Objective)
 
 _EMBEDDED_AT_ONCE = 50_000
 _LARGE_BATCH, _LARGE_SHARE = 1024, 0.04
@@ -30,13 +31,13 @@ class Checkpoint:
     silhouette: float
     accuracy: float
     """On the held-out labels; 0 if there are none."""
-    encoder: dict[str, NDArray[Any]]
+    encoder: Arrays
     readout: Readout
     embeddings: Floats
 
 
-class Trainer:
-    def __init__(self, graph: TensorGraph, objective: Objective) -> None:
+class Trainer(Generic[Aim]):
+    def __init__(self, graph: TensorGraph, objective: Aim) -> None:
         self.graph, self.objective, self._settings = graph, objective, objective.settings
         self._nodes = objective.tensor(objective.problem.nodes)
         self._labels = objective.tensor(objective.problem.labels)
@@ -61,8 +62,7 @@ class Trainer:
             shape = silhouette(embeddings, groups)
             better = best is None or shape + accuracy >= best.silhouette + best.accuracy
             if better and objective.settled(epoch):
-                state = objective.encoder.state_dict()
-                weights = {name: part.cpu().numpy().copy() for name, part in state.items()}
+                weights = weights_of(objective.encoder)
                 best = Checkpoint(epoch, shape, accuracy, weights, readout, embeddings)
             progress("Training", epoch + 1, self._settings.epochs)
         assert best

@@ -42,7 +42,7 @@ def discover(
 ) -> Discovery | None:
     """`leaning` is the result if no class is missing, and `said` the answers about `asked`."""
     listed = len(task.classes)
-    names = task.names if listed else None
+    names = task.class_vectors if listed else None
     sample = _sample(task, views, names, leaning, asked, said[:, -1], rng)
     with one_thread("sklearn.cluster"):
         count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)

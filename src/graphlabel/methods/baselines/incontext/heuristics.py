@@ -4,13 +4,18 @@ from graphlabel.annotate.asker import Asker
 from graphlabel.gnn import pairs
 from graphlabel.methods.incontext.episode import Solution
 from graphlabel.methods.incontext.links import PairEpisode
+from graphlabel.methods.incontext.method import LinkMethod
 from graphlabel.methods.incontext.pair_model import link_beliefs
-from graphlabel.methods.settings import Checked
+from graphlabel.methods.settings import MethodSettings
 
 
-def adamic_adar(episode: PairEpisode, _: Asker | None, settings: Checked) -> Solution:
-    return Solution(link_beliefs(episode, lambda edges, ends: [pairs.adamic_adar(edges, ends)]))
+class AdamicAdar(LinkMethod[MethodSettings]):
+    def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
+        return Solution(link_beliefs(episode, lambda *pair: [pairs.adamic_adar(*pair)]))
 
 
-def cosine(episode: PairEpisode, _: Asker | None, settings: Checked) -> Solution:
-    return Solution(link_beliefs(episode, lambda _, ends: [pairs.cosines(episode.vectors, ends)]))
+class Cosine(LinkMethod[MethodSettings]):
+    def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
+        return Solution(
+            link_beliefs(episode, lambda _, ends: [pairs.cosines(episode.vectors, ends)])
+        )

@@ -1,4 +1,4 @@
-"""Graph networks on their own: GraphSAGE, GraphSAINT, and a GCN for links."""
+"""Graph networks on their own: GraphSAGE, GraphSAINT, and a GCN."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ import numpy as np
 from graphlabel.annotate.asker import Asker
 from graphlabel.arrays import Ints
 from graphlabel.gnn.pairs import step
+from graphlabel.methods.base import NeedsLabels
 from graphlabel.methods.incontext.episode import Episode, Solution
-from graphlabel.methods.incontext.settings import Training as Training
+from graphlabel.methods.incontext.method import InContextMethod, NetworkModel
+from graphlabel.methods.incontext.settings import Training
 from graphlabel.methods.settings import between
 
 if TYPE_CHECKING:
@@ -23,22 +25,36 @@ _SAMPLES_COUNTED = 50
 
 
 @dataclass(frozen=True)
-class Saint(Training):
+class SaintSettings(Training):
     depth: int = between(1, default=3)
     learning_rate: float = 0.001
     roots: int = between(1, default=1000)
     walk_length: int = 3
 
 
-def sage(episode: Episode, _: Asker | None, settings: Training, gcn: bool = False) -> Solution:
-    from graphlabel.methods.incontext.network import Network
+@dataclass(frozen=True)
+class GraphNetwork(InContextMethod[Training], NeedsLabels):
+    """GraphSAGE (Hamilton et al., 2017), or with `gcn`, a GCN (Kipf and Welling, 2017)."""
 
-    network = Network(episode, settings, gcn=gcn)
-    network.fit(range(settings.epochs))
-    return _solution(network, episode)
+    model_type = NetworkModel
+    gcn: bool = False
+
+    def solve(self, episode: Episode, asker: Asker | None) -> Solution:
+        from graphlabel.methods.incontext.network import Network
+
+        network = Network(episode, self.settings, gcn=self.gcn)
+        network.fit(range(self.settings.epochs))
+        return _solution(network, episode)
 
 
-def saint(episode: Episode, _: Asker | None, settings: Saint) -> Solution:
+class GraphSaint(InContextMethod[SaintSettings], NeedsLabels):
+    model_type = NetworkModel
+
+    def solve(self, episode: Episode, asker: Asker | None) -> Solution:
+        return _fit_on_walks(episode, self.settings)
+
+
+def _fit_on_walks(episode: Episode, settings: SaintSettings) -> Solution:
     """Zeng et al. (2020): each step trains on the subgraph of some random walks, and a node's loss
     is divided by how often it is sampled. Labels are few, so half the walks start from them."""
     from graphlabel.methods.incontext.network import Network
@@ -67,4 +83,4 @@ def saint(episode: Episode, _: Asker | None, settings: Saint) -> Solution:
 
 
 def _solution(network: Network, episode: Episode) -> Solution:
-    return Solution(network.embed(np.arange(len(episode.ends)))[1], model=network.arrays())
+    return Solution(network.embed(np.arange(len(episode.ends)))[1], network=network.trained())

@@ -1,47 +1,44 @@
 """The prompting baselines, which differ only in how they choose each question's context."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
-from scipy.special import softmax
 
 from graphlabel.annotate.asker import Asker
-from graphlabel.arrays import Floats, Ints, indicator, unit
+from graphlabel.arrays import Ints, unit
 from graphlabel.errors import InputError
-from graphlabel.methods.baselines.incontext import networks
+from graphlabel.methods.base import AsksLLM, NeedsLabels
 from graphlabel.methods.baselines.incontext.graph_cot import STEPS, walk
+from graphlabel.methods.baselines.incontext.networks import GraphNetwork
 from graphlabel.methods.incontext.answering import Chooser, answer, retrieve
 from graphlabel.methods.incontext.episode import Contexts, Episode, Example, Solution
-from graphlabel.methods.incontext.labels import NodeEpisode
-from graphlabel.methods.incontext.settings import Prompting
+from graphlabel.methods.incontext.method import InContextMethod
+from graphlabel.methods.incontext.settings import Prompting, Training
 
+Settings = TypeVar("Settings", bound=Prompting)
 Context = Callable[[Episode, Asker, int], tuple[Chooser, int]]
 """From the number of examples to a chooser, and the questions that each item then takes."""
 
-_SHARPNESS = 10
+
+@dataclass(frozen=True)
+class Prompted(InContextMethod[Settings], AsksLLM):
+    context: Context
+
+    def solve(self, episode: Episode, asker: Asker | None) -> Solution:
+        settings, beliefs = self.settings, episode.first_guess()
+        if settings.answer == "vote" and self.context not in (similar, at_random):
+            raise InputError("Only askgnn, few-shot-knn and few-shot-random have examples to vote.")
+        if asker is None and settings.answer != "vote":
+            return Solution(beliefs)
+        choose, cost = self.context(episode, asker, settings.examples)  # type: ignore[arg-type]
+        return Solution(*answer(episode, asker, beliefs, choose, settings, cost))
 
 
-def prompting(
-    context: Context, episode: Episode, asker: Asker | None, settings: Prompting
-) -> Solution:
-    if settings.answer == "vote" and context not in (similar, at_random):
-        raise InputError("Only askgnn, few-shot-knn and few-shot-random have examples to vote.")
-    if asker is None and settings.answer != "vote":
-        return Solution(_guesses(episode))
-    choose, cost = context(episode, asker, settings.examples)  # type: ignore[arg-type]
-    return Solution(*answer(episode, asker, _guesses(episode), choose, settings, cost))
-
-
-def _guesses(episode: Episode) -> Floats:
-    """For the nodes that the budget doesn't reach: by each class's name and mean example."""
-    choices = len(episode.inputs.names)
-    if not isinstance(episode, NodeEpisode):
-        return np.full((len(episode.ends), choices), 1 / max(choices, 1), np.float32)
-    centres = indicator(episode.truth, choices) @ episode.vectors
-    centres += 0 if episode.names is None else episode.names
-    guesses: Floats = softmax(_SHARPNESS * episode.vectors @ unit(centres).T, axis=1)
-    return guesses
+class FewShot(Prompted[Settings], NeedsLabels):
+    """A prompting baseline whose context comes from the given labels."""
 
 
 def nothing(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
@@ -86,7 +83,7 @@ def walked(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
 
 
 def labelled_by_gnn(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
-    guesses = networks.sage(episode, None, networks.Training()).beliefs.argmax(1)
+    guesses = GraphNetwork("graphsage", Training()).solve(episode, None).beliefs.argmax(1)
     guesses[episode.pool] = episode.truth[episode.pool]
 
     def choose(items: Ints) -> Contexts:

@@ -1,13 +1,14 @@
 """An open-world baseline from its name. All use OpenIMA's encoder, as in Table 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Floats
-from graphlabel.methods.openworld.settings import Training
-from graphlabel.methods.settings import between
-from graphlabel.methods.task import Outcome, Task
+from graphlabel.methods.base import Discovers, Labeller, NeedsLabels
+from graphlabel.methods.baselines.openworld.settings import Settings
+from graphlabel.methods.openworld.readout import Classifier
+from graphlabel.methods.task import FittedModel, Outcome, Task
 
 NAMES = (
     *("oodgat", "openwgl", "orca", "orca-zm", "simgcd", "openldn", "opencon", "opencon-kmeans"),
@@ -15,28 +16,32 @@ NAMES = (
 )
 
 
-@dataclass(frozen=True)
-class Settings(Training):
-    width: int = between(1, default=128)
-    heads: int = between(1, default=8)
-    dropout: float = between(0, 0.95, default=0.5)
+@dataclass(frozen=True, eq=False)
+class BaselineModel(FittedModel):
+    name: str
+    settings: Settings
+    classifier: Classifier
+
+    def predict(self, task: Task) -> Floats:
+        from graphlabel.methods.baselines.openworld.objectives import encoder
+        from graphlabel.methods.openworld.outcome import classify
+
+        return classify(task, self.classifier, partial(encoder, self.name, self.settings))
 
 
-def open_world(name: str, task: Task, _: Annotator | None, settings: Settings) -> Outcome:
-    from graphlabel.methods.baselines.openworld.objectives import OBJECTIVES, encoder
-    from graphlabel.methods.openworld.outcome import conclude, prepare
+class OpenWorldBaseline(Labeller[Settings], NeedsLabels, Discovers):
+    model_type = BaselineModel
 
-    inputs, trainer = prepare(
-        task,
-        settings,
-        partial(encoder, name, settings),
-        lambda problem, experts, random: OBJECTIVES[name](problem, settings, experts, random),
-    )
-    return conclude(task, inputs, trainer, trainer.fit(task.progress), None)
+    def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
+        from graphlabel.methods.baselines.openworld.objectives import OBJECTIVES, encoder
+        from graphlabel.methods.openworld.outcome import conclude, prepare
 
-
-def apply(name: str, task: Task, settings: Settings) -> Floats:
-    from graphlabel.methods.baselines.openworld.objectives import encoder
-    from graphlabel.methods.openworld.outcome import applied
-
-    return applied(task, partial(encoder, name, settings))
+        name, settings = self.name, self.settings
+        inputs, trainer = prepare(
+            task,
+            settings,
+            partial(encoder, name, settings),
+            lambda problem, experts, random: OBJECTIVES[name](problem, settings, experts, random),
+        )
+        outcome, classifier = conclude(task, inputs, trainer, trainer.fit(task.progress), None)
+        return replace(outcome, model=BaselineModel(name, settings, classifier))

@@ -12,7 +12,7 @@ from graphlabel.methods.baselines.openworld import (
     orca,
     simgcd,
 )
-from graphlabel.methods.baselines.openworld.method import Settings
+from graphlabel.methods.baselines.openworld.settings import Settings
 from graphlabel.methods.openworld.objective import Objective
 from graphlabel.methods.openworld.openima import OpenIMA
 

@@ -1,0 +1,187 @@
+"""New nodes joined to a run's graph, and labelled by its model as it is."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphlabel.annotate import merging
+from graphlabel.annotate.templates import ClassTemplate
+from graphlabel.arrays import Bools, Floats, Ints, indicator, shares, unit
+from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.errors import InputError
+from graphlabel.evaluation.outliers import find_outliers
+from graphlabel.graph.core import Graph
+from graphlabel.graph.parts import joined
+from graphlabel.graph.table import examples
+from graphlabel.methods.base import AsksLLM, Method
+from graphlabel.methods.settings import MethodSettings
+from graphlabel.methods.support import supporters
+from graphlabel.methods.task import FittedModel, Outcome, Task
+from graphlabel.review.replay import Replay
+from graphlabel.run.data import Run
+from graphlabel.run.evidence import Answers, Evidence
+from graphlabel.runtime import dry_run
+from graphlabel.runtime.encoders import EncoderSpec, check_encoder, saved_encoder
+from graphlabel.runtime.labelling import as_run
+from graphlabel.runtime.resources import Resources
+from graphlabel.runtime.session import Session
+
+log = logging.getLogger(__name__)
+
+
+class LeastCertainFirst(Method[MethodSettings], AsksLLM):
+    """How a prediction uses an LLM: it asks about the least certain of the new nodes."""
+
+
+class Prediction:
+    """The labelling of some new nodes from a run. Making it checks that this can be done."""
+
+    def __init__(self, run: Run, new: Graph) -> None:
+        if run.record.predicted:
+            raise InputError(
+                "This run is itself a prediction: predict from the run that it came from."
+            )
+        self._run, self._old, self._new = run, run.require_graph(), new
+        self._fitted = run if run.class_map is None else run.original
+        if not isinstance(self._fitted.model, FittedModel):
+            raise InputError(
+                f"--method {run.record.method} learns no model: label again with auto."
+            )
+        self._model, self._labels = self._fitted.model, _given_labels(run, new)
+
+    def encoder(self, passed: EncoderSpec) -> EncoderSpec:
+        """Give the encoder for the new nodes, which must have features only if the run had."""
+        assert self._old.features is not None
+        features, width = self._new.features, self._old.features.shape[1]
+        if self._run.record.encoder is None:
+            if features is None or features.shape[1] != width:
+                raise InputError(
+                    f"The run used {width:,} features: give the new nodes' with --features."
+                )
+            return passed
+        if features is not None:
+            raise InputError("The run encoded the nodes' text: leave out --features.")
+        return saved_encoder(self._run.record, passed)
+
+    def estimate(self, resources: Resources[LeastCertainFirst]) -> dry_run.Estimate:
+        level = np.ones((len(self._new), len(self._run.classes)))
+        return dry_run.estimate(partial(self._ask, shares(level)), resources, self._new)
+
+    def run(self, session: Session[LeastCertainFirst], min_confidence: float) -> Run:
+        """Give a run of the new nodes alone."""
+        run, old, new, by_text = self._run, self._old, self._new, bool(session.resources.encoder)
+        if by_text:
+            check_encoder(session.encode, old)
+        graph, rows = joined(old, replace(new, features=session.features(new)))
+        changed = _changed(old, graph, rows, by_text)
+        given = _padded(run.given, len(graph))
+        given[changed] = UNKNOWN
+        given[rows[self._labels >= 0]] = self._labels[self._labels >= 0]
+        task = Task(graph, run.encoding, run.classes, given, seed=0)
+        chances, (outliers, disputed) = (
+            self._apply_model(task, session),
+            np.zeros((2, len(graph)), bool),
+        )
+        # What the LLM said of a saved node still holds while its text does.
+        asked = np.setdiff1d(np.flatnonzero(run.answers != UNKNOWN), changed)
+        chances[asked] = run.probabilities[asked]
+        if run.evidence.disputed is not None:
+            disputed[asked] = run.evidence.disputed[asked]
+        fresh = np.flatnonzero(given[len(old) :] == UNKNOWN) + len(old)
+        outliers[fresh] = find_outliers(task.vectors, run.probabilities.argmax(1), fresh)
+        chances[outliers] = (chances[outliers] + 1 / chances.shape[1]) / 2
+
+        answers, merged, doubted = self._ask(chances[rows], session)
+        answers = replace(answers, nodes=rows[answers.nodes])
+        chances[answers.nodes], disputed[answers.nodes] = merged, doubted
+        cited = supporters(
+            unit(task.vectors), np.where(given == UNKNOWN, chances.argmax(1), given), task.labelled
+        )
+        evidence = Evidence(answers=answers, supporters=cited, outliers=outliers, disputed=disputed)
+        record = replace(
+            session.record(new, run.record.diagnostics),
+            constants=run.record.constants,
+            discover=run.record.discover,
+            min_confidence=min_confidence,
+            predicted=True,
+        )
+        whole = as_run(
+            Outcome(task, chances, None, evidence), record, session.usage, session.seconds()
+        )
+        earlier = np.setdiff1d(asked, answers.nodes)
+        whole.answers[earlier] = run.answers[earlier]
+        return whole.take(rows)
+
+    def _apply_model(self, task: Task, session: Session[LeastCertainFirst]) -> Floats:
+        """If corrections were laid over the run without a refit, they are laid over this too."""
+        fitted, class_map = self._fitted, self._run.class_map
+        if class_map is None:
+            return np.array(session.call(self._model.predict, task))
+        before = replace(task, classes=fitted.classes, given=_padded(fitted.given, len(task.given)))
+        chances = session.call(self._model.predict, before)
+        return shares(chances @ indicator(class_map, len(task.classes)).T + 1e-9)
+
+    def _ask(
+        self, chances: Floats, session: Session[LeastCertainFirst]
+    ) -> tuple[Answers, Floats, Bools]:
+        """Give the answers about new nodes, those nodes' new chances, and which are disputed.
+
+        An answer stands, unless the model is small or the run showed that it is better overruled.
+        """
+        record, inputs = self._run.record, session.prompt_inputs(self._new, self._run.classes)
+        annotator = session.annotator(inputs, np.ones(len(chances), bool), self._labels < 0)
+        if annotator and not annotator.spent:
+            nodes = annotator.askable
+            order = map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")])
+            annotator.ask(order, len(nodes), ClassTemplate(inputs, rated=True))
+        answers = annotator.answers_with_copies if annotator else Answers.none(chances.shape[1])
+        untold, traits = chances[answers.nodes], inputs.traits
+        named = np.arange(chances.shape[1]) == answers.scores.argmax(1)[:, None]
+        overruled = traits.small or (traits.name == record.llm and record.diagnostics.overruling)
+        if overruled and len(untold):
+            merged = merging.weighed_against(untold, np.exp(answers.scores), shared=0)
+        else:
+            right = merging.chance_right(
+                untold, named, merging.sureness(answers), merging.USUAL_ACCURACY
+            )
+            merged = merging.standing(untold, named, right)
+        return answers, merged, merging.disputes(untold, named)
+
+
+def _given_labels(run: Run, new: Graph) -> Ints:
+    """Find each new node's given class, or -1. A class's former name still means that class."""
+    now = Replay(run, run.record.corrections)
+    renamed = {x: now.classes[now.index(x)].name for x in set(new.labels) if now.index(x) >= 0}
+    labels = class_indices(run.classes, [renamed.get(label, label) for label in new.labels])
+    if unknown := sorted(set(compress(new.labels, labels == UNKNOWN)) - {""}):
+        raise InputError(
+            f"The new nodes have labels that the run has no class for ({examples(unknown)}): "
+            "ignore them with --label none, or label the whole graph again."
+        )
+    return labels
+
+
+def _padded(given: Ints, count: int) -> Ints:
+    return np.pad(given, (0, count - len(given)), constant_values=UNKNOWN)
+
+
+def _changed(old: Graph, graph: Graph, rows: Ints, by_text: bool) -> Ints:
+    """Find the saved nodes that come again with other content, and so lose their labels."""
+    again: Any = rows[rows < len(old)]
+    if by_text:
+        differ = np.array([graph.texts[node] != old.texts[node] for node in again], bool)
+    else:
+        before, now = (sparse.csr_array(x.features[again]) for x in (old, graph))  # type: ignore[index]
+        differ = (before - now).count_nonzero(1) > 0
+    if differ.any():
+        log.warning(
+            "%d new node(s) have a saved node's id and other content. They take its place and its "
+            "edges: if they are other records, give them ids of their own.",
+            differ.sum(),
+        )
+    return np.asarray(again[differ])

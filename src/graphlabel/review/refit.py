@@ -1,0 +1,95 @@
+"""A run with corrections in it: learned from by `auto`'s model, or only laid over its labels."""
+
+import logging
+from dataclasses import asdict, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from graphlabel.arrays import Floats, Ints, indicator, shares
+from graphlabel.cache import Cache
+from graphlabel.classes import UNKNOWN
+from graphlabel.encode.text import Encoder, encode_texts
+from graphlabel.methods.auto.refit import Refitter
+from graphlabel.review.replay import Replay
+from graphlabel.run.corrections import CorrectionLog
+from graphlabel.run.data import OFF_THE_LIST, Run
+from graphlabel.runtime.encoders import check_encoder, open_encoder, saved_encoder
+from graphlabel.runtime.labelling import as_run
+
+log = logging.getLogger(__name__)
+
+
+class Corrector:
+    """Always starts from the run without corrections, so that any of them can be undone."""
+
+    def __init__(self, run: Run, encoder: Encoder | None = None) -> None:
+        """`encoder` is needed only for new descriptions, if the run used the user's own."""
+        self._run, self._encoder, self._edited = run.original, encoder, dict(run.encoding.edited)
+        self.can_learn = bool(run.graph) and not run.record.predicted
+
+    def corrected(self, corrections: CorrectionLog, *, learn: bool = True) -> Run:
+        run, active = self._run, corrections.active
+        change = Replay(run, active)
+        relabelled = {run.ids[node] for node in change.labels}
+        if lost := [x for x in change.set_aside if getattr(x, "node", None) not in relabelled]:
+            log.warning(
+                "%d of the %d corrections are about other records or classes, and are set aside. "
+                "If the records have only been edited, refit with --labels RUN/corrections.json.",
+                len(lost),
+                len(active),
+            )
+        if len(change.set_aside) < len(active):
+            given = np.append(change.class_map, UNKNOWN)[run.given]
+            given[list(change.labels)] = list(change.labels.values())
+            merge = indicator(change.class_map, len(change.classes)).T.toarray()
+            apply = self._refitted if learn and self.can_learn else self._laid_over
+            answers = np.r_[change.class_map, OFF_THE_LIST, UNKNOWN][run.answers]
+            run = replace(apply(change, given, merge), answers=answers, uncorrected=run)
+        record = replace(run.record, corrections=active, earlier_audit=None)
+        return replace(run, record=record, log=corrections)
+
+    def encoded(self, change: Replay) -> dict[int, tuple[str, Floats]]:
+        """Give the text and vector of each class with an edited description, by its index."""
+        run, texts = self._run, {index: change.classes[index].text for index in change.described}
+        if run.record.encoder is None or not self.can_learn:
+            return {}
+        if missing := [text for text in texts.values() if text not in self._edited]:
+            encoder = open_encoder(saved_encoder(run.record, self._encoder))
+            encode = partial(encode_texts, encoder=encoder, cache=Cache(None))
+            check_encoder(encode, run.require_graph())
+            self._edited |= zip(missing, encode(missing), strict=True)
+        return {index: (text, self._edited[text]) for index, text in texts.items()}
+
+    def prepare(self) -> object:
+        """Do the slow part of a first refit ahead of time."""
+        return self.can_learn and self._refitter
+
+    @cached_property
+    def _refitter(self) -> Refitter:
+        return Refitter(self._run)
+
+    def _refitted(self, change: Replay, given: Ints, merge: Floats) -> Run:
+        run, outcome = self._run, self._refitter(change.classes, given, merge, self.encoded(change))
+        constants = asdict(self._refitter.settings)
+        record = replace(
+            run.record, method="auto", constants=constants, diagnostics=outcome.diagnostics
+        )
+        refitted = as_run(outcome, record, run.usage, run.seconds)
+        return replace(refitted, encoding=replace(run.encoding, edited=dict(self._edited)))
+
+    def _laid_over(self, change: Replay, given: Ints, merge: Floats) -> Run:
+        run, chances = self._run, shares(self._run.probabilities @ merge + 1e-9)
+        chances[given != UNKNOWN] = np.eye(len(change.classes))[given[given != UNKNOWN]]
+        evidence = replace(
+            run.evidence, held_out=None, held_out_without_llm=None, label_shares=None
+        )
+        return replace(
+            run,
+            classes=change.classes,
+            probabilities=chances,
+            given=given,
+            evidence=evidence,
+            model=None,
+            class_map=change.class_map,
+        )

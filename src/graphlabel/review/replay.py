@@ -1,0 +1,147 @@
+"""What a list of corrections comes to in a given run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from msgspec import structs
+
+from graphlabel.classes import UNKNOWN, Class, name_key
+from graphlabel.graph.ids import locate
+from graphlabel.run.corrections import (
+    ClassRef,
+    Correction,
+    Describe,
+    Dismiss,
+    Relabel,
+    Rename,
+    fingerprints,
+)
+from graphlabel.run.data import Run
+
+_MEMBERS = 9
+
+
+class Replay:
+    """The classes and labels that result from applying corrections, in order, to a run."""
+
+    def __init__(self, run: Run, corrections: Sequence[Correction] | None = None) -> None:
+        """By default, the corrections are the active ones in the run's log."""
+        corrections = run.log.active if corrections is None else corrections
+        self._run = run.original
+        # A class keeps its slot in these lists. `_fate` has the slot that it was merged into,
+        # which at first is its own, or -1 once it is dismissed.
+        self._slots, self._fate = [*self._run.classes], np.arange(len(self._run.classes))
+        self._names = {name_key(item.name): slot for slot, item in enumerate(self._slots)}
+        self._labels: dict[int, int] = {}
+        self._described: set[int] = set()
+        self._nodes = _nodes_by_content(self._run, corrections)
+        self.set_aside = [correction for correction in corrections if not self._apply(correction)]
+        """The corrections that are about records or classes that the run does not have."""
+
+        live = self._live()
+        index = np.where(np.isin(self._fate, live), np.searchsorted(live, self._fate), UNKNOWN)
+        self.classes = tuple(self._slots[slot] for slot in live)
+        self.class_map = index[: len(self._run.classes)]
+        """For each of the run's classes, its index in `classes`, or -1 if it was dismissed."""
+        self.labels = {node: int(index[x]) for node, x in self._labels.items() if index[x] >= 0}
+        """The class of each corrected node."""
+        self.described = [live.index(slot) for slot in sorted(self._described) if slot in live]
+        """The classes whose descriptions were edited."""
+        self._index = {key: int(index[slot]) for key, slot in self._names.items()}
+
+    def index(self, name: str) -> int:
+        """Find the class that has this name or once had it, or give -1."""
+        return self._index.get(name_key(name), UNKNOWN)
+
+    def reference(self, name: str) -> ClassRef:
+        """Refer to a class for a new correction: a discovered one by some of its surest nodes."""
+        run, index = self._run, self.index(name)
+        if index == UNKNOWN or not self.classes[index].new:
+            return ClassRef(name if index == UNKNOWN else self.classes[index].name)
+        found = (self.class_map == index) & [item.new for item in run.classes]
+        nodes = np.flatnonzero(found[run.probabilities.argmax(1)] & (run.given == UNKNOWN))
+        surest = nodes[np.argsort(-run.probabilities[nodes].max(1), kind="stable")]
+        some = surest[:: max(len(nodes) // (2 * _MEMBERS), 1)][:_MEMBERS].tolist()
+        marks = zip(some, fingerprints(run.graph, some), strict=True)
+        return ClassRef(self.classes[index].name, {run.ids[node]: mark for node, mark in marks})
+
+    def _apply(self, correction: Correction) -> bool:
+        """Apply one correction, and tell whether it could be."""
+        if isinstance(correction, Relabel):
+            return self._relabel(correction)
+        if (slot := self._find(correction.target)) not in self._live():
+            return False
+        match correction:
+            case Describe():
+                return self._describe(slot, correction)
+            case Rename():
+                self._rename(slot, correction.to)
+            case Dismiss() if len(self._live()) > 1:
+                self._fate[self._fate == slot] = UNKNOWN
+            case _:
+                return False
+        return True
+
+    def _relabel(self, correction: Relabel) -> bool:
+        node, name = self._nodes.get((correction.node, correction.fingerprint)), correction.to.name
+        slot = self._find(correction.to)
+        if node is None or (slot == UNKNOWN and self._holder(name) != UNKNOWN):
+            return False
+        if slot == UNKNOWN:
+            slot = self._names[name_key(name)] = len(self._slots)
+            self._fate = np.append(self._fate, slot)
+            self._slots.append(Class(name))
+        self._labels[node] = slot
+        return True
+
+    def _describe(self, slot: int, edit: Describe) -> bool:
+        """An edit gives way to another description that the user has listed for a later run."""
+        item = self._slots[slot]
+        listed = not (item.model_written or item.new or slot in self._described)
+        if listed and item.description not in ("", edit.before, edit.after):
+            return False
+        self._described.add(slot)
+        self._slots[slot] = replace(item, description=edit.after, model_written=False)
+        return True
+
+    def _rename(self, slot: int, to: ClassRef) -> None:
+        other = self._find(to) if to.members else self._holder(to.name)
+        kept = slot if other == UNKNOWN else other
+        if self._holder(to.name) in (UNKNOWN, kept) and (kept == slot or not to.members):
+            self._names[name_key(to.name)] = kept
+            self._slots[kept] = replace(self._slots[kept], name=to.name)
+        self._fate[self._fate == slot] = kept
+
+    def _find(self, wanted: ClassRef) -> int:
+        """A discovered class is found by most of its members, whatever it is called now."""
+        if nodes := [self._nodes[key] for key in wanted.members.items() if key in self._nodes]:
+            most = np.bincount(self._run.probabilities[nodes].argmax(1)).argmax()
+            if self._slots[most].new or self._slots[self._fate[most]].new:
+                return int(self._fate[most])
+        slot = self._names.get(name_key(wanted.name))
+        if slot is None or (wanted.members and self._slots[slot].new):
+            return UNKNOWN
+        return int(self._fate[slot])
+
+    def _live(self) -> list[int]:
+        """List the slots in use. A class that a correction added lasts while a node has it."""
+        used = self._fate[[*range(len(self._run.classes)), *self._labels.values()]]
+        return sorted(set(used.tolist()) - {UNKNOWN})
+
+    def _holder(self, name: str) -> int:
+        """Find the slot of the class that has this name now, or give -1."""
+        holders = (x for x in self._live() if name_key(self._slots[x].name) == name_key(name))
+        return next(holders, UNKNOWN)
+
+
+def _nodes_by_content(run: Run, corrections: Sequence[Correction]) -> dict[tuple[str, str], int]:
+    """Find the run's nodes that the corrections mention, by their id and their fingerprint."""
+    ids = {x.node for x in corrections if isinstance(x, Relabel)}
+    for correction in corrections:
+        ids.update(*(x.members for x in structs.astuple(correction) if isinstance(x, ClassRef)))
+    nodes = locate(run.ids, pd.Series(list(ids), dtype="str"))
+    found = nodes[nodes >= 0].tolist()
+    marks = zip(found, fingerprints(run.graph, found), strict=True)
+    return {(run.ids[node], mark): node for node, mark in marks}

@@ -1,0 +1,1 @@
+"""A run's typed record and data, its corrections, and its files."""

@@ -1,0 +1,123 @@
+"""A person's corrections to a run, and the log that holds them."""
+
+import secrets
+import time
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+from scipy import sparse
+
+from graphlabel.graph.core import Graph
+
+
+class ClassRef(Struct, frozen=True, omit_defaults=True):
+    """A class, as a correction names it."""
+
+    name: Annotated[str, Meta(pattern=r"\S")]
+    members: dict[str, str] = {}
+    """The fingerprints of some nodes of a discovered class, by id. A later run may give the class
+    another name, and finds it by these."""
+
+
+class _Entry(Struct, frozen=True, kw_only=True, tag_field="kind", tag=str.lower):
+    id: Annotated[str, Meta(pattern=r"^\d{20}-")] = ""
+    """The log gives each entry an id that is unique, and that sorts by time."""
+
+
+class Relabel(_Entry, frozen=True):
+    """Give a node a class, which is added to the run if it is not there."""
+
+    node: str
+    fingerprint: str
+    """The correction applies only while the node's content has this fingerprint."""
+    to: ClassRef
+
+
+class Rename(_Entry, frozen=True):
+    """Give a class another name. If `to` is another of the run's classes, merge it into that."""
+
+    target: ClassRef
+    to: ClassRef
+
+
+class Dismiss(_Entry, frozen=True):
+    """Remove a class, and give its nodes to the others."""
+
+    target: ClassRef
+
+
+class Describe(_Entry, frozen=True):
+    """Change a class's description."""
+
+    target: ClassRef
+    before: str
+    after: str
+
+
+class Undo(_Entry, frozen=True):
+    """Take a correction back. It stays in the log, so that no older copy can bring it back."""
+
+    correction: str
+
+
+Correction = Relabel | Rename | Dismiss | Describe
+
+
+@dataclass(frozen=True)
+class CorrectionLog:
+    """The corrections and undos in the order made. A log only grows, so any two can be merged."""
+
+    entries: tuple[Correction | Undo, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len({entry.id for entry in self.entries} - {""}) < len(self.entries):
+            raise ValueError("each correction needs an id of its own")
+
+    @property
+    def active(self) -> tuple[Correction, ...]:
+        """The corrections that have not been undone."""
+        undone = {entry.correction for entry in self.entries if isinstance(entry, Undo)}
+        return tuple(x for x in self.entries if not isinstance(x, Undo) and x.id not in undone)
+
+    def merged(self, other: "CorrectionLog") -> "CorrectionLog":
+        by_id = {entry.id: entry for entry in (*other.entries, *self.entries)}
+        return CorrectionLog(tuple(by_id[key] for key in sorted(by_id)))
+
+    def extended(self, entries: Iterable[Correction | Undo]) -> "CorrectionLog":
+        """Add entries after all the others, even if the clock has been set back."""
+        now = max([time.time_ns(), *(int(last.id[:20]) + 1 for last in self.entries[-1:])])
+        fresh = (
+            structs.replace(entry, id=entry_id(now + turn, secrets.token_hex(4)))
+            for turn, entry in enumerate(entries)
+        )
+        return CorrectionLog((*self.entries, *fresh))
+
+    def undone(self) -> "CorrectionLog":
+        """Take back the latest correction, if there is one."""
+        return self.extended(Undo(latest.id) for latest in self.active[-1:])
+
+
+def entry_id(moment: int, suffix: str) -> str:
+    return f"{moment:020d}-{suffix}"
+
+
+def fingerprints(graph: Graph | None, nodes: Sequence[int]) -> list[str]:
+    """Hash each node's text, ignoring case and spacing, or its features if it has no text."""
+
+    def content(node: int) -> bytes:
+        if graph is None or graph.features is None:
+            return b""
+        if text := " ".join(graph.texts[node].casefold().split()):
+            return text.encode(errors="replace")
+        row = sparse.csr_array(graph.features[[node]]).sorted_indices()
+        return np.array([row.indices, row.data], "<f4")[:, row.data != 0].tobytes()
+
+    return [checksum(content(node)) for node in nodes]
+
+
+def checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"

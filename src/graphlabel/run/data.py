@@ -1,0 +1,213 @@
+"""A run's data: every node's class probabilities, with the evidence and the fitted model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from graphlabel.arrays import Floats, Ints
+from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
+from graphlabel.errors import InputError
+from graphlabel.graph.core import Graph
+from graphlabel.graph.features import FeatureReducer
+from graphlabel.graph.parts import subgraph
+from graphlabel.run.corrections import CorrectionLog
+from graphlabel.run.evidence import Evidence, NodeData
+from graphlabel.run.record import RunRecord, Usage
+
+OFF_THE_LIST = -2
+"""In `Run.answers`, this means that the LLM said that no listed class fits."""
+DOUBTFUL, OVERRULED, OUTLIER = "given label looks wrong", "overrules the LLM", "fits no class"
+DISPUTED = "disputed answer"
+_DOUBTFUL_ODDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How a run turned its nodes and classes into vectors. Refits and predictions reuse it."""
+
+    reducer: FeatureReducer | None = None
+    """What the given features went through. If it is None, it is fitted when it is needed."""
+    class_vectors: Floats | None = None
+    """The encoder's vector for each listed class, or None if the run used given features."""
+    edited: dict[str, Floats] = field(default_factory=dict)
+    """The vector of each description that a correction brought, by its text."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run:
+    ids: list[str]
+    classes: tuple[Class, ...]
+    probabilities: Floats
+    """The probability of each class for each node, as nodes x classes."""
+    given: Ints
+    """Each node's given class, as an index into `classes`, or -1."""
+    answers: Ints
+    """Each node's answer from the LLM, as an index into `classes`, or -1 if it has none."""
+    evidence: Evidence
+    record: RunRecord
+    usage: Usage
+    seconds: dict[str, float]
+    """The time that each stage took."""
+    encoding: Encoding
+    model: NodeData | None
+    """The method's fitted model, if it learned one."""
+    graph: Graph | None
+    """The graph, whose features are the vectors that were used. Release 0.1.0 saved none."""
+    cited: Sequence[str] = ()
+    """The ids of other nodes that the evidence cites, numbered on from the last of `ids`."""
+    log: CorrectionLog = field(default_factory=CorrectionLog)
+    """Every correction known, which may be more than `record.corrections`."""
+    uncorrected: Run | None = None
+    """If corrections have changed this run, the run as it was without them."""
+    class_map: Ints | None = None
+    """If the corrections were only laid over `uncorrected`, where each of its classes went."""
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({len(self.ids):,} nodes, {len(self.classes)} classes, "
+            f"{self.usage.llm_calls:,} LLM calls)"
+        )
+
+    @property
+    def original(self) -> Run:
+        """The run as its method made it, with no correction."""
+        return self.uncorrected or self
+
+    @property
+    def pending(self) -> int:
+        """How many corrections or undos of the log the labels do not show yet."""
+        return len({x.id for x in self.log.active} ^ {x.id for x in self.record.corrections})
+
+    @property
+    def embeddings(self) -> Floats:
+        """Where each node lies, as the method saw it; failing that, its probabilities."""
+        return self.probabilities if self.evidence.embeddings is None else self.evidence.embeddings
+
+    def with_log(self, log: CorrectionLog) -> Self:
+        """Give the same run with another log. Its table, which is slow to make, is shared."""
+        run = copy(self)
+        object.__setattr__(run, "log", log)
+        return run
+
+    def require_graph(self) -> Graph:
+        """Give the graph, or raise InputError if the run was saved without it."""
+        if not self.graph:
+            raise InputError(
+                "This run was saved without its graph: run the same label command again, which "
+                "takes its answers from the cache."
+            )
+        return self.graph
+
+    def to_frame(self) -> pd.DataFrame:
+        """Give a row for each node, in input order, with the columns of labels.csv."""
+        return self._frame.copy(deep=False)
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        names = pd.array([*(item.name for item in self.classes), NONE_OF_THESE, None], dtype="str")
+        rows, best = np.arange(len(self.ids)), self.probabilities.argmax(1)
+        confidence, given = self.probabilities[rows, best].astype(float), self.given != UNKNOWN
+        sure = confidence.round(4) >= self.record.min_confidence
+        new = np.array([item.new for item in self.classes])[best]
+
+        others = self.probabilities.copy()
+        others[given] = (
+            0 if self.evidence.held_out is None else np.nan_to_num(self.evidence.held_out)
+        )
+        doubtful = given & (others.max(1) > np.maximum(_DOUBTFUL_ODDS * others[rows, best], 0.7))
+        others[rows, best] = 0
+        rival = others.max(1).astype(float)
+        overruled = (self.answers != UNKNOWN) & (self.answers != best)
+        overruled &= ~(new & (self.answers == OFF_THE_LIST)) & ~given
+        disputed = False if self.evidence.disputed is None else self.evidence.disputed & ~given
+        outliers = False if self.evidence.outliers is None else self.evidence.outliers
+        cases = {OUTLIER: outliers, DOUBTFUL: doubtful, OVERRULED: overruled, DISPUTED: disputed}
+        notes = np.select(list(cases.values()), range(len(cases)), len(cases))
+        return pd.DataFrame(
+            {
+                "id": pd.array(self.ids, dtype="str"),
+                "label": names[np.where(sure, best, UNKNOWN)],
+                "confidence": confidence.round(4),
+                "source": np.select([given, self.answers == best], ["given", "llm"], "inferred"),
+                "new_class": new & sure,
+                "best_guess": names[best],
+                "runner_up": names[np.where(rival > 0, others.argmax(1), UNKNOWN)],
+                "runner_up_confidence": np.where(rival > 0, rival.round(4), np.nan),
+                "llm_answer": names[self.answers],
+                "supported_by": self._supporters(),
+                "note": pd.array([*cases, None], "str")[notes],
+            }
+        )
+
+    def _supporters(self) -> pd.Series[str]:
+        ids = pd.array([*(f"; {node}" for node in (*self.ids, *self.cited)), ""], dtype="str")
+        joined = pd.Series("", range(len(self.ids)), dtype="str")
+        for column in [] if self.evidence.supporters is None else self.evidence.supporters.T:
+            joined += pd.Series(ids[column])
+        return joined.str.removeprefix("; ").where(joined != "")
+
+    def take(self, nodes: Ints) -> Self:
+        """Keep some of the nodes, or put all in another order. Evidence may cite the others."""
+        evidence, cited = self.evidence.take(nodes), np.zeros(0, np.int64)
+        if evidence.supporters is not None and len(nodes) < len(self.ids):
+            cited = np.setdiff1d(evidence.supporters, np.r_[nodes, UNKNOWN])
+        numbers = np.full(len(self.ids) + 1, UNKNOWN, np.int32)
+        numbers[np.r_[nodes, cited]] = np.arange(len(nodes) + len(cited))
+        known = self.given != UNKNOWN
+        labelled = (np.cumsum(known) - 1)[nodes[known[nodes]]]
+        return replace(
+            self,
+            ids=[self.ids[node] for node in nodes.tolist()],
+            cited=[self.ids[node] for node in cited.tolist()],
+            probabilities=self.probabilities[nodes],
+            given=self.given[nodes],
+            answers=self.answers[nodes],
+            evidence=evidence.take(labelled, Evidence.PER_LABEL).renumbered(numbers),
+            model=self.model and self.model.take(nodes),
+            graph=subgraph(self.graph, nodes) if self.graph else None,
+        )
+
+    def class_table(self) -> pd.DataFrame:
+        """Give a row for each class: its nodes, its given labels, and how far to trust the rest."""
+        frame = self._frame
+        table = pd.DataFrame([asdict(item) for item in self.classes])
+        given = frame["source"] == "given"
+        for column, labels in (("nodes", frame["label"]), ("given", frame["label"][given])):
+            table[column] = labels.value_counts().reindex(table["name"], fill_value=0).to_numpy()
+        means = frame[~given].groupby("label")["confidence"].mean()
+        table["mean_confidence"] = means.reindex(table["name"]).round(4).to_numpy()
+        return table.join(self._held_out().groupby(level=0).mean().round(4))
+
+    def cross_validation(self) -> dict[str, float]:
+        """Give the accuracy on given labels that were withheld, weighted by the classes' sizes.
+
+        It is empty without labels, or if their classes hold too little of the graph.
+        """
+        right, weights = self._held_out(), self.evidence.label_shares
+        weights = (np.ones(len(right)) if weights is None else weights) * right.notna().all(axis=1)
+        if right.empty or not weights.any():
+            return {}
+        return {
+            str(name): float(np.average(x.fillna(0), weights=weights)) for name, x in right.items()
+        }
+
+    def _held_out(self) -> pd.DataFrame:
+        """Whether each withheld label was predicted, indexed by its class."""
+        truth = self.given[self.given != UNKNOWN]
+        opinions = {
+            "cv_accuracy": self.evidence.held_out,
+            "cv_accuracy_without_llm": self.evidence.held_out_without_llm,
+        }
+        right = {
+            name: np.where(np.isnan(rows[:, 0]), np.nan, rows.argmax(1) == truth)
+            for name, rows in opinions.items()
+            if rows is not None
+        }
+        return pd.DataFrame(right, index=truth)

@@ -1,0 +1,70 @@
+"""Checks on what a call is asked to do, all made before any work or spend."""
+
+import logging
+from collections.abc import Sequence
+
+from graphlabel.classes import NONE_OF_THESE, Class, class_indices, merge_classes, name_key
+from graphlabel.errors import InputError
+from graphlabel.graph.core import Graph
+from graphlabel.graph.ids import SAME_IDS
+from graphlabel.graph.table import examples
+from graphlabel.io.classes import ClassSpec, read_classes
+from graphlabel.limits import check_limit
+from graphlabel.validation import check_number
+
+log = logging.getLogger(__name__)
+
+
+def check_graph(graph: object, *, predicting: bool = False) -> None:
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"graph must be a Graph, from read_graph or Graph.from_pandas, from_networkx or "
+            f"from_pyg; got {type(graph).__name__}."
+        )
+    if not predicting and graph.loose is not None and "problem" in graph.loose.attrs:
+        raise InputError(f"{graph.loose.attrs['problem']}: {SAME_IDS}.")
+
+
+def run_classes(
+    graph: Graph, spec: ClassSpec, discover: bool, total: int | None
+) -> tuple[Class, ...]:
+    classes = merge_classes(read_classes(spec, graph.labels), graph.labels)
+    mistaken = "check that --label and --classes name classes"
+    check_limit("classes", len(classes), mistaken)
+    check_limit("characters in a class's name", max([0, *(len(c.name) for c in classes)]), mistaken)
+    check_limit("nodes times classes", len(graph) * len(classes), "split the graph")
+    if total is not None:
+        check_number("--num-classes", total, whole=True)
+        least, most = max(len(classes), 2), len(classes) + graph.labels.count("")
+        if not least <= total <= most:
+            raise InputError(
+                f"--num-classes counts all classes, listed ({len(classes)}) and new, so here it "
+                f"must be from {least} to {most:,}; got {total}."
+            )
+    if discover:
+        check_limit("classes with discovery", total or len(classes), "look for fewer")
+    if discover and name_key(NONE_OF_THESE) in {name_key(item.name) for item in classes}:
+        raise InputError(f"--discover offers {NONE_OF_THESE!r} itself: rename or drop that class.")
+    if len(classes) < 2 and not discover:
+        found = f"only one class, {classes[0].name!r}" if classes else "no classes"
+        raise InputError(
+            f"The run has {found}: list two or more with --classes, give labels in a label "
+            "column or with --labels, or let --discover propose them."
+        )
+    return classes
+
+
+def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> None:
+    """Class names mean nothing beside given features, so labels or answers must place them."""
+    if graph.features is None or can_ask or not classes:
+        return
+    if not any(graph.labels):
+        raise InputError(
+            "Nothing ties the classes to the given features: give some labels, or give the nodes "
+            "text and allow an LLM some questions, or leave out --features."
+        )
+    seen = set(class_indices(classes, graph.labels).tolist())
+    if unseen := [item.name for index, item in enumerate(classes) if index not in seen]:
+        log.warning(
+            "With features and no LLM, a class needs a label: %s has none.", examples(unseen)
+        )

@@ -1,0 +1,126 @@
+"""From a call's options to the method, LLM, encoder and budget that it will use."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from platformdirs import user_cache_path
+
+from graphlabel.annotate.budget import Budget
+from graphlabel.encode.text import Encoder
+from graphlabel.errors import InputError
+from graphlabel.graph.core import Graph
+from graphlabel.io.files import PathLike
+from graphlabel.llm.protocols import NO_LLM, Backend, Traits
+from graphlabel.methods.base import AsksLLM, Method, TakesFeedback
+from graphlabel.progress import Progress
+from graphlabel.runtime.encoders import EncoderSpec, open_encoder
+from graphlabel.runtime.llms import LLMSpec, as_backend
+from graphlabel.validation import check_number
+
+SomeMethod = TypeVar("SomeMethod", bound=Method[Any])
+
+MOST_DEFAULT_QUESTIONS = 400
+
+
+class LLMOptions(NamedTuple):
+    """Each field is the keyword of `label` by that name."""
+
+    llm: LLMSpec
+    scorer_llm: LLMSpec
+    base_url: str | None
+    budget: int | None
+    max_cost: float | None
+    instructions: str | None
+
+
+class RunOptions(NamedTuple):
+    """Each field is the keyword of `label` by that name."""
+
+    encoder: EncoderSpec
+    seed: int
+    cache_dir: PathLike | None
+    ray: str | None
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Resources(Generic[SomeMethod]):
+    """What a call will use. Making it checks the options, and does no work and spends nothing."""
+
+    method: SomeMethod
+    llm: Backend | None
+    scorer: Backend | None
+    """The LLM that gives feedback on examples, which may be `llm` itself."""
+    llm_name: str
+    budget: Budget
+    instructions: str | None
+    encoder: Encoder | None
+    """The encoder, or None if the graph has given features."""
+    seed: int
+    cache_folder: Path | None
+    ray: str | None
+    progress: Progress
+
+    @property
+    def traits(self) -> Traits:
+        return self.llm.traits if self.llm else NO_LLM
+
+
+def open_resources(
+    graph: Graph, method: SomeMethod, asking: LLMOptions, options: RunOptions, questions: float
+) -> Resources[SomeMethod]:
+    """`questions` is the budget if the options give neither cap."""
+    check_number("--seed", options.seed, most=2**32 - 1, whole=True)
+    if graph.features is not None and options.encoder is not None:
+        raise InputError("--features are used instead of an encoder: leave out one of the two.")
+    llm = as_backend(asking.llm, asking.base_url) if isinstance(method, AsksLLM) else None
+    name = llm.traits.name if llm else NO_LLM.name
+    scorer: Backend | None = None
+    if isinstance(method, TakesFeedback):
+        scorer = _open_scorer(asking.scorer_llm, llm)
+        if scorer and not llm:
+            llm, method = scorer, method.without_answers()
+    elif asking.scorer_llm is not None:
+        raise InputError("--scorer-llm gives AskGNN its feedback: add --method askgnn.")
+    return Resources(
+        method=method,
+        llm=llm,
+        scorer=scorer,
+        llm_name=name,
+        budget=_budget(asking, questions, [backend.traits for backend in (llm, scorer) if backend]),
+        instructions=asking.instructions,
+        encoder=open_encoder(options.encoder) if graph.features is None else None,
+        seed=int(options.seed),
+        cache_folder=Path(options.cache_dir or user_cache_path("graphlabel")).expanduser(),
+        ray=options.ray,
+        progress=options.progress,
+    )
+
+
+def _open_scorer(spec: LLMSpec, llm: Backend | None) -> Backend | None:
+    if spec is None:
+        return llm if llm and llm.traits.scores else None
+    scorer = as_backend(spec, None)
+    if scorer and not scorer.traits.scores:
+        raise InputError(
+            f"{scorer.traits.name} cannot score given replies: --scorer-llm must be a local model."
+        )
+    return scorer
+
+
+def _budget(asking: LLMOptions, default: float, used: list[Traits]) -> Budget:
+    budget = Budget(min(default, MOST_DEFAULT_QUESTIONS))
+    if asking.max_cost is not None:
+        check_number("--max-cost", asking.max_cost)
+        for traits in (traits for traits in used if traits.price is None):
+            raise InputError(
+                f"The price of {traits.name} is unknown, so --max-cost cannot hold: give "
+                "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
+            )
+        budget = Budget(math.inf, float(asking.max_cost))
+    if asking.budget is not None:
+        check_number("--budget", asking.budget, whole=True)
+        budget.questions = int(asking.budget)
+    return budget

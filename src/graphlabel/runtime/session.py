@@ -1,0 +1,146 @@
+"""A call's resources while they are in use, with their caches and any Ray cluster open."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from typing import Any, Generic, Self, TypeVar
+
+from graphlabel.annotate.annotator import Annotator
+from graphlabel.annotate.asker import Asker
+from graphlabel.annotate.dispatch import Dispatcher
+from graphlabel.annotate.templates import PromptInputs
+from graphlabel.arrays import Bools, Floats
+from graphlabel.cache import Cache
+from graphlabel.classes import Class
+from graphlabel.encode.text import NamedEncoder, encode_texts
+from graphlabel.encode.words import FittedTopics, cached_topics, fit_topics
+from graphlabel.graph.core import Graph
+from graphlabel.graph.features import Features
+from graphlabel.limits import check_limit
+from graphlabel.llm.protocols import Backend
+from graphlabel.methods.base import ReadsSoftTokens
+from graphlabel.methods.incontext.method import TunesLLM
+from graphlabel.run.record import Diagnostics, RunRecord, Usage
+from graphlabel.runtime.resources import Resources, SomeMethod
+from graphlabel.scale.cluster import Cluster
+from graphlabel.scale.remote import RemoteBackend, RemoteEncoder
+
+Value = TypeVar("Value")
+
+
+class Session(ExitStack, Generic[SomeMethod]):
+    def __init__(self, resources: Resources[SomeMethod]) -> None:
+        super().__init__()
+        self.resources, self.method = resources, resources.method
+        self._asker: Asker | None = None
+        self._encoding_seconds = 0.0
+
+    def __enter__(self) -> Self:
+        given, folder = self.resources, self.resources.cache_folder
+
+        def cache(name: str, user: object) -> Cache:
+            return self.enter_context(closing(Cache(folder / name if folder and user else None)))
+
+        answers, self._vectors = (
+            cache("answers.sqlite", given.llm),
+            cache("vectors.sqlite", given.encoder),
+        )
+        self._encoder, self._cluster = given.encoder, None
+        if given.ray is not None:
+            self._cluster = self.enter_context(closing(Cluster(given.ray)))
+            self._encoder = given.encoder and RemoteEncoder(given.encoder, self._cluster)
+        self._llm = self._dispatcher(given.llm, answers)
+        self._scorer = (
+            self._llm if given.scorer is given.llm else self._dispatcher(given.scorer, answers)
+        )
+        self._started = time.perf_counter()
+        return self
+
+    def _dispatcher(self, backend: Backend | None, cache: Cache) -> Dispatcher | None:
+        """An LLM that the method trains, or trains through, stays on this machine."""
+        trained = isinstance(self.method, TunesLLM | ReadsSoftTokens)
+        if backend and self._cluster and backend.traits.portable and not trained:
+            backend = RemoteBackend(backend, self._cluster)
+        return Dispatcher(backend, cache, self.resources.budget) if backend else None
+
+    def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """Call a function on the cluster if there is one, and here if not."""
+        value: Value = (
+            self._cluster.call(None, function, *arguments)
+            if self._cluster
+            else function(*arguments)
+        )
+        return value
+
+    def prompt_inputs(
+        self, graph: Graph, classes: Sequence[Class], open_ended: bool = False
+    ) -> PromptInputs:
+        instructions, traits = self.resources.instructions, self.resources.traits
+        length = len(instructions or "") + sum(len(item.text) for item in classes)
+        check_limit("characters of instructions and classes", length, "shorten them")
+        return PromptInputs(graph.ids, graph.texts, classes, open_ended, instructions, traits)
+
+    def asker(self) -> Asker | None:
+        """Open the LLM for questions of any kind, if the call has one."""
+        self._asker = Asker(self._llm, self._scorer, self.resources.progress) if self._llm else None
+        return self._asker
+
+    def annotator(
+        self, inputs: PromptInputs, shareable: Bools, allowed: Bools, soft: bool = False
+    ) -> Annotator | None:
+        """Open the LLM for questions about nodes, if the call has one."""
+        if not self._llm:
+            return None
+        self._asker = annotator = Annotator(
+            self._llm, self._scorer, self.resources.progress, inputs, shareable, allowed, soft
+        )
+        return annotator
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        assert self._encoder
+        started = time.perf_counter()
+        vectors = encode_texts(texts, self._encoder, self._vectors, self.resources.progress)
+        self._encoding_seconds += time.perf_counter() - started
+        return vectors
+
+    def fit_topics(self, texts: Sequence[str], seed: int) -> FittedTopics:
+        """Topics are cached only where the encoder's vectors are."""
+        cached = getattr(self._encoder, "identity", None)
+        return cached_topics(self._vectors, texts, seed) if cached else fit_topics(texts, seed)
+
+    def features(self, graph: Graph) -> Features:
+        return self.encode(graph.texts) if graph.features is None else graph.features
+
+    @property
+    def usage(self) -> Usage:
+        return self._asker.usage if self._asker else Usage()
+
+    def seconds(self) -> dict[str, float]:
+        stages = {
+            "encode": self._encoding_seconds,
+            "ask": self._asker.seconds if self._asker else 0.0,
+        }
+        stages["fit"] = time.perf_counter() - self._started - sum(stages.values())
+        return {stage: round(spent, 3) for stage, spent in stages.items()}
+
+    def record(self, graph: Graph, diagnostics: Diagnostics) -> RunRecord:
+        given, budget, encoder = self.resources, self.resources.budget, self.resources.encoder
+        name = encoder.encoder_name if isinstance(encoder, NamedEncoder) else None
+        return RunRecord(
+            method=self.method.name,
+            llm=given.llm_name,
+            small_llm=given.traits.small,
+            scorer_llm=given.scorer.traits.name if given.scorer else None,
+            budget=None if budget.questions == math.inf else int(budget.questions),
+            max_cost=None if budget.dollars == math.inf else budget.dollars,
+            instructions=given.instructions,
+            encoder=(name or type(encoder).__name__) if encoder else None,
+            own_encoder=bool(encoder and not name),
+            seed=given.seed,
+            columns=graph.columns,
+            input_files=graph.files,
+            constants=asdict(self.method.settings),
+            diagnostics=diagnostics,
+        )
