@@ -40,11 +40,20 @@ def chance_right(beliefs: Floats, named: Bools, sure: Floats, accuracy: float) -
 
 
 def standing(beliefs: Floats, named: Bools, right: Floats) -> Floats:
-    """Let each answer stand: its class gets the chance `right`, or enough to be the likeliest."""
+    """Let each answer stand: its class gets the chance `right`, and is the likeliest.
+
+    Where a rival would be likelier, the other classes' chances are evened out as far as needed,
+    so that a doubtful answer keeps a low confidence.
+    """
     inside, outside = shares((beliefs + 1e-9) * named), shares((beliefs + 1e-9) * ~named)
-    least = 1.02 * outside.max(1) / (inside.max(1) + outside.max(1))
-    right = np.maximum(right, least).clip(max=1)[:, None]
-    return shares(right * inside + (1 - right) * outside)
+    even = shares(1.0 * ~named)
+    best, rival, level = inside.max(1), outside.max(1), even.max(1)
+    right = np.maximum(right, 1.02 * level / (best + level)).clip(max=1)
+    room = right * best / (1.01 * (1 - right) + 1e-9)
+    evened = ((rival - room) / (rival - level + 1e-9)).clip(0, 1)[:, None]
+    return shares(
+        right[:, None] * inside + (1 - right[:, None]) * (outside + evened * (even - outside))
+    )
 
 
 def disputes(beliefs: Floats, named: Bools) -> Bools:

@@ -88,21 +88,17 @@ class Rounds:
         nodes = np.flatnonzero((given == UNKNOWN) & (has_text | annotator.answerable))
         test = AgreementTest(wanted, nodes, annotator, self._template, self._rng)
         # If only some nodes can be asked about, those left must go on standing for all the others.
-        at_random, learned, just_tested = not annotator.answerable[nodes].all(), None, False
+        at_random, learned = not annotator.answerable[nodes].all(), None
         while not annotator.spent and test.certain_bound() < wanted:
-            if not just_tested:  # The sample of a failed test takes the place of a round.
-                shuffled = iter(self._rng.permutation(self._unlabelled).tolist())
-                order = shuffled if at_random else self._order(learned)
-                if not self._ask(order, _GROWTH_TO_AGREEMENT):
-                    break
+            order = iter(self._rng.permutation(self._unlabelled).tolist()) if at_random else None
+            if not self._ask(order or self._order(learned), _GROWTH_TO_AGREEMENT):
+                break
             learned = self._learner.carefully(self._supervision())
             estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
-            asked = annotator.usage.llm_calls
             if estimate and (size := test.size(estimate)):
                 bound = test.run(learned.beliefs.argmax(1), size, estimate)
                 if bound >= wanted:
                     return Agreed(bound, learned, at_random)
-            just_tested = annotator.usage.llm_calls > asked
         if test.certain_bound() >= wanted:
             return Agreed(test.certain_bound())
         log.warning(

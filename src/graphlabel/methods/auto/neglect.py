@@ -17,7 +17,9 @@ from graphlabel.methods.auto.views import LIKE_TEXTS, SMOOTH
 
 _LEAST_FIT = 0.4
 """A class is plain if a quarter of the nodes nearest to its name have this cosine with it."""
-_LEAST_SIZE = 0.04
+_LEAST_SIZE, _LEAST_PLAIN_SHARE = 0.1, 0.5
+"""Among many classes some name always misleads, so the fault is put down to the LLM only for a
+class of this size, and only if plain classes hold this share of the nodes."""
 _RARELY = 1 / 3
 _USUAL_AGREEMENT, _SIGNIFICANCE = 0.8, 0.01
 _ENOUGH_ASKED, _ASKED_A_ROUND = 9, 4
@@ -63,4 +65,6 @@ def neglect(sample: Sample, names: Names, asked: Ints, choices: Ints, askable: I
             free = np.flatnonzero((classes == index) & (fits > typical) & can_ask)
             spaced = free[np.argsort(-fits[free])][:: max(len(free) // _ASKED_A_ROUND, 1)]
             to_ask.append(sample.nodes[spaced[:_ASKED_A_ROUND]])
+    if plain_share < _LEAST_PLAIN_SHARE:
+        return Neglect([], asked[:0], float(plain_share))
     return Neglect(neglected, np.concatenate(to_ask), float(plain_share))
