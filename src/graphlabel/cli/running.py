@@ -47,6 +47,7 @@ def terminal(level: int = logging.INFO) -> Iterator[None]:
         raise gl.RunError("Memory ran out: use a smaller graph or a larger machine.") from None
     finally:
         log.removeHandler(notes)
+        log.setLevel(logging.NOTSET)
 
 
 class Bars:
