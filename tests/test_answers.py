@@ -27,9 +27,9 @@ import graphlabel as gl
 def record(truth, accuracy=1.0, seed=0, **columns):
     """A recording that errs at random. Gives its spec and its answers."""
     rng, names = np.random.default_rng(seed), truth["label"].unique()
-    places = pd.Index(names).get_indexer(truth["label"])
+    indices = pd.Index(names).get_indexer(truth["label"])
     errors = (rng.random(len(truth)) > accuracy) * rng.integers(1, len(names), len(truth))
-    answers = truth.assign(answer=np.take(names, (places + errors) % len(names)), **columns)
+    answers = truth.assign(answer=np.take(names, (indices + errors) % len(names)), **columns)
     answers.drop(columns="label").to_csv("answers.csv", index=False)
     return "recorded:answers.csv", answers["answer"]
 
@@ -164,6 +164,20 @@ def test_an_llm_that_takes_one_class_for_another_does_no_harm(label, homophily, 
     assert accuracy(result, others) > accuracy(label(graph, CLASSES), others) - 0.02
     assert result.usage.llm_calls < 150
     assert "hardly ever answers 'Football'" in caplog.text
+
+
+@pytest.mark.parametrize("count", [14, 20])
+def test_a_good_llm_is_not_blamed_for_one_misleading_name_among_many(label, count, caplog):
+    rng = np.random.default_rng(0)
+    names = ["".join(letters) for letters in rng.choice(list("bcdfghjklm"), (count, 7))]
+    nodes = pd.DataFrame({"id": map(str, range(60 * count)), "topic": names * 60})
+    nodes["text"] = [f"{x} {x} {' '.join(rng.choice(names, 2))} {i}" for i, x in nodes.to_numpy()]
+    truth = nodes[["id"]].assign(label=nodes["topic"].replace(names[1], names[0]))
+    llm, _ = record(truth, confidence=0.95)
+    result = label(gl.Graph.from_pandas(nodes, text="text"), names, llm=llm, budget=300)
+    assert "hardly ever answers" not in caplog.text
+    assert accuracy(result, truth[nodes["topic"] == names[1]]) > 0.5
+    assert result.usage.llm_calls == 300
 
 
 @pytest.mark.parametrize(("chance", "trusted"), [(0.999, True), (0.6, False)])

@@ -118,7 +118,7 @@ class Prediction:
         return whole.take(rows)
 
     def _apply_model(self, task: Task, session: Session[LeastCertainFirst]) -> Floats:
-        """If corrections were laid over the run without a refit, they are laid over this too."""
+        """Give the model's probabilities, with any class changes that it was not refitted to."""
         fitted, class_map = self._fitted, self._run.class_map
         if class_map is None:
             return np.array(session.call(self._model.predict, task))

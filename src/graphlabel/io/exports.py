@@ -64,7 +64,7 @@ def _parquet(run: Run, file: Path) -> None:
 
 
 def _graphml(run: Run, file: Path) -> None:
-    """Gephi shows `label` as a node's name, so the class goes under `class`."""
+    """Write GraphML. Gephi shows `label` as a node's name, so the class goes under `class`."""
     import networkx as nx
 
     graph = to_networkx(run, None)

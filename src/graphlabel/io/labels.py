@@ -18,7 +18,7 @@ LabelSpec: TypeAlias = PathLike | pd.DataFrame | pd.Series | Mapping[Any, Any]
 
 
 def label_table(spec: LabelSpec, id: str | None = None, label: str | None = None) -> Table:
-    """`id` and `label` name the columns, where they do not have the usual names."""
+    """Read labels as a table. `id` and `label` name its columns, if those are not the usual."""
     if isinstance(spec, str | os.PathLike):
         return read_label_table(spec, [name for name in (id, label) if name])
     if isinstance(spec, Mapping | pd.Series):

@@ -29,7 +29,7 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class MethodSettings:
-    """A number with no range of its own must be 0 or more."""
+    """The base of each method's settings. A number with no range of its own must be 0 or more."""
 
     def __post_init__(self) -> None:
         for item in fields(self):

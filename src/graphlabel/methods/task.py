@@ -21,6 +21,8 @@ from graphlabel.run.record import Diagnostics
 
 @dataclass(frozen=True)
 class Task:
+    """The nodes to label, and all that is known of them before any question is asked."""
+
     graph: Graph
     """The graph, whose features are the given ones or the encoder's vectors."""
     encoding: Encoding
@@ -77,10 +79,12 @@ class FittedModel(NodeData, ABC):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a method made of a task."""
+
     task: Task
     """The task that was solved. A method may have given its classes descriptions."""
     probabilities: Floats
-    """Nodes x classes: the task's, then the new ones. A given label overrides its row."""
+    """Each node's probability of the task's classes, and then of the new ones."""
     model: FittedModel | None
     evidence: Evidence = field(default_factory=Evidence)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)

@@ -36,6 +36,8 @@ _MOST_FOUND = 50
 
 
 class Review:
+    """Carries out the review page's actions on a run's folder."""
+
     run: Run
     """The run as its files show it, with the folder's latest log."""
 
@@ -71,7 +73,7 @@ class Review:
             self._show(save_run(run, self._folder))
 
     def audit(self, precision: float) -> Audit:
-        """The checked nodes are those that have been corrected since the last fit."""
+        """Audit the run by the nodes that have been checked since it was last fitted."""
         now = Replay(self.run)
         truth = class_indices(self.run.classes, [item.name for item in now.classes]).tolist()
         return audit.audit(self.run, {node: truth[x] for node, x in now.labels.items()}, precision)

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def relabel(run: Run, labels: Mapping[str, str], source: str) -> list[Relabel]:
-    """`labels` are class names by id, and `source` says in an error where they came from."""
+    """Make a correction of each class name, by id. An error names `source` as their origin."""
     nodes, reference = require_nodes(run.ids, labels, source).tolist(), cache(Replay(run).reference)
     marks = fingerprints(run.graph, nodes)
     return [
@@ -51,9 +51,10 @@ def from_files(run: Run, labels: LabelSpec | None, classes: ClassSpec) -> list[C
 
 
 def _relabel_from(run: Run, labels: LabelSpec) -> list[Relabel]:
-    """In a labels.csv, only the rows whose label was changed or filled in are corrections.
+    """Make corrections from a table of labels.
 
-    From a corrections.json, the labels are taken by id alone, whatever their records now hold.
+    In a labels.csv, only the rows whose label was changed or filled in count. From a
+    corrections.json, the labels are taken by id alone, whatever their records now hold.
     """
     if isinstance(labels, str | os.PathLike) and Path(labels).name == CORRECTIONS:
         earlier, ids = read_log(Path(labels).expanduser().parent) or CorrectionLog(), set(run.ids)

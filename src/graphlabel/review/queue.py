@@ -14,8 +14,11 @@ _DOUBT_POWER = 2
 
 
 def review_queue(run: Run, decided: Ints, count: int) -> Ints:
-    """Every other place goes to a disputed answer, while there are any. Now and then comes a given
-    label that looks wrong: it misleads the model, but most are right."""
+    """Choose `count` nodes to check, leaving out those already `decided`.
+
+    Every second one is a disputed answer, while there are any. A given label that looks wrong
+    comes only now and then: it misleads the model, but most such labels are right.
+    """
     frame, rng = run.to_frame().drop(decided), np.random.default_rng(len(decided))
     rival = frame["runner_up_confidence"].fillna(0)
     suspects = rival[frame["note"] == DOUBTFUL].nlargest(count).index

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Corrector:
-    """Always starts from the run without corrections, so that any of them can be undone."""
+    """Applies logs of corrections to a run. It starts from the original, so any can be undone."""
 
     def __init__(self, run: Run, encoder: Encoder | None = None) -> None:
         """`encoder` is needed only for new descriptions, if the run used the user's own."""
@@ -29,6 +29,7 @@ class Corrector:
         self.can_learn = bool(run.graph) and not run.record.predicted
 
     def corrected(self, corrections: CorrectionLog, *, learn: bool = True) -> Run:
+        """Give the run with this log. Without `learn`, the model is not fitted again."""
         run, active = self._run, corrections.active
         change = Replay(run, active)
         relabelled = {run.ids[node] for node in change.labels}

@@ -27,7 +27,7 @@ class Replay:
     """The classes and labels that result from applying corrections, in order, to a run."""
 
     def __init__(self, run: Run, corrections: Sequence[Correction] | None = None) -> None:
-        """By default, the corrections are the active ones in the run's log."""
+        """Replay corrections, by default the log's active ones, on the run's original."""
         corrections = run.log.active if corrections is None else corrections
         self._run = run.original
         # A class keeps its slot in these lists. `_fate` has the slot that it was merged into,
@@ -97,7 +97,7 @@ class Replay:
         return True
 
     def _describe(self, slot: int, edit: Describe) -> bool:
-        """An edit gives way to another description that the user has listed for a later run."""
+        """Edit a description, unless the user has since listed yet another one for this run."""
         item = self._slots[slot]
         listed = not (item.model_written or item.new or slot in self._described)
         if listed and item.description not in ("", edit.before, edit.after):
@@ -115,7 +115,7 @@ class Replay:
         self._fate[self._fate == slot] = kept
 
     def _find(self, wanted: ClassRef) -> int:
-        """A discovered class is found by most of its members, whatever it is called now."""
+        """Find a class's slot, or give -1. A discovered one is found by most of its members."""
         if nodes := [self._nodes[key] for key in wanted.members.items() if key in self._nodes]:
             most = np.bincount(self._run.probabilities[nodes].argmax(1)).argmax()
             if self._slots[most].new or self._slots[self._fate[most]].new:

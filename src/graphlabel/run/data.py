@@ -42,6 +42,8 @@ class Encoding:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Run:
+    """All that a labelling produced, as plain data."""
+
     ids: list[str]
     classes: tuple[Class, ...]
     probabilities: Floats
@@ -87,7 +89,7 @@ class Run:
 
     @property
     def embeddings(self) -> Floats:
-        """Where each node lies, as the method saw it; failing that, its probabilities."""
+        """Each node's embedding, or its probabilities if the method learned none."""
         return self.probabilities if self.evidence.embeddings is None else self.evidence.embeddings
 
     def with_log(self, log: CorrectionLog) -> Self:
@@ -199,7 +201,7 @@ class Run:
         }
 
     def _held_out(self) -> pd.DataFrame:
-        """Whether each withheld label was predicted, indexed by its class."""
+        """Tell whether each withheld label was predicted, in a table indexed by its class."""
         truth = self.given[self.given != UNKNOWN]
         opinions = {
             "cv_accuracy": self.evidence.held_out,

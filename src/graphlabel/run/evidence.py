@@ -27,7 +27,8 @@ class Answers:
 
     nodes: Ints
     scores: Floats
-    """Answers x choices: log-probabilities. Without them, 0 for the choice named, else -inf."""
+    """The log-probability of each choice in each answer. An answer that came with none has 0 for
+    the choice that it names, and -inf for the rest."""
     stated: Floats
     """The confidence that the LLM stated for each, or NaN."""
 
@@ -39,7 +40,7 @@ class Answers:
         return Answers(self.nodes[kept], self.scores[kept], self.stated[kept])
 
     def by_node(self, count: int) -> Ints:
-        """For each of `count` nodes, the choice that its answer names, or -1."""
+        """Give, for each of `count` nodes, the choice that its answer names, or -1."""
         choices = np.full(count, UNKNOWN)
         if len(self.nodes):
             choices[self.nodes] = self.scores.argmax(1)
@@ -48,7 +49,7 @@ class Answers:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence(NodeData):
-    """Each part is None where the method has nothing to say."""
+    """What speaks for and against a run's labels. A part is None if the method gives none."""
 
     PER_NODE = "embeddings", "supporters", "members", "outliers", "disputed"
     PER_LABEL: ClassVar[tuple[str, ...]] = "held_out", "held_out_without_llm", "label_shares"

@@ -45,7 +45,7 @@ def check_target(folder: Path, names: Sequence[str]) -> None:
 
 
 def free_name(folder: Path, name: str) -> str:
-    """The name itself, or one like it if the folder holds a file of the user's by that name."""
+    """Give the name, or one like it if the folder holds a file of the user's by that name."""
     recover(folder)
     record, path = _record(folder), Path(name)
     ours = record["files"] if record else []
@@ -127,7 +127,7 @@ def _record(folder: Path) -> dict[str, Any] | None:
 
 
 def _keep_edits(table: Path, written: str, draft: Path) -> None:
-    """An earlier table that the user has changed is kept under a name of its own."""
+    """Keep an earlier table that the user has changed, under a name of its own."""
     if table.exists() and (digest := _digest(table)) != written:
         name = f"{table.stem}.edited-{digest[:8]}.csv"
         shutil.copyfile(table, draft / name)

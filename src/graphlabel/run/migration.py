@@ -126,7 +126,7 @@ def _model(settings: Json, old: Arrays) -> Json | None:
 
 
 def _auto_model(old: Arrays, columns: int) -> Json:
-    """It had weights on two vectors, each ending in a row of biases. All links were equal."""
+    """Split `auto`'s two weight matrices, each ending in a row of biases, into today's views."""
     smooth, own, width, topics = old["on_smooth"], old["on_own"], len(old["centre"]), None
     if len(old.get("words.axes", ())):
         topics = under("words.", old) | {"terms": unpack(old, "words.terms", list)}

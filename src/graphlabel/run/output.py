@@ -14,6 +14,8 @@ LINKS, TEXTS = "links.csv", "texts.csv"
 
 @dataclass(frozen=True, eq=False)
 class Output:
+    """A table of scored links or completed texts, and what was spent on it."""
+
     file_name: str
     frame: pd.DataFrame
     usage: Usage

@@ -10,14 +10,14 @@ OUR_HEADERS = (
     ("id", "opening", "completion", "examples"),
     ("name", "description", "model_written", "new"),
 )
-"""How the tables that we write begin, by which they are known when they are read back."""
+"""Our own tables begin with these columns, by which they are known when they are read back."""
 
 _FORMULA = r"'*[=+\-@\t\r]"
 _PLAIN_NUMBER = r"'*[+-]\d+(?:\.\d+)?"
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """A cell that would run as a formula gets an apostrophe in front."""
+    """Write a table, with an apostrophe in front of each cell that would run as a formula."""
     safe = frame.copy()
     for column in frame.select_dtypes(["str", "object"]):
         cells = frame[column].astype("str")

@@ -28,6 +28,7 @@ def check_graph(graph: object, *, predicting: bool = False) -> None:
 def run_classes(
     graph: Graph, spec: ClassSpec, discover: bool, total: int | None
 ) -> tuple[Class, ...]:
+    """Give the listed classes and those of the labels, if a run can be made with them."""
     classes = merge_classes(read_classes(spec, graph.labels), graph.labels)
     mistaken = "check that --label and --classes name classes"
     check_limit("classes", len(classes), mistaken)
@@ -55,7 +56,7 @@ def run_classes(
 
 
 def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> None:
-    """Class names mean nothing beside given features, so labels or answers must place them."""
+    """Refuse a run on given features with no label or answer, since names say nothing of those."""
     if graph.features is None or can_ask or not classes:
         return
     if not any(graph.labels):

@@ -99,7 +99,7 @@ def estimate(
 
 
 def _encoding_seconds(encoder: Encoder | None, texts: Sequence[str]) -> float:
-    """A user's own encoder is never called, since it may be a service."""
+    """Time the encoder on a few texts. A user's own is never called, since it may be a service."""
     if not isinstance(encoder, NamedEncoder):
         return 0.0
     some = list(texts[:: max(len(texts) // _TIMED_TEXTS, 1)])
@@ -124,6 +124,8 @@ def _stand_in(backend: Backend | None) -> _StandIn | None:
 
 
 class _StandIn:
+    """Takes the place of a back end: it makes answers up, and counts their tokens."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend, self._computed = backend, 0
         self.traits = replace(backend.traits, identity=None, concurrency=1)
@@ -154,6 +156,8 @@ class _StandIn:
 
 
 class _LocalStandIn(_StandIn):
+    """A stand-in for a local model, whose time follows from the tokens that it computes."""
+
     _backend: LocalModel
 
     def _tokens(self, prompt: str) -> int:

@@ -41,7 +41,7 @@ def saved_encoder(record: RunRecord, passed: EncoderSpec) -> EncoderSpec:
 
 
 def check_encoder(encode: Callable[[Sequence[str]], Floats], saved: Graph) -> None:
-    """It must give the vectors that the saved graph has."""
+    """Refuse an encoder that does not give the vectors that the saved graph has."""
     nodes = np.flatnonzero(list(map(bool, saved.texts)))[:_PROBES]
     assert not isinstance(saved.features, sparse.csr_array | None)
     before, now = saved.features[nodes], encode([saved.texts[node] for node in nodes])

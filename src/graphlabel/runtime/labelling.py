@@ -67,7 +67,7 @@ class Request:
 
 
 def label_nodes(request: Request, session: Session[Labeller[Any]]) -> Run:
-    """Random choices go by a node's number, so the nodes are first put in an order of their own."""
+    """Label the nodes in a canonical order, so that no random choice depends on the file's."""
     if len(request.graph) > MOST_NODES:
         return _label(request, session)
     order = canonical_order(request.graph)
@@ -75,7 +75,7 @@ def label_nodes(request: Request, session: Session[Labeller[Any]]) -> Run:
 
 
 def estimate_labelling(request: Request, resources: Resources[Labeller[Any]]) -> dry_run.Estimate:
-    """A dry run's answers are made up, so it reckons with the whole budget and no agreement."""
+    """Do a dry run. Its answers are made up, so it uses the whole budget and tests no agreement."""
     part = replace(request.take(dry_run.sampled(request.given)), agreement=None)
     return dry_run.estimate(partial(label_nodes, part), resources, request.graph, part.graph)
 

@@ -25,7 +25,7 @@ MOST_DEFAULT_QUESTIONS = 400
 
 
 class LLMOptions(NamedTuple):
-    """Each field is the keyword of `label` by that name."""
+    """The keywords of `label` that say which LLM is asked, and how much."""
 
     llm: LLMSpec
     scorer_llm: LLMSpec
@@ -36,7 +36,7 @@ class LLMOptions(NamedTuple):
 
 
 class RunOptions(NamedTuple):
-    """Each field is the keyword of `label` by that name."""
+    """The keywords of `label` that say how and where the work is done."""
 
     encoder: EncoderSpec
     seed: int
@@ -71,7 +71,7 @@ class Resources(Generic[SomeMethod]):
 def open_resources(
     graph: Graph, method: SomeMethod, asking: LLMOptions, options: RunOptions, questions: float
 ) -> Resources[SomeMethod]:
-    """`questions` is the budget if the options give neither cap."""
+    """Check the options and open what they name. `questions` is the budget if no cap is given."""
     check_number("--seed", options.seed, most=2**32 - 1, whole=True)
     if graph.features is not None and options.encoder is not None:
         raise InputError("--features are used instead of an encoder: leave out one of the two.")

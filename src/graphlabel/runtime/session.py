@@ -31,6 +31,8 @@ Value = TypeVar("Value")
 
 
 class Session(ExitStack, Generic[SomeMethod]):
+    """Opens the caches and any cluster for a `with` block, and times the work done in it."""
+
     def __init__(self, resources: Resources[SomeMethod]) -> None:
         super().__init__()
         self.resources, self.method = resources, resources.method
@@ -59,7 +61,10 @@ class Session(ExitStack, Generic[SomeMethod]):
         return self
 
     def _dispatcher(self, backend: Backend | None, cache: Cache) -> Dispatcher | None:
-        """An LLM that the method trains, or trains through, stays on this machine."""
+        """Wrap a back end in the cache and budget, and spread it over any cluster.
+
+        An LLM that the method trains, or trains through, stays on this machine.
+        """
         trained = isinstance(self.method, TunesLLM | ReadsSoftTokens)
         if backend and self._cluster and backend.traits.portable and not trained:
             backend = RemoteBackend(backend, self._cluster)
@@ -106,7 +111,7 @@ class Session(ExitStack, Generic[SomeMethod]):
         return vectors
 
     def fit_topics(self, texts: Sequence[str], seed: int) -> FittedTopics:
-        """Topics are cached only where the encoder's vectors are."""
+        """Fit topics to the texts, through the cache if the encoder's vectors are cached."""
         cached = getattr(self._encoder, "identity", None)
         return cached_topics(self._vectors, texts, seed) if cached else fit_topics(texts, seed)
 
