@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -29,21 +29,28 @@ _PATTERNS = {
 
 @dataclass(frozen=True)
 class Case:
+    """One combination of protocol, data set, method and options, which is run for each seed."""
+
     protocol: str
     folder: str
     method: str
     llm: str
     budget: str = ""
-    """Blank for the default."""
+    """The cap on questions, which is blank for the default."""
     labels: str = "0"
+    """The labels to give: `N` for each class, `N%`, or `N:random` or `N:one-class` in all."""
     change: str = "none"
+    """The ablation to apply, which is one of `CHANGES`."""
     hidden: int | None = None
+    """The number of classes that the open-world protocol hides, or None for half of them."""
     unknown_count: bool = False
+    """Whether the open-world protocol withholds the number of classes from the method."""
     settings: tuple[str, ...] = ()
-    """Each as NAME=VALUE, or with several values between commas to choose among."""
+    """The method's settings, each as NAME=VALUE, or as NAME=A,B to choose among values."""
     test: int = 1000
-    """The nodes or pairs tested, where each takes a question."""
+    """The number of nodes or pairs tested, in the protocols where each takes a question."""
     scorer: str | None = None
+    """The spec of the LLM that gives feedback, for the methods that take it."""
     described: bool = False
     """Whether the classes have the descriptions in the set's `llm_classes` file."""
     link_by: tuple[str, ...] = ()
@@ -51,7 +58,7 @@ class Case:
 
 
 def each_value(setting: str) -> list[str]:
-    """From NAME=A,B to NAME=A and NAME=B."""
+    """Expand a setting such as NAME=A,B into a list of NAME=A and NAME=B."""
     ((name, values),) = parse_settings([setting]).items()
     return [f"{name}={value}" for value in values.split(",")]
 
@@ -65,7 +72,11 @@ def plan(
     sweeps: Sequence[str],
     **fixed: Any,
 ) -> list[Case]:
-    """`choices` holds the methods, budgets, labels and changes, each list between commas."""
+    """List a case for each distinct combination of data set, LLM, choice and swept value.
+
+    `choices` holds the methods, budgets, labels and changes, each as a comma-separated list.
+    `fixed` holds the fields of `Case` that are the same for all.
+    """
     if protocol not in PROTOCOLS:
         raise InputError(f"The protocol must be one of {', '.join(PROTOCOLS)}; got {protocol!r}.")
     llm, labels = PROTOCOLS[protocol]
@@ -80,19 +91,8 @@ def plan(
     folders = [str(folder) for path in data for folder in find_sets(path)]
     swept = [[choice] for sweep in sweeps for choice in each_value(sweep)] or [[]]
     axes = product(folders, lists["method"], llms or [llm], *(lists[x] for x in _PATTERNS))
-    cases = (
-        Case(
-            protocol,
-            folder,
-            method,
-            spec,
-            budget * (spec != "none"),
-            given,
-            change,
-            settings=(*settings, *varied),
-            **fixed,
-        )
-        for folder, method, spec, budget, given, change in axes
-        for varied in swept
-    )
+    cases = []
+    for folder, method, spec, budget, given, change in axes:
+        case = Case(protocol, folder, method, spec, budget * (spec != "none"), given, change)
+        cases += [replace(case, settings=(*settings, *varied), **fixed) for varied in swept]
     return list(dict.fromkeys(cases))

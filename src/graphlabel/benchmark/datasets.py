@@ -25,27 +25,31 @@ CHANGES = ("none", "no-edges", "shuffled-edges", "shuffled-text", "no-confidence
 
 @dataclass(frozen=True)
 class Dataset:
+    """A benchmark's graph, with its classes and true labels."""
+
     graph: Graph
-    """With every label: it never reaches a method."""
+    """The graph with all its labels, which is never passed to a method as it is."""
     classes: tuple[Class, ...]
     truth: Ints
+    """Each node's true class, as an index into `classes`, or -1 if it has none."""
     split: NDArray[np.str_] | None
-    """`train`, `valid` or `test`, where the set has a split of its own."""
+    """Each node's part, `train`, `valid` or `test`, if the data set has a split of its own."""
 
     @cached_property
     def reduced(self) -> Graph:
-        """Features are reduced once, as text is encoded once, and not for every run."""
-        features = self.graph.features
-        return replace(
-            self.graph, features=None if features is None else reduce_features(features, 0)
-        )
+        """The graph with its features reduced, which like encoding is done once for all runs."""
+        if self.graph.features is None:
+            return self.graph
+        return replace(self.graph, features=reduce_features(self.graph.features, 0))
 
 
 def find_file(folder: Path, stem: str) -> Path | None:
+    """Find the file in a folder that has this name and any suffix, or give None."""
     return min(folder.glob(f"{stem}.*"), default=None)
 
 
 def find_sets(path: Path) -> list[Path]:
+    """Find the folders that hold a data set, among `path` and the folders directly inside it."""
     near = (path, *sorted(path.glob("*/")))
     folders = [folder for folder in near if find_file(folder, "nodes") or is_ogb(folder)]
     if not folders:
@@ -54,6 +58,7 @@ def find_sets(path: Path) -> list[Path]:
 
 
 def read_dataset(folder: Path, link_by: tuple[str, ...] = ()) -> Dataset:
+    """Read a data set from a folder that holds tables of nodes and edges, or an OGB download."""
     graph, split = read_ogb(folder) if is_ogb(folder) else _read_tables(folder, link_by)
     classes = merge_classes([], graph.labels)
     return Dataset(graph, classes, class_indices(classes, graph.labels), split)
@@ -70,7 +75,7 @@ def _read_tables(folder: Path, link_by: tuple[str, ...]) -> tuple[Graph, NDArray
 
 
 def read_descriptions(folder: Path) -> dict[str, str]:
-    """By the key of each class's name."""
+    """Read the descriptions in a data set's `llm_classes` file, by each class's `name_key`."""
     file = find_file(folder, "llm_classes")
     if file is None:
         raise InputError(f"--described needs a class list such as llm_classes.csv in {folder}.")
@@ -78,6 +83,7 @@ def read_descriptions(folder: Path) -> dict[str, str]:
 
 
 def changed(graph: Graph, change: str, rng: np.random.Generator) -> Graph:
+    """Apply one of `CHANGES` to the graph, by dropping its edges or shuffling its edges or text."""
     order = rng.permutation(len(graph))
     if change == "no-edges":
         return replace(graph, adjacency=no_links(len(graph), len(graph)), direction=None)

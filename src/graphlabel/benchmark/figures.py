@@ -20,6 +20,11 @@ _SURE = 0.95
 
 
 def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> dict[str, Any]:
+    """Measure a run's accuracy and related figures, with shares as percentages.
+
+    In the open-world protocol, the run's classes are first matched to the true classes by the
+    Hungarian method.
+    """
     best, truth, test = result.probabilities.argmax(1), data.truth, split.test
     meaning = class_indices(data.classes, [item.name for item in result.classes])
     found: dict[str, Any] = {}
@@ -41,19 +46,15 @@ def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> di
             [item.name, data.classes[row.argmax()].name, bool(row.argmax() in novel)]
             for item, row in zip(result.classes[listed:], counts[listed:], strict=True)
         ]
-    confidence = result.probabilities.max(1)
-    scores = score(
-        meaning[best[test]].astype(str).tolist(),
-        truth[test].astype(str).tolist(),
-        confidence[test],
-        0,
-    )
+    confidence, labels = result.probabilities.max(1), meaning[best]
+    predicted, expected = labels[test].astype(str).tolist(), truth[test].astype(str).tolist()
+    scores = score(predicted, expected, confidence[test], given=0)
     found |= {"macro-F1": 100 * scores.macro_f1} if not open_world else {}
     found["calibration error"] = 100 * (scores.calibration_error or 0)
     if split.valid.any() and not open_world:
-        found["validation"] = 100 * np.mean(meaning[best[split.valid]] == truth[split.valid])
+        found["validation"] = 100 * np.mean(labels[split.valid] == truth[split.valid])
     if not open_world and (sure := test & (confidence >= _SURE)).any():
-        found["sure and right"] = 100 * np.mean(meaning[best[sure]] == truth[sure])
+        found["sure and right"] = 100 * np.mean(labels[sure] == truth[sure])
     if not open_world and "cv_accuracy" in (checked := result.cross_validation()):
         found["cross-validated"] = 100 * checked["cv_accuracy"]
     if (annotations := result.evidence.annotations) is not None and len(annotations):
@@ -64,7 +65,7 @@ def figures(result: Result, data: Dataset, split: Split, open_world: bool) -> di
 
 
 def answer_figures(result: Result, data: Dataset, split: Split, llm: LLMSpec) -> dict[str, float]:
-    """What became of the LLM's answers, and what simpler ways would have made of them."""
+    """Measure how right the LLM's answers were, and what simpler methods would make of them."""
     meaning = class_indices(data.classes, [item.name for item in result.classes])
     labels, truth = meaning[result.probabilities.argmax(1)], data.truth
     answers = np.where(result.answers >= 0, meaning[result.answers], UNKNOWN)
@@ -90,7 +91,10 @@ def answer_figures(result: Result, data: Dataset, split: Split, llm: LLMSpec) ->
 
 
 def _logistic_regression(result: Result, known: Ints) -> Ints:
-    """Each node's known class, or the one that a model of the encoder's vectors predicts."""
+    """Give each node's known class, or else the one that logistic regression predicts for it.
+
+    The model is fitted on the encoder's vectors of the nodes whose class is known.
+    """
     from sklearn.linear_model import LogisticRegression
 
     assert result.graph
@@ -104,13 +108,17 @@ def _logistic_regression(result: Result, known: Ints) -> Ints:
 
 
 def spent(run: Result | Output) -> dict[str, float]:
+    """Give the number of questions that a run asked, and the seconds it took to ask and fit."""
     return {"questions": run.usage.llm_calls, "seconds": run.seconds["ask"] + run.seconds["fit"]}
 
 
 def _annotation_figures(
     result: Result, annotations: Ints, meaning: Ints, truth: Ints, split: Split
 ) -> dict[str, float]:
-    """LANO's Appendix C: a malformed reply is wrong, and [-1] is left out."""
+    """Measure the accuracy of the LLM's annotations as LANO's Appendix C does.
+
+    A malformed reply counts as wrong, and a reply of [-1] is left out.
+    """
     nodes, said = annotations.T
     known = truth[nodes] != UNKNOWN
     nodes, said = nodes[known], said[known]
@@ -123,7 +131,7 @@ def _annotation_figures(
 
 
 def _matched(counts: Any, classes: Ints) -> Ints:
-    """For each row, the one of `classes` that the Hungarian method gives it, or -1."""
+    """Match each row of `counts` to one of `classes` by the Hungarian method, or to -1."""
     rows, columns = linear_sum_assignment(-counts[:, classes])
     meaning = np.full(len(counts), UNKNOWN)
     meaning[rows] = classes[columns]

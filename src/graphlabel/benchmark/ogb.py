@@ -17,15 +17,16 @@ def is_ogb(folder: Path) -> bool:
 
 
 def read_ogb(folder: Path) -> tuple[Graph, NDArray[np.str_]]:
-    """The graph with its raw text, or failing that OGB's features, and each node's split."""
+    """Read an OGB folder as a graph and each node's split.
+
+    The graph has the raw text, or OGB's features if the text is not there.
+    """
 
     def table(pattern: str, header: int | None = None) -> pd.DataFrame:
-        with reading(
-            min(folder.glob(f"{pattern}.csv*"), default=folder / pattern), "OGB's"
-        ) as file:
-            return pd.read_csv(
-                file, header=header, dtype="str" if header == 0 else None, keep_default_na=False
-            )
+        path = min(folder.glob(f"{pattern}.csv*"), default=folder / pattern)
+        with reading(path, "OGB's") as file:
+            dtype = "str" if header == 0 else None
+            return pd.read_csv(file, header=header, dtype=dtype, keep_default_na=False)
 
     names = table("mapping/labelidx2*", 0).iloc[:, 1].astype("str").replace("", "Unnamed")
     keys = table("mapping/nodeidx2*", 0).iloc[:, 1].astype("str")
@@ -45,7 +46,7 @@ def read_ogb(folder: Path) -> tuple[Graph, NDArray[np.str_]]:
 
 
 def _raw_text(folder: Path) -> pd.DataFrame | None:
-    """Titles and bodies by key, from `titleabs.tsv` or `Amazon-3M.raw`, gzipped or not."""
+    """Read titles and bodies by key from `titleabs.tsv` or `Amazon-3M.raw`, gzipped or not."""
     for path in sorted(folder.rglob("titleabs.tsv*"))[:1]:
         with reading(path, "OGB's titles and abstracts") as file:
             options = {"sep": "\t", "quoting": csv.QUOTE_NONE, "keep_default_na": False}

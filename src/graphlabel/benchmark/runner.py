@@ -1,4 +1,4 @@
-"""Runs cases through the public call. A finished run is a file, kept until data or code change."""
+"""The runner of benchmark cases, which keeps each finished run until its data or code change."""
 
 import json
 from collections.abc import Sequence
@@ -37,24 +37,29 @@ FORMAT_VERSION = 1
 
 _IN_CONTEXT_PROTOCOLS = ("in-context", *OTHER_TASKS)
 _QUESTIONS_A_TEST = 8
-"""The default budget there: enough for any of the methods to reach every test item."""
+"""In-context protocols budget this many questions for each test item by default.
+
+That is enough for any of the methods to reach every test item.
+"""
 Run = tuple[Case, dict[str, Any]]
 
 
 @cache
 def _source_digest() -> str:
-    return key(
-        *(file.read_text("utf-8") for file in sorted(Path(__file__).parents[1].rglob("*.py")))
-    ).hex()
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return key(*(file.read_text("utf-8") for file in files)).hex()
 
 
 class Runner:
+    """A runner of cases through the public calls, which saves each run's figures in `out`."""
+
     def __init__(self, out: Path, cache_dir: Path | None, base_url: str | None) -> None:
         self._out, self._cache_dir, self._base_url = out, cache_dir, base_url
         self._dataset, self._encoder = lru_cache(2)(read_dataset), lru_cache(1)(SentenceEncoder)
         self._llm = lru_cache(2)(self._open_llm)
 
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
+        """Give the figures of every case at each seed, reusing those of runs that are saved."""
         check_number("--seeds", seeds, least=1, whole=True)
         check_writable(self._out)
         runs = []
@@ -65,7 +70,7 @@ class Runner:
         return runs
 
     def _tuned(self, case: Case) -> Case:
-        """With the settings that do best on the validation split, at the first seed."""
+        """Give the case with the settings that do best on the validation split, at seed 0."""
         grid = product(*map(each_value, case.settings))
         options = [replace(case, settings=settings) for settings in grid]
         if len(options) == 1:
@@ -95,14 +100,12 @@ class Runner:
             if case.protocol != "open-world" and np.any(result.answers >= 0):
                 found |= answer_figures(result, data, split, self._llm(case.llm, Path(case.folder)))
             return found | spent(result)
-        graph, rng = (
-            self._dataset(Path(case.folder), case.link_by).graph,
-            np.random.default_rng(seed),
-        )
-        graph = replace(changed(graph, case.change, rng), labels=[""] * len(graph))
+        data, rng = self._dataset(Path(case.folder), case.link_by), np.random.default_rng(seed)
+        graph = replace(changed(data.graph, case.change, rng), labels=[""] * len(data.graph))
         return OTHER_TASKS[case.protocol](graph, case.test, rng, **self._options(case, seed))
 
     def label(self, case: Case, seed: int) -> tuple[Result, Dataset, Split]:
+        """Draw a case's split and label its graph, and give the result, the data and the split."""
         data, rng = self._dataset(Path(case.folder), case.link_by), np.random.default_rng(seed)
         split, open_world = draw_split(data, case, rng), case.protocol == "open-world"
         graph, given, options = data.graph, split.given, self._options(case, seed)
@@ -115,15 +118,14 @@ class Runner:
         shown = [name * known for name, known in zip(graph.labels, given.tolist(), strict=True)]
         about = read_descriptions(Path(case.folder)) if case.described else {}
         seen = [data.classes[index].name for index in split.seen]
+        tested = compress(graph.ids, split.test) if isinstance(method, InContextMethod) else None
         result = label(
             replace(changed(graph, case.change, rng), labels=shown),
             {name: about.get(name_key(name), "") for name in seen},
             discover=open_world,
             num_classes=len(data.classes) if open_world and not case.unknown_count else None,
             agreement=case.agreement,
-            ask_about=compress(graph.ids, split.test)
-            if isinstance(method, InContextMethod)
-            else None,
+            ask_about=tested,
             **options,
         )
         return result, data, split
@@ -131,25 +133,21 @@ class Runner:
     def _options(self, case: Case, seed: int) -> dict[str, Any]:
         folder, method = Path(case.folder), METHODS.get(case.method)
         budget = int(case.budget) if case.budget else None
-        if (
-            budget is None
-            and isinstance(method, InContextMethod)
-            and case.protocol in _IN_CONTEXT_PROTOCOLS
-        ):
+        in_context = isinstance(method, InContextMethod) and case.protocol in _IN_CONTEXT_PROTOCOLS
+        if budget is None and in_context:
             budget = _QUESTIONS_A_TEST * case.test
         scoring = case.scorer and isinstance(method, TakesFeedback)
         llm = self._llm(case.llm, folder)
         if case.change == "no-confidence" and isinstance(llm, RecordedLLM):
             llm = RecordedLLM(case.llm, llm.answers, {})
+        features = self._dataset(folder, ()).graph.features
         return {
             "method": case.method,
             "method_settings": parse_settings(case.settings),
             "llm": llm,
             "scorer_llm": (self._llm(case.scorer, folder) or "none") if scoring else None,
             "budget": budget,
-            "encoder": self._encoder()
-            if self._dataset(folder, ()).graph.features is None
-            else None,
+            "encoder": self._encoder() if features is None else None,
             "seed": seed,
             "cache_dir": self._cache_dir,
         }

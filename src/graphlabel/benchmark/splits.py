@@ -14,15 +14,24 @@ from graphlabel.validation import check_number
 
 @dataclass(frozen=True)
 class Split:
+    """The classes and nodes that one benchmark run learns from, and the nodes it is tested on."""
+
     seen: Ints
+    """The indices of the classes that the method is told of."""
     given: Bools
+    """A mask of the nodes whose labels the method is given."""
     valid: Bools
+    """A mask of the nodes that are set aside for validation."""
     test: Bools
+    """A mask of the nodes that are scored."""
 
 
 def draw_split(data: Dataset, case: Case, rng: np.random.Generator) -> Split:
-    """Labels come from the set's training split, if it has one. `few-labels` and `in-context`
-    then test on its test split; otherwise the test is every node not given or set aside."""
+    """Draw the seen classes and the given, validation and test nodes for one run of a case.
+
+    Labels come from the data set's training split, if it has one. `few-labels` and `in-context`
+    then test on its test split; otherwise the test is every node not given or set aside.
+    """
     truth, count = data.truth, len(data.classes)
     if count < 2:
         raise InputError(f"{case.folder} needs a label column with two or more classes.")

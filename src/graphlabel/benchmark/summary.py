@@ -11,6 +11,7 @@ from graphlabel.benchmark.tasks import OTHER_TASKS
 
 
 def summarise(runs: Sequence[Run]) -> pd.DataFrame:
+    """Make a text row for each case, with its means and the first figure's standard deviation."""
     rows = []
     for case, group in groupby(runs, key=lambda run: run[0]):
         figures = pd.DataFrame([run[1] for run in group]).select_dtypes("number")

@@ -1,4 +1,4 @@
-"""The protocols for links and for text, each from a graph to its figures."""
+"""The benchmark protocols for link prediction and for text completion."""
 
 from typing import Any
 
@@ -16,7 +16,10 @@ _OPENING = 0.1
 
 
 def _links(graph: Graph, count: int, rng: np.random.Generator, **options: Any) -> dict[str, float]:
-    """Half the pairs are edges, a fifth of the graph's at most, and half are random non-edges."""
+    """Measure the accuracy and AUC of link prediction on up to `count` pairs of nodes.
+
+    Half the pairs are edges, a fifth of the graph's at most, and half are random non-edges.
+    """
     from sklearn.metrics import roc_auc_score
 
     edges = rng.permutation(edge_list(graph.adjacency))[: min(count // 2, graph.edge_count // 5)]
@@ -33,6 +36,7 @@ def _links(graph: Graph, count: int, rng: np.random.Generator, **options: Any) -
 def _complete(
     graph: Graph, count: int, rng: np.random.Generator, **options: Any
 ) -> dict[str, float]:
+    """Measure the ROUGE-L of up to `count` texts that are completed from their first tenth."""
     rests = {node: cut(graph.texts[node], _OPENING)[1] for node in rng.permutation(len(graph))}
     nodes = [node for node, rest in rests.items() if rest][: min(count, len(graph) // 2)]
     output = complete(graph, [graph.ids[node] for node in nodes], opening=_OPENING, **options)

@@ -42,6 +42,7 @@ def _root(
 
 
 def main() -> None:
+    """Run the command line, and exit with status 2 for bad input or 1 for a failed run."""
     try:
         app(prog_name="graphlabel")
     except GraphlabelError as error:

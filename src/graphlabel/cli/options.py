@@ -74,7 +74,10 @@ _READING = ("nodes", "edges", "labels", "features", "id", "text", "label", "link
 
 
 def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A command's arguments as the keywords of read_graph, and of the call that follows it."""
+    """Split a command's arguments into keywords for `read_graph` and for the call after it.
+
+    The LLM's options are replaced by the opened LLM, and `out` is dropped.
+    """
     import graphlabel as gl
     from graphlabel.methods.settings import parse_settings
 

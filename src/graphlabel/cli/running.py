@@ -34,7 +34,7 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def terminal(level: int = logging.INFO) -> Iterator[None]:
-    """Show the library's notes."""
+    """Print the library's log messages on stderr, and explain Ctrl-C or a lack of memory."""
     log, notes = logging.getLogger("graphlabel"), _Notes()
     log.setLevel(level)
     log.addHandler(notes)
@@ -51,7 +51,11 @@ def terminal(level: int = logging.INFO) -> Iterator[None]:
 
 
 class Bars:
-    """One bar at a time, from a stage's first report on, so that download bars have the screen."""
+    """A progress callback that draws one bar at a time on stderr.
+
+    A bar appears only at its stage's first report, so that download bars have the screen until
+    then.
+    """
 
     def __init__(self) -> None:
         self._stage = ""
@@ -83,7 +87,7 @@ class Bars:
 
 
 def check_out(call: str, out: Path) -> None:
-    """Before any work."""
+    """Check that `out` can take the files of the named call, before any work is done."""
     if table := {"links": LINKS, "complete": TEXTS}.get(call):
         check_target(out.expanduser(), [table])
     else:
@@ -91,7 +95,7 @@ def check_out(call: str, out: Path) -> None:
 
 
 def read_like(reading: dict[str, Any], columns: Columns, ids: list[str]) -> gl.Graph:
-    """With a saved run's columns, unless others are named."""
+    """Read a graph of new nodes with a saved run's columns, unless `reading` names others."""
     saved: dict[str, Any] = {name: value or None for name, value in asdict(columns).items()}
     del saved["label"]
     usual_id = column_key(columns.id) in map(column_key, ID_NAMES)
@@ -105,6 +109,10 @@ def read_like(reading: dict[str, Any], columns: Columns, ids: list[str]) -> gl.G
 def call_and_save(
     call: Callable[..., Any], graph: gl.Graph, out: Path, started: float, keywords: dict[str, Any]
 ) -> None:
+    """Run a call on the graph with progress bars, save its result and print a summary.
+
+    A dry run only prints its estimate. `started` is `time.perf_counter()` at the command's start.
+    """
     read = round(time.perf_counter() - started, 3)
     with closing(Bars()) as bars:
         made = call(graph, progress=silent if keywords.get("dry_run") else bars, **keywords)

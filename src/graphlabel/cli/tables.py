@@ -24,6 +24,7 @@ _UNREPRESENTATIVE = "not estimated, as classes that hold many of the nodes have 
 
 
 def print_summary(result: Run, out: Path, seconds: float) -> None:
+    """Print a labelling run's table of classes, its findings and what it spent."""
     frame, graph = result.to_frame(), result.graph
     edges = f" with {graph.edge_count:,} edges" if graph else ""
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
@@ -34,13 +35,9 @@ def print_summary(result: Run, out: Path, seconds: float) -> None:
     table.add_column("surest nodes", overflow="fold")
     for row in classes.sort_values(["new", "nodes"], ascending=False).to_dict("records"):
         shares = (row[name] for name in ("mean_confidence", *checked))
-        cells = (
-            row["name"] + " (new)" * row["new"],
-            f"{row['nodes']:,}",
-            *("" if math.isnan(share) else f"{share:.0%}" for share in shares),
-            examples.get(row["name"], ""),
-        )
-        table.add_row(*map(printable, cells))
+        figures = ("" if math.isnan(share) else f"{share:.0%}" for share in shares)
+        title, ids = row["name"] + " (new)" * row["new"], examples.get(row["name"], "")
+        table.add_row(printable(title), f"{row['nodes']:,}", *figures, printable(ids))
 
     sources = frame["source"][frame["label"].notna()].value_counts()
     counts = [f"{sources.get(source, 0):,} {source}" for source in ("given", "llm", "inferred")]
@@ -60,18 +57,12 @@ def print_summary(result: Run, out: Path, seconds: float) -> None:
         **findings(result),
         "Notes": ", ".join(notes),
     }
-    _print(
-        table,
-        *_lines(
-            lines
-            | _spending(
-                result, seconds, out, [LABELS, free_name(out.expanduser(), CLASSES), REPORT]
-            )
-        ),
-    )
+    files = [LABELS, free_name(out.expanduser(), CLASSES), REPORT]
+    _print(table, *_lines(lines | _spending(result, seconds, out, files)))
 
 
 def print_output(output: gl.Output, out: Path, seconds: float) -> None:
+    """Print how many pairs were scored or texts were written, and what that spent."""
     frame = output.frame
     if "linked" in frame:
         lines = {"Pairs": f"{len(frame):,}, of which {frame['linked'].sum():,} look linked"}
@@ -81,6 +72,7 @@ def print_output(output: gl.Output, out: Path, seconds: float) -> None:
 
 
 def print_audit(audit: Audit) -> None:
+    """Print an audit's accuracy, and the confidence from which its precision is reached."""
     low, high = audit.interval
     lines = {
         "Checked": f"{audit.checked:,} random nodes",
@@ -96,6 +88,7 @@ def print_audit(audit: Audit) -> None:
 
 
 def print_estimate(estimate: gl.Estimate) -> None:
+    """Print a dry run's sample prompt and its estimates of questions, tokens, cost and time."""
     lines = {
         "Questions": f"{estimate.questions:,}",
         "Tokens": f"{estimate.input_tokens:,} in, {estimate.output_tokens:,} out",
@@ -132,6 +125,7 @@ def _lines(lines: dict[str, str]) -> list[str]:
 
 
 def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
+    """Print an evaluation's figures, with tables by class and by confidence, or as JSON."""
     if as_json:
         _print(json.dumps(evaluation.to_dict(), indent=2))
         return
@@ -141,11 +135,9 @@ def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
         f"Accuracy           {evaluation.accuracy:.1%}",
         f"Macro-F1           {evaluation.macro_f1:.1%}",
     ]
-    if 0 < evaluation.coverage < 1:
-        lines.append(
-            f"Labelled           {evaluation.coverage:.1%}, of which "
-            f"{evaluation.accuracy / evaluation.coverage:.1%} are right"
-        )
+    if 0 < (coverage := evaluation.coverage) < 1:
+        right = evaluation.accuracy / coverage
+        lines.append(f"Labelled           {coverage:.1%}, of which {right:.1%} are right")
     if evaluation.calibration_error is not None:
         lines.append(f"Calibration error  {evaluation.calibration_error:.1%}")
     classes = _table("class", "nodes", "precision", "recall", "F1")
@@ -160,7 +152,10 @@ def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
 
 
 def print_benchmark(rows: pd.DataFrame) -> None:
-    """As Markdown, which reads well in a terminal of any width and pastes into a document."""
+    """Print the benchmark's table as Markdown.
+
+    Markdown reads well in a terminal of any width, and pastes into a document.
+    """
     cells = [list(rows.columns), ["---"] * len(rows.columns), *rows.to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     _print(*(printable(f"| {' | '.join(map(str.ljust, row, widths))} |") for row in cells))

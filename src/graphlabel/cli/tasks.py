@@ -147,6 +147,7 @@ def demo(
 
 
 def _run(call: str, arguments: dict[str, Any]) -> None:
+    """Read the graph, or make the demo's if no file is named, and run the named public call."""
     started, out = time.perf_counter(), arguments["out"]
     import graphlabel as gl
     from graphlabel.cli import running

@@ -11,10 +11,11 @@ from graphlabel.gnn.pairs import edge_list
 from graphlabel.run.folder import check_writable
 
 _KEPT_BACK = 10
-"""One module in this many."""
+"""One module in this many is kept back as a new node."""
 
 
 def write_files(folder: Path) -> list[str]:
+    """Write the tutorial's CSV files into a new or empty folder, and give their names."""
     check_writable(folder)
     if any(folder.glob("*")):
         raise InputError(f"{folder} is not empty: name another folder with --files.")

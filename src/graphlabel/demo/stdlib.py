@@ -1,4 +1,4 @@
-"""Modules, their docstrings and their imports, read from source. No module is imported."""
+"""The standard library's docstrings and imports, read from source with no module imported."""
 
 import ast
 import sys
@@ -32,7 +32,10 @@ _LEFT_OUT |= {"distutils", "msilib", "aifc", "sunau", "sndhdr", "imghdr", "chunk
 
 
 def stdlib_graph() -> Graph:
-    """A node for each public module with a docstring, and an edge for each import among them."""
+    """Make a graph of the public modules that have a docstring, with their imports as edges.
+
+    Each module is also linked to its package.
+    """
     docstrings, imports = {}, []
     root = Path(sysconfig.get_path("stdlib"))
     for name, file in _modules(root):

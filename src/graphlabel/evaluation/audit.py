@@ -1,4 +1,4 @@
-"""What a random sample of checked nodes says about all the others."""
+"""The audit, which estimates the accuracy of all labels from a random sample of checked nodes."""
 
 from collections.abc import Mapping
 from itertools import takewhile
@@ -14,16 +14,24 @@ from graphlabel.validation import check_number
 
 _RISK = 0.05
 _KEPT_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
-"""The thresholds that are tried, as the share of the nodes above each. They share the risk."""
+"""A confidence threshold is tried for keeping each of these shares of the nodes.
+
+The risk is divided equally among them (a Bonferroni correction).
+"""
 
 
 def order(run: Run) -> Ints:
+    """Give the nodes with no given label in the fixed random order in which they are audited."""
     nodes = np.flatnonzero(run.given == UNKNOWN)
     return np.random.default_rng([run.record.seed, len(nodes)]).permutation(nodes)
 
 
 def audit(run: Run, truth: Mapping[int, int], precision: float) -> Audit:
-    """Only an unbroken start of the random order counts, so no choice of nodes can bias it."""
+    """Estimate a run's accuracy, and the confidence above which its labels reach `precision`.
+
+    `truth` maps the index of each checked node to its true class. Only an unbroken start of the
+    random `order` counts, so no choice of nodes can bias the estimate.
+    """
     check_number("--precision", precision, 0.001, 0.9999)
     nodes, confidence = order(run), run.probabilities.max(1).astype(float).round(4)
     sample = np.array(list(takewhile(truth.__contains__, map(int, nodes))), np.int64)
@@ -40,4 +48,5 @@ def audit(run: Run, truth: Mapping[int, int], precision: float) -> Audit:
 
 
 def _at_least(hits: int, count: int, risk: float) -> float:
+    """Give the one-sided Clopper-Pearson lower bound on a rate, at confidence 1 - `risk`."""
     return float(betaincinv(hits, count - hits + 1, risk)) if hits else 0.0

@@ -17,7 +17,11 @@ log = logging.getLogger(__name__)
 
 
 def compare(ours: Table, true_labels: "pd.Series[str]", named: str) -> Evaluation:
-    """`true_labels` are indexed by id, and `named` is what an error calls their source."""
+    """Score a table of predicted labels against `true_labels`, which are indexed by id.
+
+    Nodes whose label was given to the run are left out. `named` is what an error calls the source
+    of the true labels.
+    """
     rows = locate(read_ids(ours, ours.require(ID_NAMES)), true_labels.index.to_series())
     found = rows >= 0
     if not found.any():
@@ -27,23 +31,19 @@ def compare(ours: Table, true_labels: "pd.Series[str]", named: str) -> Evaluatio
         )
     if not found.all():
         log.warning("%d id(s) of %s are not in the run, and are skipped.", sum(~found), named)
-
-    def column(name: str) -> "pd.Series[str]":
-        known = ours.find([name])
-        return ours.text(known).take(rows[found]) if known else pd.Series([""] * found.sum())
-
-    scored = (column("source") != "given").to_numpy()
+    rows, source = rows[found], ours.find(["source"])
+    scored = ours.text(source).to_numpy()[rows] != "given" if source else np.ones(len(rows), bool)
     if not scored.any():
         raise InputError(
             f"Every node of {named} had its label given to the run, so nothing is left to "
             "score: label again with some held back, or with --label none."
         )
-    predicted = column(ours.require(LABEL_NAMES))[scored].tolist()
+    predicted = ours.text(ours.require(LABEL_NAMES)).take(rows[scored]).tolist()
     expected = true_labels[found][scored].tolist()
     if any(predicted) and not {*map(name_key, set(predicted))} & {*map(name_key, set(expected))}:
         log.warning(
             "The run's classes (%s) and the truth's (%s) have no name in common.",
             *(examples(filter(None, predicted)), examples(expected)),
         )
-    confidence = confidences(ours).to_numpy(np.float64)[rows[found]]
-    return score(predicted, expected, confidence[scored], int((~scored).sum()))
+    confidence = confidences(ours).to_numpy(np.float64)[rows[scored]]
+    return score(predicted, expected, confidence, int((~scored).sum()))

@@ -1,4 +1,4 @@
-"""Whether new nodes are like any class, judged by how like their classes the fitted nodes are."""
+"""Detection of new nodes that are less like any class than the fitted nodes are."""
 
 import logging
 
@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 from graphlabel.arrays import Bools, Floats, Ints, indicator, unit
 
 _OUTLYING, _UNUSUAL = 0.005, 0.05
-"""Shares of the fitted nodes that lie further out."""
+"""A new node is an outlier, or unusual, if less than this share of fitted nodes fit worse."""
 _SURPRISE = 0.005
 _SAMPLE = 50_000
 
@@ -16,7 +16,13 @@ log = logging.getLogger(__name__)
 
 
 def find_outliers(vectors: Floats, labels: Ints, fresh: Ints) -> Bools:
-    """The fitted nodes are the first rows, with `labels`. Warns if chance is no likely cause."""
+    """Tell which of the new nodes, at the rows `fresh` of `vectors`, fit no class.
+
+    The fitted nodes are the first rows, and `labels` holds their classes. A node's fit is its
+    cosine similarity to the nearest class centroid. If more new nodes are outliers than chance
+    would explain, a warning is logged. Failing that, the merely unusual nodes are tested in the
+    same way, and are all flagged if they are too many.
+    """
     old = np.arange(0, len(labels), len(labels) // _SAMPLE + 1)
     old = old[vectors[old].any(1)]
     if not len(old) or not len(fresh):

@@ -6,7 +6,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 
 
 def rouge_l(written: str, wanted: str) -> float:
-    """The F1 of the longest common subsequence of words, whatever their case."""
+    """Give the F1 of the longest common subsequence of two texts' words, ignoring case."""
     ours, theirs = (_WORD.findall(text.casefold()) for text in (written, wanted))
     longest = [0] * (len(theirs) + 1)
     for word in ours:

@@ -1,4 +1,4 @@
-"""Which columns of the nodes hold the labels and the text."""
+"""The choice of which columns of the node table hold the labels and the text."""
 
 from collections.abc import Sequence
 
@@ -19,6 +19,10 @@ _LABEL_KEYS = [column_key(name) for name in LABEL_NAMES]
 
 
 def label_column(table: Table, wanted: str | None, text: Sequence[str]) -> str | None:
+    """Find the label column: the one `wanted`, or else the first with a usual name, or None.
+
+    A column that holds display names is passed over, unless it is the one wanted.
+    """
     if wanted not in (None, NO_LABEL):
         return table.named(str(wanted), "--label")
     # A `category` that the user names as text is text, but `label` never is.
@@ -34,7 +38,11 @@ def text_columns(
     label: str | None,
     taken: Sequence[str],
 ) -> list[str]:
-    """The columns named, else those with usual names, else all with words. Never the labels."""
+    """Choose the text columns: those `wanted`, else those with usual names, else all with words.
+
+    A column that holds the labels, or a copy of any of `labels`, is never chosen, and to ask for
+    one raises InputError. Columns that are `taken` for another use are chosen only if wanted.
+    """
 
     def leaks(column: str) -> bool:
         return column == label or any(_copies(table, column, known) for known in labels)
@@ -56,7 +64,10 @@ def text_columns(
 
 
 def _is_caption(table: Table, column: str) -> bool:
-    """Gephi and GEXF call a node's display name its label: every node has a different one."""
+    """Tell whether a column holds display names, which differ for nearly every node.
+
+    Gephi and GEXF call a node's display name its label.
+    """
     cells = table.text(column)
     return len(cells) >= 5 and cells[cells != ""].nunique() > 0.9 * len(cells)
 
@@ -70,7 +81,7 @@ def _has_words(table: Table, column: str) -> bool:
 
 
 def _copies(table: Table, column: str, labels: "pd.Series[str]") -> bool:
-    """Whether the column spells the labels out again, or is a code for them."""
+    """Tell whether a column spells the labels out again, or is a one-to-one code for them."""
     cells = table.text(column)
     both = (cells != "") & (labels != "")
     if not both.any():

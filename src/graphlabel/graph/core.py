@@ -35,7 +35,7 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True)
 class Columns:
-    """A choice of columns, each as the command-line option of the same name."""
+    """The columns to read. Each field means what the command-line option of its name does."""
 
     id: str | None = None
     text: Names = None
@@ -46,26 +46,42 @@ class Columns:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Nodes in input order, and their links. A blank text or label is a missing one."""
+    """A graph of text records: its nodes, in input order, and the links between them.
+
+    Make one with `read_graph`, or with `from_pandas`, `from_networkx` or `from_pyg`.
+    """
 
     ids: list[str]
+    """Each node's id, which no other node has."""
     texts: list[str]
+    """Each node's text, with a newline between its columns. It is blank if the node has none."""
     labels: list[str]
+    """Each node's known label, which is blank if the node has none."""
     adjacency: sparse.csr_array
-    """The edges' weights, in both directions."""
+    """The symmetric nodes x nodes matrix of edge weights, which has no self-loops."""
     groups: sparse.csr_array
-    """Nodes x groups. The members of a group are all linked, with no edge stored for each pair."""
+    """The nodes x groups membership matrix, with a group for each shared value of `link_by`.
+
+    The members of a group are all linked, with no edge stored for each pair.
+    """
     features: Floats | sparse.csr_array | None = None
+    """The nodes x features matrix that is used instead of encoding the text, if there is one."""
     columns: Columns = field(default_factory=Columns)
-    """The columns that were read."""
+    """The names of the input columns that were read."""
     shared: dict[str, list[str]] = field(default_factory=dict)
-    """The cells of the columns that `groups` came from."""
+    """Each node's cell in each `link_by` column, by column name. `groups` is made from these."""
     loose: pd.DataFrame | None = None
-    """The edges with an end that is not among the nodes. Only `predict` uses them."""
+    """The source, target and weight of the edges with an end that is not among the nodes.
+
+    Only `predict` uses them, to link new nodes to those of a saved run.
+    """
     direction: sparse.csr_array | None = None
-    """True from each edge's source to its target. None if all edges run both ways."""
+    """A nodes x nodes matrix that is True from each edge's source to its target.
+
+    It is None if all edges run both ways, or if the graph is too large for a method to use it.
+    """
     files: dict[str, int] = field(default_factory=dict)
-    """The name and size of each file that the graph was read from."""
+    """The size in bytes of the files of nodes, edges and labels that were read, by file name."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -76,6 +92,7 @@ class Graph:
 
     @property
     def edge_count(self) -> int:
+        """The number of pairs of nodes that an edge joins. Links through `groups` do not count."""
         return self.adjacency.nnz // 2
 
     @classmethod
@@ -155,6 +172,10 @@ def build_graph(
     choices: Columns,
     saved_ids: Sequence[str] = (),
 ) -> Graph:
+    """Check the tables of nodes, edges and `known` labels, and make a Graph of them.
+
+    The edges may also point at `saved_ids`, which are the nodes of a run to predict from.
+    """
     if nodes.frame.empty:
         raise InputError(f"{nodes.name} has no nodes: it needs a header and a row for each node.")
     check_limit("nodes", len(nodes.frame), f"split {nodes.name}")
@@ -183,10 +204,8 @@ def build_graph(
         )
     if choices.label == columns.NO_LABEL:
         label = None
-    log.info(
-        "%s: id = %s; text = %s; label = %s",
-        *(nodes.name, id_column, ", ".join(text) or "none", label or "none"),
-    )
+    shown = ", ".join(text) or "none"
+    log.info("%s: id = %s; text = %s; label = %s", nodes.name, id_column, shown, label or "none")
 
     linked = Edges(no_links(len(ids), len(ids)))
     if edges is not None and edges.columns:
@@ -207,4 +226,5 @@ def build_graph(
 
 
 def listed(names: Names) -> list[str]:
+    """Give one name, several names or None as a list."""
     return [names] if isinstance(names, str) else list(names or [])

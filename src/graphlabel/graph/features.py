@@ -1,4 +1,4 @@
-"""Given features as dense vectors of a workable width."""
+"""The reduction of a user's features to dense vectors of a workable width."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,11 @@ _FITTED_ROWS = 100_000
 
 @dataclass(frozen=True)
 class FeatureReducer:
-    """Counts get TF-IDF weights and an SVD. Dense embeddings pass through unless very wide."""
+    """A fitted transform from a user's features to dense vectors.
+
+    Counts get TF-IDF weights and a truncated SVD. Dense embeddings pass through unless they are
+    very wide.
+    """
 
     rarity: Floats | None = None
     """The inverse document frequency of each column, if the features are counts."""
@@ -25,6 +29,7 @@ class FeatureReducer:
 
     @classmethod
     def fit(cls, features: Features, seed: int) -> "FeatureReducer":
+        """Fit the transform. Features are taken for counts if most are 0 and none is negative."""
         (rows, width), rarity = features.shape, None
         values = features.data if isinstance(features, sparse.csr_array) else features
         if np.count_nonzero(values) < rows * width / 2 and values.min(initial=0) >= 0:
@@ -37,12 +42,12 @@ class FeatureReducer:
         return cls(rarity, randomized_svd(some, _COMPONENTS, n_iter=5, random_state=seed)[2].T)
 
     def transform(self, features: Features) -> Floats:
-        rows = (
-            self._weighted(features) if self.axes is None else self._weighted(features) @ self.axes
-        )
-        return np.asarray(
-            rows.toarray() if isinstance(rows, sparse.csr_array) else rows, np.float32
-        )
+        """Weight and project the features, and give them as a dense float32 matrix."""
+        rows = self._weighted(features)
+        if self.axes is not None:
+            rows = rows @ self.axes
+        dense = rows.toarray() if isinstance(rows, sparse.csr_array) else rows
+        return np.asarray(dense, np.float32)
 
     def _weighted(self, features: Features) -> Features:
         if self.rarity is None:
@@ -51,4 +56,5 @@ class FeatureReducer:
 
 
 def reduce_features(features: Features, seed: int) -> Floats:
+    """Fit a FeatureReducer to the features, and give them as it transforms them."""
     return FeatureReducer.fit(features, seed).transform(features)

@@ -1,4 +1,4 @@
-"""Other libraries' objects as our tables and arrays. None of those libraries is imported."""
+"""Conversion of other libraries' objects to tables and arrays, importing no graph library."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +16,7 @@ _PYG_TEXT = ("text", "texts", "raw_text", "raw_texts")
 
 
 def with_id_column(frame: pd.DataFrame, wanted: str | None) -> Table:
+    """Wrap a DataFrame of nodes as a Table, using its index as the ids if no column holds them."""
     table = Table("the nodes table", frame)
     if table.find([wanted] if wanted else ID_NAMES) or wanted not in (None, frame.index.name):
         return table
@@ -23,6 +24,8 @@ def with_id_column(frame: pd.DataFrame, wanted: str | None) -> Table:
 
 
 def networkx_tables(graph: Any, name: str) -> tuple[Table, Table]:
+    """Convert a networkx graph to tables of nodes and edges, with attributes as columns."""
+
     def table(ends: dict[str, list[Any]], attributes: list[dict[Any, Any]]) -> pd.DataFrame:
         rest = pd.DataFrame(attributes, dtype=object)
         rest = rest.rename(columns=lambda c: f"{c}_attribute" if column_key(c) in ends else c)
@@ -40,6 +43,7 @@ def networkx_tables(graph: Any, name: str) -> tuple[Table, Table]:
 def pyg_tables(
     data: Any, texts: Sequence[str] | None, ids: Sequence[str] | None, classes: Sequence[str] | None
 ) -> tuple[Table, Table, Any]:
+    """Convert a PyTorch Geometric `Data` to a table of nodes, a table of edges and features."""
     if hasattr(data, "node_types"):
         raise InputError("The graph is heterogeneous: pass data.to_homogeneous().")
     count = data.num_nodes
@@ -55,15 +59,16 @@ def pyg_tables(
             raise InputError(f"The graph has {count:,} nodes but {len(values):,} {column}s.")
     nodes, edges = pd.DataFrame(columns), pd.DataFrame()
     if data.edge_index is not None:
-        source, target = nodes["id"].to_numpy()[_numpy(data.edge_index)]
+        source, target = nodes["id"].to_numpy()[data.edge_index.numpy(force=True)]
         edges = pd.DataFrame({"source": source, "target": target})
         if data.edge_weight is not None:
-            edges["weight"] = _numpy(data.edge_weight)
-    features = None if data.x is None else _numpy(data.x.to_dense().float())
+            edges["weight"] = data.edge_weight.numpy(force=True)
+    features = None if data.x is None else data.x.to_dense().float().numpy(force=True)
     return Table("the graph", nodes), Table("the graph's edges", edges), features
 
 
 def feature_matrix(features: Any, nodes: int) -> Floats | sparse.csr_array:
+    """Convert features to float32, checking that they are finite and have a row for each node."""
     convert: Any = sparse.csr_array if sparse.issparse(features) else np.asarray
     try:
         matrix: Floats | sparse.csr_array = convert(features, dtype=np.float32)
@@ -80,15 +85,11 @@ def feature_matrix(features: Any, nodes: int) -> Floats | sparse.csr_array:
 
 
 def _pyg_labels(data: Any, classes: Sequence[str] | None) -> list[str]:
-    y = _numpy(data.y).reshape(len(data.y), -1)
-    mask = _numpy(data.train_mask) if "train_mask" in data else np.ones(len(y), bool)
+    y = data.y.numpy(force=True).reshape(len(data.y), -1)
+    mask = data.train_mask.numpy(force=True) if "train_mask" in data else np.ones(len(y), bool)
     if y.shape[1] != 1 or mask.ndim != 1:
         raise InputError("A node has exactly one class: y and train_mask must each be one column.")
     codes = np.where(mask & (y[:, 0] >= 0), y[:, 0], -1).astype(int)
     if classes is not None and codes.max() >= len(classes):
         raise InputError(f"y goes up to {codes.max()}, but only {len(classes)} classes are named.")
     return ["" if code < 0 else str(code if classes is None else classes[code]) for code in codes]
-
-
-def _numpy(tensor: Any) -> Any:
-    return tensor.detach().cpu().numpy()

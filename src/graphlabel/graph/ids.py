@@ -20,12 +20,13 @@ ID_NAMES = (
 
 SAME_IDS = "check that both files use the same ids"
 _ROUNDED = r"\d[.,]\d+[eE]\+[1-9]\d"
+_WHOLE_FLOAT = r"^(-?\d+)\.0$"
 
 log = logging.getLogger(__name__)
 
 
 def read_ids(table: Table, column: str) -> "pd.Series[str]":
-    """The ids, checked to be present and distinct."""
+    """Read a column of ids, and raise InputError if any is blank, rounded or repeated."""
     ids = table.text(column)
     if (ids == "").any():
         raise InputError(
@@ -37,8 +38,7 @@ def read_ids(table: Table, column: str) -> "pd.Series[str]":
             f"{table.name} has long ids that were rounded as numbers ({examples(rounded[:100])}): "
             "store the column as text, from the original ids."
         )
-    repeated = ids[ids.duplicated()]
-    if len(repeated):
+    if len(repeated := ids[ids.duplicated()]):
         raise InputError(
             f"{table.name} has duplicate ids in its {column} column ({examples(repeated)}): "
             "give each node one row and an id of its own."
@@ -47,25 +47,27 @@ def read_ids(table: Table, column: str) -> "pd.Series[str]":
 
 
 def locate(ids: "Sequence[str] | pd.Series[str]", wanted: "pd.Series[Any]") -> Ints:
-    """The place of each wanted id, or -1. A spreadsheet's `12.0` is 12 if no node is `12.0`."""
+    """Find the index in `ids` of each wanted id, or -1 if it is not there.
+
+    A spreadsheet's `12.0` matches `12`, unless some node has the id `12.0`.
+    """
     if pd.api.types.is_integer_dtype(wanted):
         codes, distinct = pd.factorize(wanted)
-        found: Ints = locate(ids, pd.Series(distinct).astype("str"))[codes]
-        return found
+        return np.take(locate(ids, pd.Series(distinct).astype("str")), codes)
     known, asked = (pa.array(values, pa.large_string()) for values in (ids, wanted))
     rows = np.asarray(pc.index_in(asked, known).fill_null(-1)).copy()
-    lost = np.flatnonzero(rows < 0)
-    if len(lost):
-        known, asked = (
-            pc.replace_substring_regex(values, r"^(-?\d+)\.0$", r"\1")
-            for values in (known, asked.take(lost))
-        )
+    if len(lost := np.flatnonzero(rows < 0)):
+        known = pc.replace_substring_regex(known, _WHOLE_FLOAT, r"\1")
+        asked = pc.replace_substring_regex(asked.take(lost), _WHOLE_FLOAT, r"\1")
         rows[lost] = pc.index_in(asked, known).fill_null(-1)
     return rows
 
 
 def require_nodes(ids: Sequence[str], wanted: Iterable[object], source: str) -> Ints:
-    """The place of each wanted id, all of which must be nodes."""
+    """Find the index in `ids` of each wanted id, and raise InputError if any is not a node.
+
+    `source` is what the error calls the origin of the wanted ids.
+    """
     asked = pd.Series(map(cell_text, [wanted] if isinstance(wanted, str) else wanted), dtype="str")
     rows = locate(ids, asked)
     if (rows < 0).any():
@@ -77,7 +79,10 @@ def require_nodes(ids: Sequence[str], wanted: Iterable[object], source: str) -> 
 
 
 def report_unknown_ids(table: str, lost: Bools, unknown: "pd.Series[str]") -> None:
-    """A few rows about unknown nodes are skipped aloud. If most are, it is the wrong file."""
+    """Warn that the `lost` rows of a table are skipped, because they name unknown nodes.
+
+    If most rows are lost, the file is taken to be the wrong one, and InputError is raised.
+    """
     if not lost.any():
         return
     if lost.mean() > 0.5:
@@ -86,6 +91,7 @@ def report_unknown_ids(table: str, lost: Bools, unknown: "pd.Series[str]") -> No
 
 
 def unknown_ids_in(table: str, lost: Bools, unknown: "pd.Series[str]") -> str:
+    """Say how many rows of a table name an id that is not a node, with some examples."""
     return (
         f"{lost.sum():,} of the {len(lost):,} rows of {table} name an id that is not among the "
         f"nodes ({examples(unknown[:100])})"

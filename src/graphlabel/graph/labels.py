@@ -18,7 +18,7 @@ _PRINTED_LIST = re.compile(r"""\[\s*(['"].*['"]|.+,.+)\s*\]""", re.DOTALL)
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
-    """The column's labels, blank where unknown."""
+    """Read a column of labels, blank where unknown. A cell that lists several is an error."""
     labels, cells = table.text(column), table.raw(column)
     lists = [cell for cell in cells if is_list(cell) and len(cell)] if cells.dtype == object else []
     names = {name_key(label) for label in labels.unique()} - {""}
@@ -35,7 +35,7 @@ def read_labels(table: Table, column: str) -> "pd.Series[str]":
 
 
 def labels_by_id(table: Table, id_column: str, label_column: str) -> "pd.Series[str]":
-    """The table's labels, indexed by id. Blank labels and repeated rows are left out."""
+    """Give a table's labels, indexed by id. Blank labels and repeated rows are left out."""
     ids, labels = table.text(id_column), read_labels(table, label_column)
     repeated = pd.DataFrame({"id": ids, "label": labels.str.casefold()}).duplicated()
     kept = (labels != "") & ~repeated
@@ -49,7 +49,10 @@ def add_labels(
     id_column: str,
     label_column: str | None,
 ) -> "pd.Series[str]":
-    """The nodes' own labels and the table's, whose columns may be named like the nodes'."""
+    """Merge a table of labels into the nodes' own, and raise InputError where they conflict.
+
+    The table's columns may have the usual names, or be named like those of the nodes.
+    """
     extra = labels_by_id(
         table,
         table.require([*ID_NAMES, id_column]),

@@ -17,7 +17,7 @@ SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node
 TARGET_NAMES = ("target", "dst", "to", "target_id", "to_id", "cited", "node2", "id2", "end", "dest")
 
 MOST_DIRECTED_NODES = 100_000
-"""No method reads the direction of edges in a larger graph, so it is not kept."""
+"""A graph with more nodes than this drops its edges' directions, as no method reads them."""
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +31,18 @@ class Edges(NamedTuple):
 
 
 def no_links(rows: int, columns: int) -> sparse.csr_array:
+    """Make a sparse float32 matrix of zeros."""
     return sparse.coo_array((rows, columns)).tocsr().astype(np.float32)
 
 
 def read_edges(
     table: Table, ids: "pd.Series[str]", weight: str | None, known: Sequence[str]
 ) -> Edges:
-    """The edges between the nodes, and the rest, which may lead to the nodes of a saved run."""
+    """Read an edge table into the adjacency matrix of the nodes with these `ids`.
+
+    Edges with an end outside `ids` are kept apart as `loose`, because they may lead to the nodes of
+    a saved run, whose ids are `known`.
+    """
     everyone = pd.concat([ids, pd.Series(known, dtype="str")]) if len(known) else ids
     table, source, target = edge_ends(table, everyone)
     rows, columns = (locate(everyone, table.keys(end)) for end in (source, target))
@@ -69,13 +74,16 @@ def _edges(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> Edg
 
 
 def directed(rows: Ints, columns: Ints, adjacency: sparse.csr_array) -> sparse.csr_array:
-    """True from each source to its target, for the edges that `adjacency` holds."""
+    """Make a matrix that is True from source to target, for the edges that `adjacency` holds."""
     listed = sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), adjacency.shape)
     return sparse.csr_array(listed.multiply(adjacency > 0))
 
 
 def symmetric(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> sparse.csr_array:
-    """With no self-loops. A repeated edge counts once, at its greatest weight."""
+    """Make the symmetric adjacency matrix of `count` nodes from a list of edges.
+
+    Self-loops are dropped. A repeated edge counts once, at its greatest weight.
+    """
     pairs = np.minimum(rows, columns).astype(np.int64) * count + np.maximum(rows, columns)
     if weights is None:
         pairs = pairs[rows != columns]
@@ -94,7 +102,10 @@ def symmetric(rows: Ints, columns: Ints, weights: Floats | None, count: int) -> 
 
 
 def read_groups(shared: Mapping[str, list[str]], count: int) -> sparse.csr_array:
-    """Nodes x shared values. A cell may list several values, between `;` or `|`."""
+    """Make a nodes x groups matrix, with a group for each value that nodes share in a column.
+
+    A cell may list several values, separated by `;` or `|`.
+    """
     parts = {column: column_groups(cells) for column, cells in shared.items()}
     for column in (column for column, groups in parts.items() if not groups.nnz):
         log.warning("No two nodes share a value of %s, so it links nothing.", column)
@@ -102,19 +113,20 @@ def read_groups(shared: Mapping[str, list[str]], count: int) -> sparse.csr_array
 
 
 def column_groups(cells: list[str]) -> sparse.csr_array:
-    """Nodes x the values of one column that two or more of them share."""
+    """Make a nodes x values matrix for the values of one column that two or more nodes share."""
     values = pd.Series(cells, dtype="str").str.casefold().str.split("[;|]").explode().str.strip()
     members = values[values != ""].rename("value").reset_index().drop_duplicates()
     members = members[members["value"].duplicated(keep=False)]
     groups, names = pd.factorize(members["value"], sort=True)
-    return sparse.csr_array(
-        (np.ones(len(groups), np.float32), (members["index"].to_numpy(), groups)),
-        shape=(len(cells), len(names)),
-    )
+    ones, nodes = np.ones(len(groups), np.float32), members["index"].to_numpy()
+    return sparse.csr_array((ones, (nodes, groups)), shape=(len(cells), len(names)))
 
 
 def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
-    """The columns for an edge's two ends. A header that names nodes is really the first edge."""
+    """Find the source and target columns of an edge table, and give the table with them.
+
+    A header that names nodes is really the first edge, and is put back among the table's rows.
+    """
     for row in (row for row in table.above if any(row[1:])):
         if (locate(ids, pd.Series(row[:2], dtype="str").str.strip()) >= 0).all():
             raise InputError(

@@ -7,12 +7,15 @@ from graphlabel.arrays import Ints
 from graphlabel.graph.core import Graph
 
 MOST_NODES = 500_000
-"""A larger graph keeps its order, in which linked nodes are often near in memory."""
+"""A graph with more nodes keeps its input order, where linked nodes are often near in memory."""
 _WEIGHT_BITS = 20
 
 
 def canonical_order(graph: Graph) -> Ints:
-    """By a hash of each node's content and then of its neighbours'. Only twins keep their order."""
+    """Order the nodes by a hash of their own content, and then of their neighbours' content.
+
+    Only nodes that the hashes cannot tell apart keep their input order.
+    """
     content = pd.DataFrame({"text": graph.texts, "label": graph.labels})
     if graph.features is not None:
         weights = np.random.default_rng(0).random(size=(graph.features.shape[1],))

@@ -1,4 +1,4 @@
-"""Part of a graph, two graphs joined, and a graph as plain arrays."""
+"""Taking a subgraph, joining two graphs, and converting a graph to and from plain arrays."""
 
 import logging
 from dataclasses import replace
@@ -21,6 +21,8 @@ _PLAIN = ("ids", "texts", "labels", "columns", "shared")
 
 
 def subgraph(graph: Graph, nodes: Ints) -> Graph:
+    """Give the subgraph induced by the nodes with these indices, in the order given."""
+
     def taken(cells: list[str]) -> list[str]:
         return [cells[node] for node in nodes.tolist()]
 
@@ -41,9 +43,9 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
 
 
 def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
-    """Both, which have features, as one graph; and each new node's place in it.
+    """Join two graphs that both have features, and give the result and each new node's index.
 
-    A new node with an old one's id takes its place, and keeps its links.
+    A new node with an old node's id replaces that node, and keeps its links.
     """
     positions = locate(old.ids, pd.Series(new.ids, dtype="str"))
     fresh = np.flatnonzero(positions < 0)
@@ -95,6 +97,7 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
 
 
 def to_arrays(graph: Graph) -> Arrays:
+    """Convert a graph to named arrays that need no pickle. `loose` and `files` are left out."""
     arrays = pack({name: getattr(graph, name) for name in _PLAIN}, "plain")
     for name in _MATRICES:
         matrix = getattr(graph, name)
@@ -107,11 +110,11 @@ def to_arrays(graph: Graph) -> Arrays:
 
 
 def from_arrays(arrays: Arrays) -> Graph:
+    """Rebuild a graph from the arrays that `to_arrays` gave."""
+
     def matrix(name: str) -> Any:
-        if name in arrays:
-            return arrays[name]
-        if f"{name}.data" not in arrays:
-            return None
+        if f"{name}.data" not in arrays:  # It is dense, or there is none.
+            return arrays.get(name)
         data, indices, starts = (arrays[f"{name}.{x}"] for x in ("data", "indices", "indptr"))
         return sparse.csr_array((data, indices, starts), tuple(arrays[f"{name}.shape"]))
 

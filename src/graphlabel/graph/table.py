@@ -14,7 +14,7 @@ _EXACT_FLOATS = 2**53
 
 
 def column_key(name: object) -> str:
-    """Equal for `Node ID`, `node_id` and `nodeId`."""
+    """Normalise a column's name, so that `Node ID`, `node_id` and `nodeId` are equal."""
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
@@ -23,7 +23,7 @@ def is_list(cell: object) -> bool:
 
 
 def cell_text(cell: Any) -> str:
-    """A cell as its owner would type it: a spreadsheet's 12.0 is 12, and a missing value blank."""
+    """Give a cell as its owner would type it: 12.0 becomes `12`, and a missing value is blank."""
     if isinstance(cell, str):
         return cell.strip()
     if is_list(cell):
@@ -38,23 +38,27 @@ def cell_text(cell: Any) -> str:
 
 
 def examples(values: Iterable[object], most: int = 3) -> str:
+    """Quote the first few distinct values, for use in a message."""
     distinct = list(dict.fromkeys(values))
     return ", ".join(repr(str(v)[:60]) for v in distinct[:most]) + ", ..." * (len(distinct) > most)
 
 
 @dataclass(frozen=True)
 class Table:
+    """A DataFrame whose columns are found whatever their case or punctuation, and read as text."""
+
     name: str
+    """What error messages call the table, such as the path of its file."""
     frame: pd.DataFrame
     above: Sequence[Sequence[str]] = ()
-    """The rows that were taken for a title above the header."""
+    """The rows above the header, which were taken for a title and skipped."""
 
     @property
     def columns(self) -> list[str]:
         return [str(column) for column in self.frame.columns]
 
     def find(self, usual: Sequence[str]) -> str | None:
-        """The column with the earliest of the usual names."""
+        """Find the column that matches the earliest of the `usual` names, or give None."""
         for name in usual:
             found = [column for column in self.columns if column_key(column) == column_key(name)]
             if found:
@@ -62,6 +66,7 @@ class Table:
         return None
 
     def require(self, usual: Sequence[str], cure: str = "") -> str:
+        """Find a column with one of the `usual` names, or raise InputError that suggests `cure`."""
         column = self.find(usual)
         if column is None:
             raise InputError(
@@ -72,29 +77,31 @@ class Table:
         return column
 
     def named(self, name: str, option: str) -> str:
-        """The column that the user asked for."""
+        """Find the column that the user named with `option`, or raise InputError."""
         return self.require([name], f"Name one with {option}.")
 
     def all_named(self, names: Sequence[str], option: str) -> list[str]:
-        """Likewise for several. A name that is no column may be several between commas."""
+        """Find each of the columns that the user named with `option`, or raise InputError.
+
+        A name that matches no column is read as several names separated by commas.
+        """
         split = ([name] if self.find([name]) else name.split(",") for name in names)
         return list(dict.fromkeys(self.named(name, option) for group in split for name in group))
 
     def raw(self, column: str | int) -> "pd.Series[Any]":
+        """Give the cells of a column, chosen by name or position, without converting them."""
         if isinstance(column, str) and self.columns.count(column) > 1:
             raise InputError(f"{self.name} has two columns named {column!r}: rename one.")
         return self.frame.iloc[:, self.columns.index(column) if isinstance(column, str) else column]
 
     def keys(self, column: str | int) -> "pd.Series[Any]":
-        """As `text`, but a column of whole numbers stays one, which is matched much faster."""
+        """Give a column of ids as text, or as integers if it holds them, which match far faster."""
         cells = self.raw(column)
-        return (
-            cells
-            if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i"
-            else self.text(column)
-        )
+        whole = isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i"
+        return cells if whole else self.text(column)
 
     def text(self, column: str | int) -> "pd.Series[str]":
+        """Give a column, chosen by name or position, as stripped text. Missing cells are blank."""
         cells = self.raw(column).reset_index(drop=True)
         if isinstance(cells.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(cells):
             return cells.astype("str").fillna("").str.strip()

@@ -1,1 +1,1 @@
-"""Files to tables, graphs and classes."""
+"""Reading users' files as tables, graphs and classes, and exporting runs."""

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def read_answers(spec: str) -> tuple[dict[str, str], dict[str, float]]:
-    """The answers and any confidences, by id, from `FILE#MODEL`.
+    """Read an LLM's recorded answers and any confidences, each by node id, from `FILE#MODEL`.
 
     The model may be left out where the table has only one.
     """
@@ -50,7 +50,10 @@ def read_answers(spec: str) -> tuple[dict[str, str], dict[str, float]]:
 
 
 def _chances(cells: "pd.Series[str]", name: str) -> dict[str, float]:
-    """From shares such as 0.9 or 0,9, or from percentages, with or without their sign."""
+    """Parse confidences as probabilities, by id. If any is invalid, warn and give none.
+
+    They may be shares such as 0.9 or 0,9, or percentages with or without their sign.
+    """
     cells = cells.str.normalize("NFKC")
     cells = cells[~cells.str.fullmatch(_NO_VALUE, case=False)]
     bare = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").dropna()

@@ -22,7 +22,11 @@ _DESCRIBED = re.compile(r"(.+?)(?::(?=\s|$|\S+\s)|：|\t)(.*)", re.DOTALL)
 
 
 def read_classes(spec: ClassSpec, labels: Iterable[str]) -> list[Class]:
-    """An entry that is one of the nodes' `labels` is a name whole, even if it holds a colon."""
+    """Read the classes from a file, a comma-separated string, a list or a mapping.
+
+    An entry may be `name: description`. But one that is among the nodes' `labels` is taken whole as
+    a name, even if it holds a colon.
+    """
     if isinstance(spec, Mapping):
         classes = [Class(cell_text(name), cell_text(about)) for name, about in spec.items()]
     else:

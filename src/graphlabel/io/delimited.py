@@ -1,4 +1,4 @@
-"""CSV and its kin: the separator is the one that gives the header we expect."""
+"""A reader for CSV and similar files, which picks the separator that gives the expected header."""
 
 import csv
 import io
@@ -24,6 +24,7 @@ _LONGEST_CELL = 2**31 - 1
 
 
 def read_delimited(file: Path, expected: Collection[str]) -> Table:
+    """Read a delimited text file, finding its separator and header by the `expected` names."""
     text = _EXCEL_HINT.sub("", read_text(file))
     csv.field_size_limit(_LONGEST_CELL)
     opening = text[:1_000_000]
@@ -40,11 +41,8 @@ def _cells_by_arrow(text: str, separator: str) -> pd.DataFrame | None:
     Return None if Arrow, which is lax about quotes, might split it otherwise than `_cells` does.
     """
     inside = rf"[^{separator}\r\n]"
-    if (
-        len(text) < _LARGE_CHARS
-        or f"{separator} " in text
-        or re.search(f'"(?<={inside}"){inside}', text)
-    ):
+    inner_quote = f'"(?<={inside}"){inside}'
+    if len(text) < _LARGE_CHARS or f"{separator} " in text or re.search(inner_quote, text):
         return None
     names = list(map(str, range(text.count(separator, 0, text.find("\n")) + 1)))
     try:
@@ -69,9 +67,8 @@ def _cells(file: Path, text: str, separator: str) -> pd.DataFrame:
                 f"{file} has a stray quote in row {len(rows) + 1:,}: put the whole cell in "
                 'quotes, and double each quote inside it ("").'
             ) from error
-        rows = [
-            line.split("\t") for line in re.split("\r\n?|\n", text)
-        ]  # Plain TSV has no quoting.
+        # Plain TSV has no quoting.
+        rows = [line.split("\t") for line in re.split("\r\n?|\n", text)]
     return grid_of(rows)
 
 
@@ -81,7 +78,11 @@ def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
 
 
 def _fit(text: str, separator: str, expected: Collection[str]) -> tuple[int, float]:
-    """The usual names in the header, and the share of rows as wide as it; (0, 0) if unsplit."""
+    """Score a separator by how well it splits the first rows of the text.
+
+    The score is the number of expected names in the header, and then the share of rows that are as
+    wide as the header. That share is 0 if the separator does not split the header.
+    """
     rows: list[Row] = []
     with suppress(csv.Error):
         rows.extend(islice(filterfalse(is_blank, _rows(text, separator, strict=False)), TOP_ROWS))

@@ -17,7 +17,11 @@ _FENCED = re.compile(r"\s*```\w*\s*\n(.*\n)```\s*", re.DOTALL)
 
 @contextmanager
 def reading(path: PathLike, kind: str) -> Iterator[Path]:
-    """Parsers raise errors of every type for a damaged file, so all of them are caught."""
+    """Yield the checked path of a user's file, and turn a failure to read it into InputError.
+
+    Parsers raise errors of every type for a damaged file, so all of them are caught. `kind` is what
+    the message says that the file should have been.
+    """
     file = Path(path).expanduser()
     if file.is_dir():
         raise InputError(f"{path} is a folder: name the file inside it.")
@@ -36,6 +40,7 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
 
 
 def read_text(file: Path) -> str:
+    """Read a text file in whatever encoding it has, dropping a Markdown code fence around it."""
     data = file.read_bytes()
     guess = chardet.detect(
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1

@@ -1,4 +1,4 @@
-"""A Graph from its files."""
+"""Reading a Graph from its files."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -76,6 +76,10 @@ def read_graph(
 
 
 def read_label_table(path: PathLike, named: list[str]) -> Table:
+    """Read labels from a table, a GraphML or GEXF file, or a Label Studio export.
+
+    `named` holds the column names that the user gave, which help to find the header.
+    """
     if is_network(path):
         return read_network(path)[0]
     return label_studio.corrections(read_table(path, [*ID_NAMES, *LABEL_NAMES, *named]))

@@ -1,4 +1,4 @@
-"""Rows of cells, as people lay them out in a sheet, to a table with one header."""
+"""Making a table with one header from rows of cells, as people lay them out in a spreadsheet."""
 
 import logging
 from collections import Counter
@@ -13,7 +13,7 @@ from graphlabel.graph.table import Table, column_key
 
 Row = Sequence[str]
 TOP_ROWS = 50
-"""How far down a header is looked for."""
+"""The header is looked for in this many rows at the top of a file."""
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +23,15 @@ def is_blank(row: Row) -> bool:
 
 
 def known_names(row: Row, expected: Collection[str]) -> int:
-    """How many of the row's cells are names that the table's columns may have."""
+    """Count the `expected` column names that are among a row's cells."""
     return len(set(map(column_key, row)) & set(map(column_key, expected)))
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
-    """The first row with a usual column name and more than a title's one cell.
+    """Find the index of the header: the first row that has expected names and is no title.
 
-    Failing that, the first row with as many cells filled as most rows have.
+    A title is a single cell above wider rows. A row with two expected names is preferred to a row
+    with one. Failing both, the header is the first row with as many cells filled as most rows have.
     """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:TOP_ROWS]]
     usual = max(Counter(filled).most_common(), key=lambda item: item[::-1])[0]
@@ -51,7 +52,10 @@ def grid_of(rows: Sequence[Row]) -> pd.DataFrame:
 
 
 def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
-    """Leave out blank rows and columns, titles and repeats of the header, but never a record."""
+    """Find the header in a grid of cells, and make a Table of the rows below it.
+
+    Blank rows and columns, titles and repeats of the header are left out, but never a record.
+    """
     filled = grid.apply(lambda cells: cells.str.strip() != "").to_numpy(bool)
     if not filled.any():
         return Table(name, pd.DataFrame())

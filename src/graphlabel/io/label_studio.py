@@ -10,31 +10,27 @@ from graphlabel.graph.table import Table
 from graphlabel.run.data import Run
 
 _ID = "node_id"
-"""Label Studio numbers its tasks under `id`."""
+"""A task holds the node's id under this key, as Label Studio numbers its tasks under `id`."""
 
 
 def tasks(run: Run, texts: Sequence[str]) -> list[dict[str, Any]]:
+    """Make a Label Studio task for each node, with the run's best guess as its prediction."""
     options, frame = [{"value": item.name} for item in run.classes], run.to_frame()
     control = {"from_name": "label", "to_name": "text", "type": "choices"}
-    return [
-        {
-            "data": {_ID: node, "text": text, "options": options},
-            "predictions": [
-                {
-                    "model_version": "graphlabel",
-                    "score": confidence,
-                    "result": [control | {"value": {"choices": [label]}}],
-                }
-            ],
-        }
-        for node, text, label, confidence in zip(
-            run.ids, texts, frame["best_guess"], frame["confidence"], strict=True
-        )
-    ]
+    guesses, scores, found = frame["best_guess"], frame["confidence"], []
+    for node, text, label, score in zip(run.ids, texts, guesses, scores, strict=True):
+        data = {_ID: node, "text": text, "options": options}
+        result = [control | {"value": {"choices": [label]}}]
+        prediction = {"model_version": "graphlabel", "score": score, "result": result}
+        found.append({"data": data, "predictions": [prediction]})
+    return found
 
 
 def corrections(table: Table) -> Table:
-    """An export as `id` and `label`, by each task's last annotation. Any other table as it is."""
+    """Convert a Label Studio export to a table of ids and labels, by each task's last annotation.
+
+    Any other table is returned as it is.
+    """
     if {_ID, "annotation_id"} <= set(table.columns):
         rows = table.frame.drop(columns="id", errors="ignore")
         return Table(table.name, rows.drop_duplicates(_ID, keep="last"))

@@ -21,7 +21,10 @@ PairSpec = PathLike | pd.DataFrame | Iterable[Iterable[str | int]]
 
 
 def read_pairs(spec: PairSpec, ids: Sequence[str]) -> Ints:
-    """Pairs x 2, in the order given. A table is laid out like the edges."""
+    """Read pairs of ids as a pairs x 2 array of node indices, in the order given.
+
+    A table of pairs is laid out like a table of edges.
+    """
     if isinstance(spec, str | os.PathLike):
         table = read_table(spec, [*SOURCE_NAMES, *TARGET_NAMES])
     else:
@@ -40,7 +43,10 @@ def read_pairs(spec: PairSpec, ids: Sequence[str]) -> Ints:
 
 
 def read_nodes(spec: Any, ids: Sequence[str]) -> Ints:
-    """The distinct nodes, in the order given. A file has an id on each line, or an id column."""
+    """Read a list of ids as distinct node indices, in the order given.
+
+    A file has an id on each line, or an id column.
+    """
     named = isinstance(spec, str | os.PathLike)
     name, wanted = (str(spec), _listed(spec, ids)) if named else ("ids", spec)
     nodes = pd.unique(require_nodes(ids, wanted, name))

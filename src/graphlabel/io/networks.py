@@ -17,14 +17,14 @@ def is_network(path: PathLike) -> bool:
 
 
 def read_network(path: PathLike) -> tuple[Table, Table]:
+    """Read a GraphML or GEXF file as a table of nodes and a table of edges."""
     import networkx as nx
 
     kind = _KINDS[Path(path).suffix.lower()]
     with reading(path, kind) as file:
         graph = nx.read_gexf(file) if kind == "GEXF" else nx.read_graphml(file)
-        declared = Counter(
-            node.get("id") for node in ElementTree.parse(file).iterfind(".//{*}node")
-        )
+        elements = ElementTree.parse(file).iterfind(".//{*}node")
+        declared = Counter(node.get("id") for node in elements)
     # networkx merges nodes that share an id, and makes up a node for an edge's unknown end.
     if repeated := [node for node, count in declared.items() if count > 1]:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Any table file as a Table, by its suffix. Every cell that was text stays exactly that."""
+"""Readers for each format of table file. Every cell that was text stays exactly that text."""
 
 import json
 import re
@@ -16,7 +16,10 @@ from graphlabel.run.spreadsheet import OUR_HEADERS, unescape
 
 
 def read_table(path: PathLike, expected: Collection[str]) -> Table:
-    """`expected` holds the names that its columns may have, by which the header is found."""
+    """Read a table file in the format that its suffix names, or as CSV if the suffix is unknown.
+
+    `expected` holds the names that its columns may have, by which the header is found.
+    """
     kind, reader = FORMATS.get(Path(path).suffix.lower(), FORMATS[".csv"])
     with reading(path, kind) as file:
         table = reader(file, expected)
@@ -33,13 +36,12 @@ def _read_parquet(file: Path, _: Collection[str]) -> Table:
 
 
 def _read_json(file: Path, _: Collection[str]) -> Table:
-    """JSON Lines, or one array of the same records. Numbers are kept as they were typed."""
+    """Read JSON Lines, or one array of the same records. Integers are kept as they were typed."""
     text = read_text(file).strip()
     decode = json.JSONDecoder(parse_int=str, strict=False).decode
     records = []
-    for number, line in enumerate(
-        [text] if text.startswith("[") else re.split("\r\n?|\n", text), 1
-    ):
+    lines = [text] if text.startswith("[") else re.split("\r\n?|\n", text)
+    for number, line in enumerate(lines, 1):
         try:
             value = decode(line) if line.strip() else []
         except json.JSONDecodeError as error:
@@ -60,18 +62,15 @@ def _read_json(file: Path, _: Collection[str]) -> Table:
 
 
 def _read_workbook(file: Path, expected: Collection[str]) -> Table:
-    """The visible sheet whose header has the most expected names; the first, among equals."""
+    """Read the visible sheet whose header has the most expected names, or the first in a tie."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+    sheets = {}
     with CalamineWorkbook.from_path(file) as book:
-        sheets = {
-            sheet.name: [
-                list(map(cell_text, row))
-                for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
-            ]
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
-        }
+        for sheet in book.sheets_metadata:
+            if sheet.visible == SheetVisibleEnum.Visible:
+                rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
+                sheets[sheet.name] = [list(map(cell_text, row)) for row in rows]
 
     def fit(name: str) -> int:
         return max((known_names(row, expected) for row in sheets[name][:TOP_ROWS]), default=-1)

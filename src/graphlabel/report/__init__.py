@@ -1,1 +1,1 @@
-"""The page that shows a run, and the server behind it in review."""
+"""The HTML page that shows a run, and the server behind it during a review."""

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from graphlabel.arrays import Ints
+from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.report.findings import findings
 from graphlabel.report.layout import layout
@@ -21,12 +22,16 @@ _NEIGHBOURS_IN_ALL = 250_000
 _MOST_NEIGHBOURS = 30
 _EXAMPLES = 3
 _ESCAPED = re.compile(rb'[<"\\\x00-\x1f]')
-"""In the page, each of these takes up to six bytes."""
+"""Each of these characters is escaped in the page, where it takes up to six bytes."""
+_SETTINGS = ("method", "llm", "budget", "encoder")
 _NOTES = {"disputed": DISPUTED, "overruled": OVERRULED, "doubtful": DOUBTFUL, "outliers": OUTLIER}
 
 
 def describe(run: Run, wanted: Ints) -> tuple[dict[str, Any], Ints]:
-    """The data, and the nodes that it lists. Those `wanted` come first, with their whole texts."""
+    """Give the page's data for a run, and the indices of the nodes that it lists in detail.
+
+    The `wanted` nodes come first, and their texts are not shortened to share the page's space.
+    """
     frame, best, count = run.to_frame(), run.probabilities.argmax(1), len(run.ids)
     confidence, inferred = frame["confidence"].to_numpy(), run.given == UNKNOWN
     shuffled = np.random.default_rng(0).permutation(count)[:_MOST_LISTED]
@@ -39,12 +44,13 @@ def describe(run: Run, wanted: Ints) -> tuple[dict[str, Any], Ints]:
     mapped = shuffled[:_MOST_MAPPED]
     firsts = np.concatenate([wanted, *worst.values(), *examples, mapped]).astype(np.int64)
     everyone = np.concatenate([firsts, _near(run, firsts[: -len(mapped)]), shuffled])
-    listed = everyone[np.sort(np.unique(everyone, return_index=True)[1])][:_MOST_LISTED]
+    listed = pd.unique(everyone)[:_MOST_LISTED]
     position = np.full(count + len(run.cited) + 1, UNKNOWN)
     position[listed] = np.arange(len(listed))
 
     table = run.class_table().astype(object)
     classes = table.where(table.notna(), None).to_dict("records")
+    points = layout(run.probabilities[mapped], run.embeddings[mapped].astype(np.float32))
     data = {
         "count": count,
         "edges": run.graph.edge_count if run.graph else None,
@@ -63,23 +69,19 @@ def describe(run: Run, wanted: Ints) -> tuple[dict[str, Any], Ints]:
         },
         "usage": asdict(run.usage),
         "seconds": run.seconds,
-        "settings": {
-            key: getattr(run.record, key) for key in ("method", "llm", "budget", "encoder")
-        },
-        "map": {
-            "nodes": position[mapped].tolist(),
-            "points": np.rint(
-                1000 * layout(run.probabilities[mapped], run.embeddings[mapped].astype(np.float32))
-            )
-            .astype(int)
-            .tolist(),
-        },
+        "settings": {key: getattr(run.record, key) for key in _SETTINGS},
+        "map": {"nodes": position[mapped].tolist(), "points": _rounded(1000 * points)},
         "nodes": _details(run, listed, position, len(set(wanted.tolist()))),
     }
     return data, listed
 
 
+def _rounded(values: "Floats | pd.Series[float]") -> Any:
+    return np.rint(values).astype(int).tolist()
+
+
 def _near(run: Run, nodes: Ints) -> Ints:
+    """Give the nodes that support the labels of these nodes, and some of their neighbours."""
     cited = run.evidence.supporters
     found = np.zeros(0, np.int64) if cited is None else cited[nodes].ravel()
     if run.graph:
@@ -88,9 +90,11 @@ def _near(run: Run, nodes: Ints) -> Ints:
 
 
 def _details(run: Run, listed: Ints, position: Ints, whole: int) -> dict[str, list[Any]]:
-    """A list for each column."""
+    """Give the details of the `listed` nodes, as a list for each column.
+
+    `position` maps a node to its index in `listed`. The first `whole` nodes get the longest texts.
+    """
     rows, graph, cited = run.to_frame().iloc[listed], run.graph, run.evidence.supporters
-    chances = run.probabilities[listed]
     names = {item.name: index for index, item in enumerate(run.classes)}
     each = min(_TEXT_BYTES // len(listed), _LONGEST_TEXT)
 
@@ -110,13 +114,11 @@ def _details(run: Run, listed: Ints, position: Ints, whole: int) -> dict[str, li
         "text": [
             text(n, _LONGEST_TEXT if i < whole else each) for i, n in enumerate(listed.tolist())
         ],
-        "label": chances.argmax(1).tolist(),
-        "confidence": np.rint(100 * rows["confidence"]).astype(int).tolist(),
+        "label": run.probabilities[listed].argmax(1).tolist(),
+        "confidence": _rounded(100 * rows["confidence"]),
         "given": (run.given[listed] != UNKNOWN).astype(int).tolist(),
         "rival": rows["runner_up"].map(names).fillna(UNKNOWN).astype(int).tolist(),
-        "rivalConfidence": np.rint(100 * rows["runner_up_confidence"].fillna(0))
-        .astype(int)
-        .tolist(),
+        "rivalConfidence": _rounded(100 * rows["runner_up_confidence"].fillna(0)),
         "answer": run.answers[listed].tolist(),
         "supporters": [[node for node in row if node >= 0] for row in supporters.tolist()],
         "neighbours": links,

@@ -17,7 +17,7 @@ def confidence_checked_on(run: Run) -> str:
 
 
 def findings(run: Run) -> dict[str, str]:
-    """Give the sentences by heading, leaving out those that do not apply to the run."""
+    """Give a sentence on each of a run's findings, by heading, where it applies to the run."""
     checked_on = confidence_checked_on(run)
     lines = {"Confidence": _CHECKED_ON[checked_on]}
     if not run.record.predicted:
@@ -35,19 +35,16 @@ def _answers(run: Run) -> str:
         line = f"may be overruled, as {why}"
     if (found.llm_trust or 0) < 0.5:
         line += ", and teach other nodes only with care"
-    if found.llm_probes:
-        line += (
-            f"; the LLM was right on {found.llm_probes_right} of {found.llm_probes} labelled nodes"
-        )
+    if probes := found.llm_probes:
+        line += f"; the LLM was right on {found.llm_probes_right} of {probes} labelled nodes"
     return line
 
 
 def _agreement(run: Run) -> str:
     record, found, parts = run.record, run.record.diagnostics, []
     if (shown := found.agreement_shown) is not None and not run.uncorrected:
-        parts.append(
-            f"at least {int(1000 * shown + 1e-6) / 1000:.1%} with the LLM, at 95% confidence"
-        )
+        floored = int(1000 * shown + 1e-6) / 1000
+        parts.append(f"at least {floored:.1%} with the LLM, at 95% confidence")
         if found.agreement_assumes_random:
             parts[0] += " if the nodes that could be asked about are a random sample (unchecked)"
         if record.min_confidence:
@@ -55,10 +52,8 @@ def _agreement(run: Run) -> str:
     elif record.agreement:
         why = "a refit has changed the labels" if run.uncorrected else "asking ended first"
         parts.append(f"{100 * record.agreement:g}% is not shown, as {why}")
-    if (estimate := found.held_out_agreement) is not None:
-        parts.append(
-            f"about {estimate:.0%} with the LLM where it was not asked, by held-out answers"
-        )
+    if (share := found.held_out_agreement) is not None:
+        parts.append(f"about {share:.0%} with the LLM where it was not asked, by held-out answers")
     return "; ".join(parts)
 
 

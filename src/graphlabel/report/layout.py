@@ -1,4 +1,4 @@
-"""A map of some nodes: each class is a cloud, like classes are near, and doubt lies between."""
+"""A 2-D map of nodes, with a cloud for each class, like classes near, and unsure nodes between."""
 
 import numpy as np
 
@@ -7,18 +7,19 @@ from graphlabel.arrays import Floats, indicator, principal_axes, unit
 _SETTLING_STEPS = 80
 _MOST_SETTLED = 500
 _GRAVITY = np.array([0.99, 0.96])
-"""Stronger from above and below, since screens are wide."""
+"""Each step scales x and y by these factors, and shrinks y more since screens are wide."""
 
 
 def layout(chances: Floats, embeddings: Floats) -> Floats:
-    """Points from 0 to 1. Within a class, nodes lie by the two main axes of their `embeddings`."""
+    """Give each node a point in the unit square, from its class probabilities, `chances`.
+
+    Within a class, nodes are arranged along the first two principal axes of their `embeddings`.
+    """
     groups, count = chances.argmax(1), chances.shape[1]
     members, embeddings = indicator(groups, count), np.pad(embeddings, [(0, 0), (0, 2)])
     sizes = members.sum(1)
-    radii, means = (
-        np.sqrt(sizes / sizes.sum()),
-        members @ embeddings / np.maximum(sizes, 1)[:, None],
-    )
+    radii = np.sqrt(sizes / sizes.sum())
+    means = members @ embeddings / np.maximum(sizes, 1)[:, None]
     rng = np.random.default_rng(0)
     centres = _plane(means) + rng.normal(0, 0.01, (count, 2))
     for _ in range(_SETTLING_STEPS * (count <= _MOST_SETTLED)):

@@ -15,10 +15,13 @@ from graphlabel.run.data import Run
 
 
 def report(run: Run) -> str:
+    """Give the HTML of a run's read-only report."""
     return render(describe(run, np.zeros(0, np.int64))[0], review=False)
 
 
 def render(data: dict[str, Any], *, review: bool) -> str:
+    """Fill the HTML template with the data, styles and scripts, adding the controls if `review`."""
+
     def asset(name: str) -> str:
         return (files("graphlabel.report") / name).read_text("utf-8")
 
@@ -38,7 +41,7 @@ def render(data: dict[str, Any], *, review: bool) -> str:
 
 
 def summary(run: Run) -> str:
-    """For a notebook."""
+    """Give a run's table of classes as an HTML fragment, for display in a notebook."""
     table = run.class_table().drop(columns="description").to_html(index=False, na_rep="")
     heading = f"<p>{html.escape(repr(run))}</p>"
     return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'

@@ -1,4 +1,4 @@
-"""The review page on loopback. Only a holder of its secret address, on its own origin, gets in."""
+"""The review page's loopback server, which requires its secret address and its own origin."""
 
 import json
 import secrets
@@ -12,7 +12,7 @@ from graphlabel.errors import GraphlabelError, InputError, first_line
 from graphlabel.report.page import render
 
 Act = Callable[[str, dict[str, Any]], dict[str, Any]]
-"""From an action's name and its arguments to what the page should now show."""
+"""A function that takes an action's name and arguments, and gives what the page should show."""
 
 _MOST_BYTES = 1_000_000
 _HEADERS = {
@@ -25,6 +25,11 @@ _HEADERS = {
 
 
 class ReviewServer(ThreadingHTTPServer):
+    """An HTTP server on 127.0.0.1 that serves the review page at the secret address `url`.
+
+    It passes the page's actions to `act` one at a time, while holding `lock`.
+    """
+
     def __init__(self, act: Act, port: int) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -64,13 +69,16 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(status, "application/json", json.dumps(reply))
 
     def _action(self) -> str | None:
-        """None for another site's request, or one by a name that only resolves to this machine."""
+        """Give the action that the request's path names, or None if the request must be refused.
+
+        It is refused if it lacks the secret, comes from another site, or uses a host name that
+        merely resolves to this machine.
+        """
         host, parts = self.headers.get("Host", ""), self.path.split("/")
         ours = host.partition(":")[0] in ("127.0.0.1", "localhost")
         ours &= self.headers.get("Origin", f"http://{host}") == f"http://{host}"
-        known = len(parts) == 3 and secrets.compare_digest(
-            parts[1].encode(), self.server.secret.encode()
-        )
+        secret = self.server.secret.encode()
+        known = len(parts) == 3 and secrets.compare_digest(parts[1].encode(), secret)
         return parts[2] if ours and known else None
 
     def _send(self, status: int, kind: str, text: str) -> None:
@@ -84,4 +92,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, *_: Any) -> None:
-        """The address is a secret."""
+        """Log nothing, because the address in each request is a secret."""
