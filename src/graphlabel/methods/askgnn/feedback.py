@@ -1,4 +1,4 @@
-"""What an example is worth to the LLM (Eq. 5 to 7)."""
+"""The LLM's feedback on how useful each example is to a query (Eq. 5 to 7)."""
 
 from collections import defaultdict
 
@@ -12,18 +12,24 @@ from graphlabel.methods.incontext.episode import Contexts, Episode
 
 
 def utility(reply: Reply, right: int) -> float:
-    """The right label's share of the inverse perplexities; with no rivals, its own."""
+    """Give an example's utility: the right label's share of the inverse perplexities.
+
+    If the reply scores only one label, the utility is that label's own inverse perplexity.
+    """
     scores = np.array(reply.scores) / (reply.label_tokens or 1)
     return float(softmax(scores)[right] if len(scores) > 1 else np.exp(scores[0]))
 
 
 class Feedback:
+    """The utilities that the scorer LLM has given to pairs of a query and an example."""
+
     def __init__(self, episode: Episode, asker: Asker) -> None:
         self._episode, self._asker = episode, asker
         self.utilities: dict[int, dict[int, float]] = defaultdict(dict)
-        """By query, then example. A pair is asked about once."""
+        """The utilities are keyed by query, then by example. A pair is asked about once."""
 
     def gather(self, candidates: Contexts) -> None:
+        """Ask the scorer about each new pair of a query and a candidate, while budget lasts."""
         scorer = self._asker.scorer
         assert scorer
         pairs = [
@@ -40,13 +46,15 @@ class Feedback:
                 self.utilities[query][example.item] = worth
 
     def rankings(self) -> Ints:
-        """Eq. 7. Each row is a query and then its examples, best first, padded with -1."""
+        """Rank each query's examples by utility (Eq. 7), unless they are all equally useful.
+
+        Each row is a query and then its examples, best first, padded with -1.
+        """
         rows = [
             [query, *sorted(worth, key=worth.__getitem__, reverse=True)]
             for query, worth in self.utilities.items()
             if len(set(worth.values())) > 1
         ]
         width = max(map(len, rows), default=1)
-        return np.array([row + [-1] * (width - len(row)) for row in rows], np.int64).reshape(
-            -1, width
-        )
+        padded = [row + [-1] * (width - len(row)) for row in rows]
+        return np.array(padded, np.int64).reshape(-1, width)

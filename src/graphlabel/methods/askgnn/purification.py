@@ -1,4 +1,4 @@
-"""Two ways to drop noisy examples (§6.3)."""
+"""Two ways to drop noisy examples from those that were retrieved (AskGNN's §6.3)."""
 
 import re
 from collections import Counter
@@ -13,13 +13,16 @@ from graphlabel.methods.incontext.prompt import numbered
 
 
 def without_minorities(examples: list[Example]) -> list[Example]:
-    """Less those of the rarest answers among them, unless all are as rare."""
+    """Drop the examples whose answer is the rarest among them, unless all are equally rare."""
     counts = Counter(example.answer for example in examples)
     return [e for e in examples if counts[e.answer] > min(counts.values())] or examples
 
 
 def selected(episode: Episode, asker: Asker, offered: Contexts, count: int) -> Contexts:
-    """The LLM picks up to `count` for each item. If it picks none, the nearest stay."""
+    """Have the LLM pick up to `count` of the examples that are offered for each item.
+
+    If it picks none, the nearest ones are kept.
+    """
     chars = asker.traits.text_chars
     prompts = [
         joined(

@@ -12,9 +12,10 @@ _NOWHERE = -1e4
 
 
 def list_mle(similarities: Tensor, real: Tensor) -> Tensor:
-    """Eq. 8 as ListMLE, on queries x examples, best first: the mean over the real examples.
+    """Give the ranking loss of Eq. 8 as ListMLE, averaged over the examples that are not padding.
 
-    As printed, the denominator runs over all the examples, and so ignores their ranking.
+    `similarities` is queries x examples, best first, and `real` is false for padding. As the paper
+    prints the equation, its denominator runs over all the examples, and so ignores their ranking.
     """
     similarities = similarities.masked_fill(~real, _NOWHERE)
     remaining = similarities.flip(1).logcumsumexp(1).flip(1)
@@ -22,11 +23,14 @@ def list_mle(similarities: Tensor, real: Tensor) -> Tensor:
 
 
 def mixed_loss(network: Network, rankings: Ints, settings: Settings) -> Tensor:
-    """Eq. 9."""
+    """Give the loss of Eq. 9, which mixes the ranking loss with the supervised loss of a batch.
+
+    Each row of `rankings` is a query and then its examples, best first, padded with -1.
+    """
     taught, real = network.batch(), rankings >= 0
     items = np.union1d(taught, rankings[real])
     embeddings, outputs = network(items)
-    vectors = network.retrieval_vectors(embeddings, outputs, settings.similarity == "outputs")
+    vectors = network.retrieval_vectors(embeddings, outputs)
     rows = network.tensor(np.searchsorted(items, rankings))
     cosines = (pick(vectors, rows[:, 0]) @ vectors.T).gather(1, rows[:, 1:])
     ranking = list_mle(cosines / settings.temperature, network.tensor(real[:, 1:]))

@@ -8,16 +8,22 @@ from graphlabel.methods.settings import between, one_of
 
 @dataclass(frozen=True)
 class Settings(Prompting, Training):
+    """The settings of AskGNN add feedback and purification to those of prompts and training."""
+
     beta: float = between(0, 1, default=0.2)
-    """The ranking loss's share in Eq. 9."""
+    """The ranking loss has this share of the whole loss in Eq. 9. At 0 there is no feedback."""
     candidates: int = between(2, default=20)
-    """K: the examples that are scored for each query."""
+    """This many examples are scored for each query. It is the paper's K."""
     queries: int = 200
-    """The most items on which feedback is gathered."""
+    """Feedback is gathered on at most this many items."""
     rounds: int = between(1, default=2)
-    """Of feedback. Each retrieves candidates afresh, and asks only about new pairs."""
+    """Feedback comes in this many rounds. Each retrieves afresh, and asks only about new pairs."""
     similarity: str = one_of("hidden", "outputs")
-    """The paper takes the cosine of the last hidden layer, and its authors' code of the outputs."""
+    """Retrieval compares the last hidden layer (the paper) or the outputs (its authors' code)."""
     temperature: float = between(0.001, default=0.05)
-    """Of the cosines in Eq. 8. At the paper's 1, no ranking can be fitted within a class."""
+    """The cosines in Eq. 8 are divided by this temperature.
+
+    At the paper's 1, no ranking can be fitted within a class.
+    """
     purify: str = one_of("none", "llm", "minority")
+    """Noisy examples are kept, or filtered by the LLM, or dropped if of the rarest class (§6.3)."""

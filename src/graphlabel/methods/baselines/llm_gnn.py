@@ -25,6 +25,8 @@ _MOST_CLUSTERS = 2000
 
 
 class LlmGnn(Labeller[Training], AsksLLM):
+    """LLM-GNN trains a GCN on the given labels and the LLM's answers about cluster centres."""
+
     model_type = NetworkModel
 
     def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
@@ -39,6 +41,7 @@ class LlmGnn(Labeller[Training], AsksLLM):
 
 
 def _ask_about_centres(task: Task, annotator: Annotator) -> None:
+    """Ask about the node nearest to each k-means centre, and then about the rest at random."""
     from sklearn.cluster import KMeans
 
     mix, nodes = convolution(task.links.listed()), annotator.askable

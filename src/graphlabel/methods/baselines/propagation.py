@@ -11,13 +11,18 @@ from graphlabel.methods.task import FittedModel, Outcome, Task
 
 @dataclass(frozen=True)
 class Settings(MethodSettings):
+    """These settings control how far the labels spread."""
+
     damping: float = between(0, 0.9999, default=0.9)
-    """The chance that a step follows a link rather than restarts."""
+    """A step moves along a link with this probability, and otherwise restarts."""
     steps: int = 30
+    """The labels are propagated for this many iterations."""
 
 
 @dataclass(frozen=True, eq=False)
 class PropagationModel(FittedModel):
+    """This model holds only its settings, and spreads a task's given labels afresh each time."""
+
     settings: Settings
 
     def predict(self, task: Task) -> Floats:
@@ -26,6 +31,8 @@ class PropagationModel(FittedModel):
 
 
 class Propagation(Labeller[Settings], NeedsLabels):
+    """Label spreading labels nodes from the links and the given labels, and ignores features."""
+
     model_type = PropagationModel
 
     def fit(self, task: Task, annotator: Annotator | None) -> Outcome:

@@ -1,1 +1,1 @@
-"""What AskGNN and its baselines share: labels, links and texts as one kind of quiz."""
+"""What AskGNN and its baselines share: labels, links and texts as few-shot episodes."""

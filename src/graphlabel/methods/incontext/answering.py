@@ -1,4 +1,4 @@
-"""In-context prediction (Eq. 11 and 12), on the least certain items first."""
+"""In-context prediction (AskGNN's Eq. 11 and 12), on the least certain items first."""
 
 from collections.abc import Callable
 
@@ -11,12 +11,16 @@ from graphlabel.methods.incontext.episode import Contexts, Episode
 from graphlabel.methods.incontext.settings import Prompting
 
 Chooser = Callable[[Ints], Contexts]
+"""A chooser gives the examples to show for each of some items."""
 
 _FIRST_STRETCH = 100
 
 
 def retrieve(episode: Episode, embeddings: Floats, items: Ints, count: int) -> Contexts:
-    """Eq. 3: the nearest examples by cosine, nearest first. An item never retrieves itself."""
+    """Find each item's `count` nearest examples by cosine, nearest first (AskGNN's Eq. 3).
+
+    An item never retrieves itself.
+    """
     found = nearest_among(embeddings, items, episode.showable, count)
     return {
         int(item): [episode.known(other) for other in row[row >= 0]]
@@ -32,7 +36,12 @@ def answer(
     settings: Prompting,
     cost: int,
 ) -> tuple[Floats, Contexts]:
-    """Each item may take `cost` questions, as choosing its context can need the LLM too."""
+    """Answer the episode's query items, least certain first, while the budget lasts.
+
+    Give `beliefs`, the items' probabilities, with the answers merged in, and the examples that were
+    chosen for each item. An item may take `cost` questions, as choosing its examples can need the
+    LLM too.
+    """
     if settings.answer == "vote" and episode.inputs.names:
         return _vote(episode, beliefs, choose)
     waiting = episode.wanted[np.argsort(beliefs[episode.wanted].max(1, initial=0), kind="stable")]
@@ -50,8 +59,8 @@ def answer(
 
 
 def _vote(episode: Episode, beliefs: Floats, choose: Chooser) -> tuple[Floats, Contexts]:
-    """The nearest example breaks a tie."""
-    contexts = choose(np.setdiff1d(np.arange(len(episode.ends)), episode.pool))
+    """Answer each item outside the pool by its examples' majority. The nearest breaks a tie."""
+    contexts = choose(np.setdiff1d(episode.items, episode.pool))
     votes = np.full_like(beliefs, 0.5 / beliefs.shape[1])
     for item, examples in contexts.items():
         for rank, example in enumerate(examples):

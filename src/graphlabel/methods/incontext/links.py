@@ -1,4 +1,4 @@
-"""Link prediction as a quiz: an item is a pair of nodes, which are linked or apart."""
+"""Link prediction as an episode: an item is a pair of nodes, which are linked or apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,10 +23,10 @@ _FEWEST_HELD = 2
 
 @dataclass(kw_only=True)
 class PairEpisode(Episode):
-    """The pairs to score are the first items."""
+    """A pair episode asks whether pairs of nodes are linked. The pairs to score come first."""
 
     whole: sparse.csr_array
-    """With the edges of the examples too, but still none of the pairs to score."""
+    """This graph is `edges` plus the examples' edges, but still without the pairs to score."""
 
     def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
         prompt = link_prompt(self.inputs, self.texts(item), self.shown(examples), most_chars)
@@ -42,13 +42,17 @@ def pair_episode(
     pairs: Ints,
     rivals: Ints | None,
 ) -> PairEpisode:
-    """The examples are some edges, hidden from the retriever like the pairs to score, and as many
-    unlinked pairs: from `rivals`, or at random."""
+    """Make the episode that scores `pairs` as links.
+
+    The examples are some edges, which are hidden from the retriever like the pairs to score, and as
+    many unlinked pairs. Those are drawn from `rivals`, or at random if it is None.
+    """
     rng, whole = np.random.default_rng(seed), without(edges, pairs)
     linked = rng.permutation(edge_list(whole))
     linked = linked[: int(np.clip(_HELD_SHARE * len(linked), _FEWEST_HELD, _MOST_HELD))]
     if rivals is None:
         rivals = unlinked(whole, rng.integers(len(vectors), size=(4 * len(linked) + 20, 2)))
+        # No example may be a pair to score, in either order. Each pair is coded as one number.
         both = np.column_stack([[len(vectors), 1], [1, len(vectors)]])
         rivals = rivals[~np.isin(rivals @ both[:, 0], pairs @ both)]
     rivals = rng.permutation(rivals)[: len(linked)]

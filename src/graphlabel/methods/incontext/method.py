@@ -1,4 +1,4 @@
-"""A method that solves episodes, and so can label nodes, score links or complete texts."""
+"""The methods that solve episodes, and so can label nodes, score links or complete texts."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -22,19 +22,22 @@ from graphlabel.run.evidence import Evidence
 
 
 class LinkMethod(Method[Settings], ABC):
-    """A method that scores pairs of nodes as links."""
+    """A link method scores pairs of nodes as links."""
 
     @abstractmethod
-    def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution: ...
+    def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
+        """Give each pair's probabilities of being apart and of being linked."""
 
 
 class InContextMethod(Labeller[Settings], LinkMethod[Settings]):
-    """A method for any episode. An answer changes only the item that was asked about."""
+    """An in-context method solves any episode. An answer changes only the item asked about."""
 
     @abstractmethod
-    def solve(self, episode: Episode, asker: Asker | None) -> Solution: ...
+    def solve(self, episode: Episode, asker: Asker | None) -> Solution:
+        """Answer an episode's query items. The asker is None if there is no LLM."""
 
     def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
+        """Label every node, by solving the task as an episode."""
         episode = node_episode(task, annotator, getattr(self.settings, "prompt", "plain"))
         solution = self.solve(episode, annotator)
         beliefs = unsure_where_blind(task, episode, solution.beliefs)
@@ -48,7 +51,7 @@ class InContextMethod(Labeller[Settings], LinkMethod[Settings]):
 
 @runtime_checkable
 class TunesLLM(Protocol):
-    """A method that fine-tunes a local LLM before it asks."""
+    """A method of this kind fine-tunes a local LLM before it asks."""
 
     def tuning_job(self, episode: Episode, asker: Asker) -> TuningJob | None:
         """Give the examples to train on, or None if there are none."""
@@ -56,12 +59,13 @@ class TunesLLM(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class NetworkModel(FittedModel):
-    """A trained graph network, which labels nodes with no LLM."""
+    """This model is a trained graph network, which labels nodes with no LLM."""
 
     settings: Training
     gcn: bool
     weights: Arrays
     centre: Floats
+    """This mean is subtracted from the nodes' vectors, as it was in training."""
 
     def predict(self, task: Task) -> Floats:
         from graphlabel.gnn.layers import restored
@@ -69,4 +73,4 @@ class NetworkModel(FittedModel):
 
         episode = node_episode(task, None, "plain", self.centre)
         network = restored(Network(episode, self.settings, gcn=self.gcn), self.weights)
-        return unsure_where_blind(task, episode, network.embed(np.arange(len(episode.ends)))[1])
+        return unsure_where_blind(task, episode, network.embed(episode.items)[1])

@@ -9,18 +9,24 @@ from graphlabel.classes import Class
 from graphlabel.llm.quoting import TO_CONTINUE, defused, quoted
 
 LINK_CHOICES = (Class("Apart"), Class("Linked"))
-"""Not yes and no, of which a small model gives the same one whatever it is shown."""
+"""The choices avoid yes and no, since a small model gives the same one whatever it is shown."""
 
 Shown = Sequence[tuple[Sequence[str], str]]
-"""Each example's texts, one or two, and its answer, which may be blank."""
+"""A prompt is given each example as its one or two texts and its answer, which may be blank."""
 
 
 @dataclass(frozen=True)
 class Style:
+    """A style is one wording of the prompt that asks for a node's class."""
+
     role: str = ""
+    """This sentence opens the prompt, and tells the LLM what its job is."""
     lead: str = "Similar texts and their classes:"
+    """This line introduces the examples."""
     advice: str = ""
+    """This comes just before the final question."""
     title_last: bool = False
+    """If this is set, the text's first line is moved to its end, as its title."""
 
 
 _PAPERS = Style(
@@ -45,6 +51,7 @@ STYLES = {
 def label_prompt(
     inputs: PromptInputs, style: Style, text: str, shown: Shown, most_chars: int
 ) -> str:
+    """Write the prompt that asks for a text's class, and shows these examples."""
     if style.title_last:
         title, _, rest = text.partition("\n")
         text = f"{rest[: max(most_chars - len(title) - 8, 0)]} Title: {title}"
@@ -65,6 +72,8 @@ def label_prompt(
 
 
 def link_prompt(inputs: PromptInputs, texts: Sequence[str], shown: Shown, most_chars: int) -> str:
+    """Write the prompt that asks whether two texts are linked, and shows these examples."""
+
     def pair(both: Sequence[str], chars: int) -> str:
         return " and ".join(quoted(text, chars) for text in both)
 
@@ -81,6 +90,7 @@ def link_prompt(inputs: PromptInputs, texts: Sequence[str], shown: Shown, most_c
 
 
 def text_prompt(inputs: PromptInputs, opening: str, shown: Shown, most_chars: int) -> str:
+    """Write the prompt that asks for the rest of a text, and shows these finished texts."""
     return joined(
         "Write the rest of a text from its opening. Answer with the rest only.",
         guidelines(inputs.instructions),
@@ -90,6 +100,7 @@ def text_prompt(inputs: PromptInputs, opening: str, shown: Shown, most_chars: in
 
 
 def numbered(shown: Shown, most_chars: int) -> str:
+    """List the examples on numbered lines, so that the LLM can choose among them by number."""
     return "\n".join(
         f"{number}. {' '.join(quoted(text, most_chars // 6) for text in texts)} {answer}".rstrip()
         for number, (texts, answer) in enumerate(shown, 1)

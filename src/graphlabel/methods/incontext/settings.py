@@ -9,22 +9,32 @@ from graphlabel.methods.settings import MethodSettings, between, one_of
 
 @dataclass(frozen=True)
 class Prompting(MethodSettings):
+    """These settings say what a prompt shows, and who answers it."""
+
     examples: int = between(1, 200, default=3)
+    """A prompt shows at most this many examples."""
     prompt: str = one_of(*STYLES)
-    """The wording, for labels."""
+    """This names the wording of the prompts that ask for a node's class."""
     answer: str = one_of("llm", "vote", "none")
-    """Who answers: the LLM, the majority of the examples, or nobody."""
+    """An item is answered by the LLM, by the majority of its examples, or by nobody."""
 
 
 @dataclass(frozen=True)
 class Training(MethodSettings):
+    """These settings give the graph network's shape, and how it is trained."""
+
     depth: int = between(1, default=2)
+    """The network has this many graph layers."""
     width: int = between(1, default=256)
+    """Each layer has this many hidden units."""
     dropout: float = between(0, 0.95, default=0.5)
     learning_rate: float = 0.01
     weight_decay: float = 5e-4
     smoothing: float = between(0, 1, default=0.1)
-    """Of the labels. A few are soon learned by heart, and this keeps the confidence in bounds."""
+    """This is the label smoothing.
+
+    A few labels are soon learned by heart, and smoothing keeps the confidence in bounds.
+    """
     epochs: int = between(1, default=200)
     batch_size: int = between(1, default=2048)
     """An epoch is one step, on a sample of this size if there are more examples."""

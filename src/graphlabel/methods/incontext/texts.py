@@ -1,4 +1,4 @@
-"""Text completion as a quiz: an item is a node, and the examples are the finished ones."""
+"""Text completion as an episode: an item is a node, and the examples are the finished ones."""
 
 import math
 import re
@@ -28,7 +28,7 @@ _REPLY_TOKENS = range(16, 512)
 
 
 def cut(text: str, share: float) -> tuple[str, str]:
-    """The opening share of a text's words, at least one, and the rest."""
+    """Split a text into its opening `share` of the words, at least one, and the rest."""
     ends = [piece.end() for piece in _PIECE.finditer(text)] or [0]
     end = ends[max(math.ceil(share * len(ends)), 1) - 1]
     return text[:end], text[end:].strip()
@@ -36,8 +36,10 @@ def cut(text: str, share: float) -> tuple[str, str]:
 
 @dataclass(kw_only=True)
 class TextEpisode(Episode):
+    """A text episode asks for the rest of each unfinished text."""
+
     length: int
-    """The most tokens of a reply: about as many as a finished text has."""
+    """A reply may have at most this many tokens, which is about as many as a finished text."""
 
     def question(self, item: int, examples: Sequence[Example], most_chars: int) -> Question:
         text = self.inputs.texts[item]
@@ -55,13 +57,9 @@ class TextEpisode(Episode):
     def right_reply(self, item: int) -> str:
         return cut(self.inputs.texts[item], _TRAINING_OPENING)[1]
 
-    def reader(self) -> Callable[[Reply], str | None]:
-        return _completion
-
-
-def _completion(reply: Reply) -> str | None:
-    text = _WRAPPED.sub(r"\2", without_thinking(reply.text or "").strip())
-    return text if text and not is_refusal(text) else None
+    def read(self, reply: Reply) -> str | None:
+        text = _WRAPPED.sub(r"\2", without_thinking(reply.text or "").strip())
+        return text if text and not is_refusal(text) else None
 
 
 def text_episode(
@@ -72,7 +70,10 @@ def text_episode(
     seed: int,
     progress: Progress,
 ) -> TextEpisode:
-    """To practise on, the retriever sees only the openings of some finished nodes too."""
+    """Make the episode that completes the texts of the `unfinished` nodes.
+
+    Some finished nodes become training items, of which the retriever sees only the openings.
+    """
     rng, texts = np.random.default_rng(seed), list(inputs.texts)
     pool = np.setdiff1d(np.flatnonzero(list(map(bool, texts))), unfinished)
     if not len(pool):

@@ -21,8 +21,10 @@ _SHAPES = (
 
 
 def experts(settings: Settings, width: int, random: torch.Generator) -> Experts:
+    """Build the encoder for features of this width: a GAT for each soft token, or only one."""
     return Experts(width, shapes(1 if settings.one_expert else settings.tokens), random)
 
 
 def shapes(count: int) -> list[Shape]:
+    """Give the shapes of `count` experts, cycling through the fixed list."""
     return list(islice(cycle(_SHAPES), count))

@@ -1,4 +1,4 @@
-"""LANO from a task to its outcome."""
+"""LANO as a labelling method, and the model that it saves."""
 
 import logging
 from contextlib import nullcontext
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class LanoModel(FittedModel):
+    """A trained LANO is saved as its settings and its classifier, and predicts with no LLM."""
+
     settings: Settings
     classifier: Classifier
 
@@ -33,52 +35,45 @@ class LanoModel(FittedModel):
 
 
 class Lano(Labeller[Settings], AsksLLM, Discovers, ReadsSoftTokens):
+    """LANO trains GAT experts by contrast, and has an LLM label uncertain, influential nodes."""
+
     model_type = LanoModel
 
     def uses_soft_tokens(self, given: Ints, classes: int) -> bool:
-        """A class's tokens come from its labelled nodes, so every class needs some."""
+        """Tell whether soft tokens are both wanted and possible.
+
+        A class's tokens come from its labelled nodes, so every class needs some.
+        """
         return self.settings.soft_tokens and len(np.unique(given[given != UNKNOWN])) == classes
 
     def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
-        return _fit(task, annotator, self.settings)
+        asker = annotator if annotator and not annotator.spent else None
+        if annotator and not (annotator.soft or annotator.inputs.recorded or any(task.texts)):
+            raise InputError(
+                "The nodes have no text, so LANO can ask only by soft tokens. Those need a local "
+                "model and a label for every class: use --llm local:MODEL, or --llm none."
+            )
+        if asker and not asker.soft:
+            log.warning(
+                "Soft tokens need a local model and a label for every class, so LANO's prompts "
+                "hold text in their place."
+            )
+        from graphlabel.methods.lano.experts import experts
+        from graphlabel.methods.lano.objective import LanoObjective
+        from graphlabel.methods.openworld.outcome import conclude, prepare
 
-
-def _fit(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
-    asker = annotator if annotator and not annotator.spent else None
-    if annotator and not annotator.soft and not annotator.inputs.recorded and not any(task.texts):
-        raise InputError(
-            "The nodes have no text, so LANO can ask only by soft tokens. Those need a local "
-            "model and a label for every class: use --llm local:MODEL, or --llm none."
-        )
-    if asker and not asker.soft:
-        log.warning(
-            "Soft tokens need a local model and a label for every class, so LANO's prompts hold "
-            "text in their place."
-        )
-    from graphlabel.methods.lano.experts import experts
-    from graphlabel.methods.lano.objective import LanoObjective
-    from graphlabel.methods.openworld.outcome import conclude, prepare
-
-    inputs, trainer = prepare(
-        task,
-        settings,
-        partial(experts, settings),
-        lambda problem, encoder, random: LanoObjective(problem, settings, encoder, random, asker),
-    )
-    objective, problem = trainer.objective, trainer.objective.problem
-    with saving_for_names(task, asker, problem.total - problem.listed) if asker else nullcontext():
-        best = trainer.fit(task.progress)
-    outcome, classifier = conclude(task, inputs, trainer, best, annotator)
-    rows, taught = (
-        np.array(objective.rounds.annotations if objective.rounds else [], int).reshape(-1, 2).T
-    )
-    annotations = np.c_[problem.nodes[rows], classifier.columns[taught]]
-    return replace(
-        outcome,
-        model=LanoModel(settings, classifier),
-        evidence=replace(outcome.evidence, annotations=annotations),
-        diagnostics=replace(
-            outcome.diagnostics,
-            prompts_hold=("soft tokens" if asker.soft else "text") if asker else None,
-        ),
-    )
+        build, aim = partial(experts, self.settings), partial(LanoObjective, annotator=asker)
+        inputs, trainer = prepare(task, self.settings, build, aim)
+        problem = trainer.objective.problem
+        new_classes = problem.total - problem.listed
+        with saving_for_names(task, asker, new_classes) if asker else nullcontext():
+            best = trainer.fit(task.progress)
+        outcome, classifier = conclude(task, inputs, trainer, best, annotator)
+        rows, choices = np.array(trainer.objective.annotations, int).reshape(-1, 2).T
+        annotations = np.c_[problem.nodes[rows], classifier.columns[choices]]
+        evidence = replace(outcome.evidence, annotations=annotations)
+        diagnostics = outcome.diagnostics
+        if asker:
+            diagnostics = replace(diagnostics, prompts_hold="soft tokens" if asker.soft else "text")
+        model = LanoModel(self.settings, classifier)
+        return replace(outcome, model=model, evidence=evidence, diagnostics=diagnostics)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,18 +17,21 @@ from graphlabel.llm.protocols import SOFT, Question, Reply
 from graphlabel.llm.quoting import defused, quoted
 
 CONFIDENCE = {"A": 0.99, "B": 0.75, "C": 0.5, "D": 0.25}
+"""A reply states its confidence as a letter, and each letter counts as this probability."""
 _UNSURE = "[-1]"
 _REPLY = re.compile(r"\[\s*(\d{1,6}|N)\s*\]\s*\[\s*([A-D])\s*\]|\[\s*-1\s*\]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class LanoTemplate:
+    """This prompt template asks for a node's class, or that it is new, with a confidence letter."""
+
     inputs: PromptInputs
     rules_last: bool
     width: int = 0
-    """Soft tokens for each category and node. With 0, names and text stand in their place."""
-    categories: Floats | None = None
-    nodes: Mapping[int, Floats] | None = None
+    """Each category and node is shown as this many soft tokens. With 0, names and text are."""
+    soft: Mapping[int, Floats] = field(default_factory=dict)
+    """Each node's prompt is filled with these soft tokens: the categories', then its own."""
 
     @property
     def by_text(self) -> bool:
@@ -36,16 +39,18 @@ class LanoTemplate:
 
     @cached_property
     def replies(self) -> tuple[str, ...]:
+        """The valid replies are each class with each letter, and then the one that abstains."""
         heads = [*map(str, range(len(self.inputs.classes))), *"N" * self.inputs.open_ended]
         return (*(f"[{head}][{letter}]" for head in heads for letter in CONFIDENCE), _UNSURE)
 
     def reply_for(self, classes: Ints, chances: Floats) -> Ints:
-        """The places in `replies` of these classes, each with the letter that its chance earns."""
+        """Give the index in `replies` of each class, with the letter that its probability earns."""
         letters = (chances[:, None] < list(CONFIDENCE.values())[:-1]).sum(1)
         positions: Ints = len(CONFIDENCE) * np.minimum(classes, len(self.inputs.classes)) + letters
         return positions
 
     def prompt(self, text: str = "") -> str:
+        """Write the prompt about a node with this text, or with marks for the soft tokens."""
         inputs, marks = self.inputs, SOFT * self.width
         task = "Put the target node in the category that is closest to it in meaning"
         task += ", or find that it is of a new one." if inputs.open_ended else "."
@@ -68,15 +73,14 @@ class LanoTemplate:
         return joined(task, advice, *([*shown, rules] if self.rules_last else [rules, *shown]))
 
     def question(self, node: int) -> Question:
-        soft = None
-        if self.categories is not None and self.nodes is not None:
-            soft = np.vstack([self.categories, self.nodes[node]])
-        return Question(
-            self.inputs.ids[node], self.prompt(self.inputs.texts[node]), self.replies, soft
-        )
+        prompt = self.prompt(self.inputs.texts[node])
+        return Question(self.inputs.ids[node], prompt, self.replies, self.soft.get(node))
 
     def read(self, reply: Reply) -> Floats | None:
-        """A bare class name, as a recording has, counts as confidence B."""
+        """Read a reply as a log-probability for each choice, or give None if it is unusable.
+
+        A bare class name, as a recording has, counts as confidence B.
+        """
         inputs, text = self.inputs, without_thinking(reply.text or "")
         if not text and reply.scores is not None and np.isfinite(np.max(reply.scores)):
             text = self._likeliest(np.array(reply.scores))
@@ -93,7 +97,10 @@ class LanoTemplate:
         return inputs.only(choice, CONFIDENCE[letter])
 
     def _likeliest(self, scores: Floats) -> str:
-        """The category first and then its letter, as in writing the reply token by token."""
+        """Choose a reply from the scores of all of them.
+
+        The category is chosen first and then its letter, as in writing the reply token by token.
+        """
         grid = scores[:-1].reshape(-1, len(CONFIDENCE))
         totals = logsumexp(grid, axis=1)
         best = int(totals.argmax())

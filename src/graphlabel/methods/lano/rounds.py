@@ -21,12 +21,14 @@ from graphlabel.methods.openworld.clustering import Clusters
 from graphlabel.methods.openworld.problem import Problem
 
 _UNCAPPED_ROUND = 100
-"""Questions, where only a cost caps them."""
+"""A round asks this many questions if only their cost is capped, and not their number."""
 _SEARCHED_COMPONENTS = 32
 _BELIEF_SHARPNESS = 4
 
 
 class Rounds:
+    """This class runs LANO's rounds of annotation, and keeps the soft labels that they give."""
+
     def __init__(
         self, annotator: Annotator, problem: Problem, projector: Projector, settings: Settings
     ) -> None:
@@ -40,7 +42,10 @@ class Rounds:
         self._epochs = sorted({int(spacing * (k + 1)) for k in range(settings.rounds)})
         self.memory = feedback.Memory(settings.memory, problem.total)
         self.annotations: list[tuple[int, int]] = []
-        """Each answer's node and class; for [N], the head's choice among the new classes."""
+        """Each answer is kept as its node's row and its class.
+
+        For [N], the class is the head's choice among the new classes.
+        """
 
     def is_due(self, epoch: int) -> bool:
         return epoch in self._epochs and not self._annotator.spent
@@ -54,6 +59,11 @@ class Rounds:
         head: Floats,
         rng: np.random.Generator,
     ) -> None:
+        """Ask this round's share of the questions, fade older answers, and spread the new ones.
+
+        `outputs` are the experts' outputs for every node, and `head` is the classifier's
+        probabilities.
+        """
         annotator, problem = self._annotator, self._problem
         reduced = unit(embeddings @ principal_axes(embeddings, _SEARCHED_COMPONENTS))
         near = nearest(reduced, reduced, selection.NEIGHBOURS, np.arange(len(embeddings)))
@@ -61,19 +71,14 @@ class Rounds:
         count = _UNCAPPED_ROUND
         if annotator.left < math.inf:
             count = math.ceil(annotator.left / sum(later >= epoch for later in self._epochs))
-        order, template, before = (
-            self._order(doubt, rng),
-            self._template,
-            len(annotator.answers.nodes),
-        )
+        order, template = self._order(doubt, rng), self._template
         if self._tuner:
             chosen = np.fromiter(islice(order, count), np.int64)
             beliefs = softmax(-_BELIEF_SHARPNESS * clusters.distances, axis=1)
             self._tuner.tune(outputs, clusters.pseudo_labels(self._settings.rho), beliefs, rng)
-            order, template = (
-                iter(chosen.tolist()),
-                self._tuner.template(outputs, chosen, problem.nodes[chosen], rng),
-            )
+            template = self._tuner.template(outputs, chosen, problem.nodes[chosen], rng)
+            order = iter(chosen.tolist())
+        before = len(annotator.answers.nodes)
         annotator.ask((int(problem.nodes[position]) for position in order), count, template)
 
         self.memory.fade(self._settings.decay)
@@ -87,13 +92,13 @@ class Rounds:
                 chance = float(np.exp(said.max()))
                 label = feedback.soft_label(int(said.argmax()), chance, head[node], problem.listed)
                 others = np.union1d(problem.edges[[node]].indices, near[node][near[node] >= 0])
-                others = feedback.propagate(
-                    label, embeddings[node], others[unsure[others]], embeddings, beliefs
-                )
-                self.memory.add(np.r_[node, others], label)
+                others = others[unsure[others]]
+                reached = feedback.propagate(label, embeddings[node], others, embeddings, beliefs)
+                self.memory.add(np.r_[node, reached], label)
                 self.annotations.append((int(node), int(label.argmax())))
 
     def _order(self, doubt: Floats, rng: np.random.Generator) -> Iterator[int]:
+        """Give the rows of the askable nodes, in the order that the `selection` setting names."""
         askable = np.isin(self._problem.nodes, self._annotator.askable)
         nodes, way = rng.permutation(np.flatnonzero(askable)), self._settings.selection
         if way == "random":

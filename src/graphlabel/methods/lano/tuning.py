@@ -14,10 +14,12 @@ from graphlabel.methods.lano.prompt import LanoTemplate
 from graphlabel.methods.lano.settings import Settings
 
 _MOST_MEMBERS = 200
-"""Of a class, in the mean that gives its tokens."""
+"""A class's tokens are averaged over at most this many of its labelled nodes."""
 
 
 class Tuner:
+    """The tuner trains the projector through the LLM, and fills prompts with its soft tokens."""
+
     def __init__(
         self,
         llm: SoftReader,
@@ -36,8 +38,12 @@ class Tuner:
     def tune(
         self, outputs: Tensor, pseudo_labels: Ints, beliefs: Floats, rng: np.random.Generator
     ) -> None:
-        """Labelled nodes teach [X]. No label can teach [N], so the new clusters' cores do. Each
-        reply's letter is what the clustering believes of that class."""
+        """Train the projector so that the LLM gives the right reply to a node's soft tokens.
+
+        Labelled nodes teach the reply [X], a listed class. No label can teach [N], a new class, so
+        the new clusters' cores do. Each reply's letter is the confidence that the clustering,
+        `beliefs`, has in that class.
+        """
         template, settings = self._template, self._settings
         classes = np.where(pseudo_labels >= len(self._members), pseudo_labels, self._labels)
         nodes = np.flatnonzero(classes != UNKNOWN)
@@ -60,16 +66,17 @@ class Tuner:
     def template(
         self, outputs: Tensor, rows: Ints, nodes: Ints, rng: np.random.Generator
     ) -> LanoTemplate:
+        """Give the prompt template that holds the soft tokens of these nodes of the graph.
+
+        `rows` are the same nodes' rows in `outputs`.
+        """
         shown = rng.permutation(rows) if self._settings.shuffle_tokens else rows
         tokens = self._projector.tokens(outputs[shown]).cpu().numpy()
-        return replace(
-            self._template,
-            categories=self._categories(outputs).cpu().numpy(),
-            nodes=dict(zip(nodes.tolist(), tokens, strict=True)),
-        )
+        categories = self._categories(outputs).cpu().numpy()
+        soft = (np.vstack([categories, own]) for own in tokens)
+        return replace(self._template, soft=dict(zip(nodes.tolist(), soft, strict=True)))
 
     def _categories(self, outputs: Tensor) -> Tensor:
-        """A class's tokens are the mean of its nodes' tokens."""
-        return torch.cat(
-            [self._projector.tokens(outputs[nodes]).mean(0) for nodes in self._members]
-        )
+        """Give each listed class's soft tokens, as the mean of its labelled nodes' tokens."""
+        means = [self._projector.tokens(outputs[nodes]).mean(0) for nodes in self._members]
+        return torch.cat(means)

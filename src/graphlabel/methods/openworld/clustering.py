@@ -20,30 +20,39 @@ _FAR = 1e4
 
 @dataclass(frozen=True)
 class Clusters:
+    """This is a clustering in which each cluster stands for one class."""
+
     centres: Floats
-    """Classes x width; NaN for a class that has no cluster."""
+    """The centres are classes x width, with NaN for a class that has no cluster."""
     distances: Floats
-    """Nodes x classes, squared."""
+    """The squared distances to the centres are nodes x classes."""
 
     @classmethod
     def around(cls, centres: Floats, embeddings: Floats) -> "Clusters":
+        """Make the clustering that has these centres, by measuring each embedding against them."""
         squares = np.einsum("ij,ij->i", embeddings, embeddings)[:, None] + (centres**2).sum(1)
         return cls(centres, np.nan_to_num(squares - 2 * embeddings @ centres.T, nan=_FAR).clip(0))
 
     def pseudo_labels(self, share: float) -> Ints:
-        """The class of the nodes that are nearest their centre, and -1 for the rest."""
+        """Label the `share` of nodes that are nearest to their centres, and give the rest -1."""
         nearest = self.distances.min(1)
         sure = (nearest <= np.quantile(nearest, share)) & (share > 0)
         return np.where(sure, self.distances.argmin(1), UNKNOWN)
 
     def linear(self) -> Floats:
-        """Weights, then a row of biases, whose scores differ as minus the squared distances do."""
+        """Express the clustering as a linear classifier: its weights, then a row of biases.
+
+        A node's scores are minus its squared distances, up to a constant.
+        """
         bias = -np.nan_to_num((self.centres**2).sum(1), nan=_FAR)
         return np.vstack([2 * np.nan_to_num(self.centres.T), bias])
 
 
 def cluster(embeddings: Floats, votes: Floats, rng: np.random.Generator) -> Clusters:
-    """`votes` is nodes x classes. The Hungarian method gives each cluster a class of its own."""
+    """Run k-means, and match each cluster to a class of its own by the Hungarian method.
+
+    `votes` is nodes x classes, and the matching maximises each cluster's votes for its class.
+    """
     found = Clusters.around(k_means(embeddings, votes.shape[1], rng), embeddings)
     members = indicator(found.distances.argmin(1), len(found.centres))
     clusters, classes = linear_sum_assignment(members @ votes, maximize=True)
@@ -53,7 +62,7 @@ def cluster(embeddings: Floats, votes: Floats, rng: np.random.Generator) -> Clus
 
 
 def k_means(embeddings: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """At most `count` centres, sought on a sample's leading principal components."""
+    """Find at most `count` centres, by k-means on a sample's leading principal components."""
     from sklearn.cluster import KMeans
 
     sample = embeddings[rng.permutation(len(embeddings))[:_SAMPLE]]
@@ -67,7 +76,10 @@ def k_means(embeddings: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 
 def silhouette(embeddings: Floats, groups: Ints) -> float:
-    """On the same sample at every call, so that epochs compare."""
+    """Give the silhouette score of a grouping, or -1 if it is not defined.
+
+    Every call takes the same sample of the nodes, so that epochs can be compared.
+    """
     from sklearn.metrics import silhouette_score
 
     sample = np.random.default_rng(0).permutation(len(embeddings))[:_SILHOUETTE_SAMPLE]
@@ -77,11 +89,12 @@ def silhouette(embeddings: Floats, groups: Ints) -> float:
 
 
 def label_votes(labels: Ints, count: int) -> Floats:
+    """Encode labels as one-hot rows, with a row of zeros for the label -1."""
     return indicator(labels, count).T.toarray()
 
 
 def count_clusters(embeddings: Floats, given: Ints, listed: int, rng: np.random.Generator) -> int:
-    """The number of clusters with the best sum of silhouette and agreement with the labels."""
+    """Find the number of clusters with the best sum of silhouette and agreement with the labels."""
     embeddings = embeddings @ principal_axes(embeddings, _COMPONENTS)
 
     def merit(count: int) -> float:

@@ -20,22 +20,24 @@ from graphlabel.methods.openworld.settings import Training
 
 
 def embedded(outputs: Tensor) -> Tensor:
-    """One unit vector from the experts' outputs, which are the last two axes."""
+    """Sum the experts' outputs, which are the last two axes, into one unit vector for each node."""
     return unit_length(outputs.sum(-2))
 
 
 @dataclass(frozen=True)
 class Batch:
+    """A batch holds the nodes of one training step, each encoded in two views by dropout."""
+
     nodes: Tensor
-    """`size` random nodes, then those that the objective teaches at every step."""
+    """The first `size` nodes are random, and the rest come from the objective's `taught` nodes."""
     size: int
     outputs: Tensor
-    """Two views x nodes x experts x width."""
+    """The encoder's outputs are two views x nodes x experts x width."""
     labels: Tensor
-    """Each node's training label, or -1."""
+    """Each node has its training label here, or -1."""
     epoch: int
     rows: Tensor
-    """Each node's row in the last layer."""
+    """Each node has its row in the encoder's last layer here."""
 
     @cached_property
     def embeddings(self) -> Tensor:
@@ -43,12 +45,15 @@ class Batch:
 
     @property
     def taught(self) -> Tensor:
-        """The labels of the nodes after the random ones, and -1 for those."""
+        """These labels are for the cross-entropy: -1 for the random nodes, then the others' own."""
         return torch.cat([self.labels.new_full((self.size,), UNKNOWN), self.labels[self.size :]])
 
 
 class Objective(nn.Module):
-    """By default, the classes are k-means clusters of the embeddings."""
+    """An objective gives a method's loss, and turns its embeddings into classes.
+
+    By default, the classes are k-means clusters of the embeddings.
+    """
 
     def __init__(
         self, problem: Problem, settings: Training, encoder: Experts, random: torch.Generator
@@ -63,19 +68,23 @@ class Objective(nn.Module):
         raise NotImplementedError
 
     def taught(self) -> Ints:
+        """Give the nodes with a label to learn from. Every batch has a sample of them."""
         return np.flatnonzero(self.problem.labels != UNKNOWN)
 
     def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
-        """Given every node's outputs and embedding, without dropout."""
+        """Give the classifier of embeddings for the epoch that has just ended.
+
+        `outputs` and `embeddings` are those of every node, without dropout.
+        """
         self.clusters = cluster(embeddings, self.votes(embeddings), self.rng)
         return Readout(self.clusters.linear())
 
     def settled(self, epoch: int) -> bool:
-        """Whether this epoch may be chosen."""
+        """Tell whether this epoch may be chosen as the best one."""
         return True
 
     def votes(self, embeddings: Floats) -> Floats:
-        """Nodes x classes: what decides which cluster is which class."""
+        """Give the votes, nodes x classes, that decide which cluster is which class."""
         problem = self.problem
         votes = label_votes(np.maximum(problem.labels, problem.held_out), problem.total)
         votes[:, : problem.listed] += problem.name_fit / len(votes)
@@ -89,7 +98,7 @@ class Objective(nn.Module):
 
 
 def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    """The mean over both views of the nodes that have a label; 0 if none has."""
+    """Give the mean cross-entropy over all views of the labelled nodes, or 0 if there are none."""
     total = functional.cross_entropy(
         logits.flatten(0, 1), labels.repeat(len(logits)), ignore_index=UNKNOWN, reduction="sum"
     )

@@ -10,6 +10,8 @@ from graphlabel.methods.openworld.objective import Batch, Objective, cross_entro
 
 
 class OpenIMA(Objective):
+    """OpenIMA trains by InfoNCE for a warm-up, then by supervised contrast under pseudo-labels."""
+
     def loss(self, batch: Batch) -> Tensor:
         contrast = self.contrast(batch.embeddings[:, : batch.size])
         if batch.epoch < self.settings.warm_up:
@@ -28,6 +30,7 @@ class OpenIMA(Objective):
         )
 
     def pseudo_labels(self) -> Ints:
+        """Give each node its training label, or its cluster's class if near the centre, or -1."""
         assert self.clusters
         labels = self.problem.labels
         return np.where(labels == UNKNOWN, self.clusters.pseudo_labels(self.settings.rho), labels)

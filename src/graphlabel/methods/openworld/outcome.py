@@ -1,6 +1,7 @@
-"""From a task to a trainer, and from its best epoch or a saved model to probabilities."""
+"""The steps around training: setting up a trainer, and predicting from its best epoch."""
 
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -23,32 +24,34 @@ from graphlabel.methods.task import Outcome, Task
 from graphlabel.run.evidence import Evidence
 from graphlabel.run.record import Diagnostics
 
+SomeTraining = TypeVar("SomeTraining", bound=Training)
+
 _SAVED_COMPONENTS = 32
 
 
 def prepare(
     task: Task,
-    settings: Training,
+    settings: SomeTraining,
     build: Callable[[int, torch.Generator], Experts],
-    aim: Callable[[Problem, Experts, torch.Generator], Aim],
+    aim: Callable[[Problem, SomeTraining, Experts, torch.Generator], Aim],
 ) -> tuple[Inputs, Trainer[Aim]]:
-    """Ready to fit, with the encoder built for the inputs' width."""
+    """Give a task's inputs, and a trainer that is ready to fit them.
+
+    `build` makes the encoder for the inputs' width, and `aim` makes the objective.
+    """
     inputs = inputs_of(task)
     problem = pose(task, inputs, settings, np.random.default_rng(task.seed))
     graph = TensorGraph(inputs.features, inputs.edges)
     random = torch.Generator(graph.device).manual_seed(int(task.seed))
-    objective = aim(problem, build(graph.width, random), random)
-    return inputs, Trainer(graph, objective)
+    return inputs, Trainer(graph, aim(problem, settings, build(graph.width, random), random))
 
 
 def conclude(
     task: Task, inputs: Inputs, trainer: Trainer[Aim], best: Checkpoint, annotator: Annotator | None
 ) -> tuple[Outcome, Classifier]:
     """Give the best epoch's outcome, and the classifier that its model is to hold."""
-    problem, axes = (
-        trainer.objective.problem,
-        principal_axes(best.embeddings - best.embeddings.mean(0), _SAVED_COMPONENTS),
-    )
+    problem = trainer.objective.problem
+    axes = principal_axes(best.embeddings - best.embeddings.mean(0), _SAVED_COMPONENTS)
     scores = best.readout.scores(best.embeddings)
     embeddings: Floats = best.embeddings @ axes
     held = problem.held_out != UNKNOWN
@@ -64,11 +67,8 @@ def conclude(
     withheld = np.isin(task.labelled, problem.nodes[held])[:, None]
     held_out = np.where(withheld, merged[task.labelled], np.nan) if held.any() else None
     embeddings = unit(embeddings - embeddings.mean(0))
-    evidence = Evidence(
-        embeddings=embeddings.astype(np.float16),
-        supporters=supporters(embeddings, labels, task.labelled),
-        held_out=held_out,
-    )
+    saved, cited = embeddings.astype(np.float16), supporters(embeddings, labels, task.labelled)
+    evidence = Evidence(embeddings=saved, supporters=cited, held_out=held_out)
     accuracy = best.accuracy if held.any() else None
     found = Diagnostics(
         epoch=best.epoch + 1, silhouette=best.silhouette, validation_accuracy=accuracy
@@ -89,11 +89,13 @@ def classify(
 
 
 def _embeddings(graph: TensorGraph, encoder: Experts) -> Iterator[Floats]:
+    """Yield the embeddings of all the graph's nodes, a part at a time."""
     everyone = torch.arange(graph.count, device=graph.device)
     return (embedded(part).cpu().numpy() for part in encoded(graph, encoder, everyone))
 
 
 def _merged(chances: Floats, columns: Ints, informed: Bools) -> Floats:
+    """Sum the probabilities of the columns that share a class. Uninformed nodes get even ones."""
     merged = chances @ indicator(columns, columns.max() + 1).T
     merged[~informed] = 1
     return shares(merged)
@@ -102,7 +104,10 @@ def _merged(chances: Floats, columns: Ints, informed: Bools) -> Floats:
 def _named(
     task: Task, groups: Ints, total: int, annotator: Annotator | None
 ) -> tuple[tuple[Class, ...], Ints]:
-    """The new classes, largest first, and each group's class: -1 for a new one that is empty."""
+    """Name the new groups, and give the new classes, largest first, and each group's class.
+
+    A new group that is empty has the class -1.
+    """
     listed, sizes = len(task.classes), np.bincount(groups, minlength=total)
     found = [g for g in np.argsort(-sizes, kind="stable").tolist() if g >= listed and sizes[g]]
     own, centre = centred(task.vectors if any(task.texts) else np.ones((len(groups), 1)))

@@ -15,38 +15,49 @@ from graphlabel.methods.openworld.settings import Training
 from graphlabel.methods.task import Task
 
 _ROW_LENGTH = np.float32(5)
-"""About that of the word vectors on which the published learning rates were chosen."""
+"""Feature rows are scaled to this length.
+
+It is about that of the word vectors on which the published learning rates were chosen.
+"""
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """These are the features and edges of the whole graph, as the encoder takes them."""
+
     features: Floats | sparse.csr_array
     edges: sparse.csr_array
-    """With a loop at every node."""
+    """The edges include a self-loop at every node."""
     informed: Bools
-    """Whether a node, or one near it, has any features."""
+    """A node is informed if it, or a node within two hops, has any features."""
     centre: Floats | None
-    """The mean that was taken from dense features. Sparse ones keep theirs."""
+    """This mean was subtracted from dense features. Sparse ones keep theirs, and have None."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Training, clustering and asking see only `nodes`, though these read all their neighbours."""
+    """A problem holds the nodes to train on, their labels, and the number of classes.
+
+    Training, clustering and asking see only `nodes`, though these read all their neighbours.
+    """
 
     nodes: Ints
-    """All of them, or a sample of a large graph. The rest is about these, in this order."""
+    """These are all the nodes, or a sample of a large graph. The other arrays are in this order."""
     edges: sparse.csr_array
     labels: Ints
-    """Each node's class for training, or -1."""
+    """Each node has its class for training here, or -1."""
     held_out: Ints
-    """Likewise, for validation."""
+    """Each node has its class for validation here, or -1."""
     name_fit: Floats
-    """Nodes x listed classes: the cosine with each name, which places a class that has no label."""
+    """These cosines of each node with each listed class's name locate a class with no label."""
     listed: int
+    """This many classes were listed by the user, and they come first."""
     total: int
+    """There are this many classes in all, counting the new ones."""
 
 
 def pose(task: Task, inputs: Inputs, settings: Training, rng: np.random.Generator) -> Problem:
+    """Sample the nodes if there are too many, hold out some labels, and count the classes."""
     nodes, edges, listed = np.arange(len(task.given)), inputs.edges, len(task.classes)
     if len(nodes) > settings.most_nodes:
         third = settings.most_nodes // 3
@@ -72,7 +83,11 @@ def pose(task: Task, inputs: Inputs, settings: Training, rng: np.random.Generato
 
 
 def inputs_of(task: Task, saved: Classifier | None = None) -> Inputs:
-    """Rows of one length, so that one learning rate serves word counts and embeddings alike."""
+    """Prepare a task's features and edges, as they were for the `saved` classifier if given.
+
+    Rows are scaled to one length, so that one learning rate serves word counts and embeddings
+    alike.
+    """
     features, (count, width) = task.features, task.features.shape
     centre = saved.centre if saved else None
     if centre is not None or (not saved and nonzeros(features, 1).sum() > 0.1 * count * width):
@@ -82,6 +97,5 @@ def inputs_of(task: Task, saved: Classifier | None = None) -> Inputs:
         features = unit_rows(sparse.csr_array(features))
     present = np.asarray(nonzeros(features, 1) > 0, np.float32)[:, None]
     edges = sparse.csr_array(task.links.listed() + sparse.eye_array(count, dtype=np.float32))
-    return Inputs(
-        features * _ROW_LENGTH, edges, task.links.smooth(present, 0.5, 2)[:, 0] > 0, centre
-    )
+    informed = task.links.smooth(present, 0.5, 2)[:, 0] > 0
+    return Inputs(features * _ROW_LENGTH, edges, informed, centre)

@@ -1,4 +1,4 @@
-"""From embeddings to class probabilities."""
+"""The linear readout and the calibration that turn embeddings into class probabilities."""
 
 from dataclasses import dataclass
 
@@ -14,13 +14,20 @@ _PRIOR_LABELS = 5
 
 @dataclass(frozen=True)
 class Readout:
+    """A readout is a linear classifier of embeddings, which may reject nodes into new classes."""
+
     weights: Floats
-    """On the embedding, then a row of biases: a column for each class."""
+    """Each class has a column, which holds its weights on the embedding and then its bias."""
     listed: int = 0
+    """This many of the first columns are listed classes. Only the threshold needs it."""
     threshold: float = 0.0
-    """If set, a node is of a new class when no listed one, on their own, is this likely."""
+    """If this is set, a node is of a new class when no listed class is this likely.
+
+    That probability comes from a softmax over the listed classes alone.
+    """
 
     def scores(self, embeddings: Floats) -> Floats:
+        """Give each embedding's score for each class."""
         scores: Floats = embeddings @ self.weights[:-1] + self.weights[-1]
         if self.threshold:
             seen, new = scores[:, : self.listed], scores[:, self.listed :]
@@ -31,21 +38,21 @@ class Readout:
 
 @dataclass(frozen=True)
 class Classifier:
-    """All that takes a node from its features to its class probabilities."""
+    """A classifier holds all that takes a node from its features to its class probabilities."""
 
     centre: Floats | None
-    """The mean that is taken from dense features; None for sparse ones."""
+    """This mean is subtracted from dense features. It is None for sparse ones."""
     encoder: Arrays
-    """The weights of the graph network."""
+    """These are the weights of the graph network."""
     readout: Readout
     scaling: tuple[float, float]
-    """The sharpness and the floor of the probabilities."""
+    """These are the sharpness and the floor that turn scores into probabilities."""
     columns: Ints
-    """The class of each of the readout's columns, or -1 if it has no node."""
+    """Each of the readout's columns has its class here, or -1 if it has no node."""
 
 
 def calibration(scores: Floats, truth: Ints) -> tuple[float, float]:
-    """The sharpness and floor that suit the held-out labels, leaning to a cautious pair."""
+    """Find the sharpness and floor that suit the held-out labels, leaning to a cautious pair."""
 
     def loss(pair: tuple[float, float]) -> float:
         chances = probabilities(scores, *pair)[np.arange(len(truth)), truth]
@@ -56,6 +63,9 @@ def calibration(scores: Floats, truth: Ints) -> tuple[float, float]:
 
 
 def probabilities(scores: Floats, sharpness: float, floor: float) -> Floats:
-    """Training on pseudo-labels pulls wrong nodes to the centres too, hence the even floor."""
+    """Take the softmax of the sharpened scores, and mix in a share `floor` of the uniform.
+
+    The floor is needed because training on pseudo-labels pulls wrong nodes to the centres too.
+    """
     sharp: Floats = softmax(sharpness * scores, axis=1)
     return (1 - floor) * sharp + floor / len(sharp.T)

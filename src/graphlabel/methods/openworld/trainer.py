@@ -22,35 +22,43 @@ Aim = TypeVar("Aim", bound=Objective)
 
 _EMBEDDED_AT_ONCE = 50_000
 _LARGE_BATCH, _LARGE_SHARE = 1024, 0.04
-"""On a large graph. Each node of a step's field keeps every expert's two views for the gradient."""
+"""On a large graph, these cap a batch's size and a hop's share of the usual most edges.
+
+Each node that a step reads keeps every expert's two views for the gradient.
+"""
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A checkpoint holds one epoch's weights and embeddings, and the scores that chose it."""
+
     epoch: int
     silhouette: float
     accuracy: float
-    """On the held-out labels; 0 if there are none."""
+    """The accuracy is on the held-out labels, and is 0 if there are none."""
     encoder: Arrays
     readout: Readout
     embeddings: Floats
 
 
 class Trainer(Generic[Aim]):
+    """The trainer optimises an objective, with its encoder, on a graph."""
+
     def __init__(self, graph: TensorGraph, objective: Aim) -> None:
         self.graph, self.objective, self._settings = graph, objective, objective.settings
         self._nodes = objective.tensor(objective.problem.nodes)
         self._labels = objective.tensor(objective.problem.labels)
+        weights, settings = objective.parameters(), objective.settings
         self._optimiser = torch.optim.Adam(
-            objective.parameters(),
-            self._settings.learning_rate,
-            weight_decay=self._settings.weight_decay,
-            fused=True,
+            weights, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
 
     @quick_products()
     def fit(self, progress: Progress) -> Checkpoint:
-        """The epoch with the best sum of silhouette and validation accuracy, as in OpenIMA."""
+        """Train, and give the epoch with the best sum of silhouette and validation accuracy.
+
+        OpenIMA chooses its epoch in the same way.
+        """
         objective, best, truth = self.objective, None, self.objective.problem.held_out
         for epoch in range(self._settings.epochs):
             self.train_epoch(epoch)
@@ -69,18 +77,16 @@ class Trainer(Generic[Aim]):
         return best
 
     def train_epoch(self, epoch: int) -> float:
-        """The mean loss."""
+        """Train for one epoch, and give its mean loss."""
         objective, settings, losses = self.objective.train(), self._settings, []
+        encoder, random = objective.encoder, objective.random
         order = objective.rng.permutation(len(self._nodes))
         size = settings.batch_size if self.graph.small else min(settings.batch_size, _LARGE_BATCH)
-        batches = np.array_split(order, -(-len(order) // size))
-        for chosen in batches[: settings.batches]:
+        for chosen in np.array_split(order, -(-len(order) // size))[: settings.batches]:
             taught = objective.rng.permutation(objective.taught())[:size]
             nodes = objective.tensor(np.concatenate([chosen, taught]))
-            field = self.graph.field(
-                self._nodes[nodes], objective.encoder.depth, objective.random, _LARGE_SHARE
-            )
-            outputs = torch.stack([objective.encoder(field) for _ in range(2)])
+            field = self.graph.field(self._nodes[nodes], encoder.depth, random, _LARGE_SHARE)
+            outputs = torch.stack([encoder(field) for _ in range(2)])
             batch = Batch(nodes, len(chosen), outputs, self._labels[nodes], epoch, field.rows)
             loss = objective.loss(batch)
             self._optimiser.zero_grad()
@@ -92,7 +98,7 @@ class Trainer(Generic[Aim]):
 
 @torch.no_grad()
 def encoded(graph: TensorGraph, encoder: Experts, nodes: Tensor) -> Iterator[Tensor]:
-    """Nodes x experts x width, without dropout, a part at a time."""
+    """Yield the encoder's outputs, nodes x experts x width, without dropout, a part at a time."""
     random = torch.Generator(graph.device)
     for part in nodes.split(_EMBEDDED_AT_ONCE):
         yield encoder.eval()(graph.field(part, encoder.depth, random))

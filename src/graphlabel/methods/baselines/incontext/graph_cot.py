@@ -16,11 +16,12 @@ _ACTIONS = [*(Class(str(number + 1)) for number in range(_OFFERED)), Class("Fini
 
 
 def walk(episode: Episode, asker: Asker, items: Ints) -> Contexts:
-    """At each step the LLM opens one of the last node's neighbours, and sees any label it has."""
-    chars, inputs = (
-        asker.traits.text_chars,
-        PromptInputs([], [], _ACTIONS, False, None, asker.traits),
-    )
+    """Let the LLM walk the graph from each item, and give the nodes that it opened as examples.
+
+    At each step the LLM opens one of the last node's neighbours, and sees any label that it has.
+    """
+    chars, texts = asker.traits.text_chars, episode.inputs.texts
+    inputs = PromptInputs([], [], _ACTIONS, False, None, asker.traits)
     paths: Contexts = {item: [] for item in items.tolist()}
     walking = {} if inputs.recorded else {item: item for item in paths}
     for _ in range(STEPS):
@@ -28,12 +29,10 @@ def walk(episode: Episode, asker: Asker, items: Ints) -> Contexts:
         for item, here in walking.items():
             visited = {item, *(node for node, _ in paths[item])}
             near = episode.rng.permutation(episode.edges[[here]].indices).tolist()
-            if offered := [n for n in near if n not in visited and episode.inputs.texts[n]][
-                :_OFFERED
-            ]:
+            if offered := [n for n in near if n not in visited and texts[n]][:_OFFERED]:
                 offers[item] = offered
                 prompt = joined(
-                    f"We want the class of this text: {quoted(episode.texts(item)[0], chars // 2)}",
+                    f"We want the class of this text: {quoted(texts[item], chars // 2)}",
                     *(
                         f"We opened {quoted(text, chars // 4)}. Its class is {name or 'not known'}."
                         for (text,), name in episode.shown(paths[item])

@@ -1,4 +1,4 @@
-"""Two classic link scores, each turned into a probability on the quiz's examples."""
+"""Two classic link scores, each calibrated to a probability on the episode's examples."""
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.gnn import pairs
@@ -10,12 +10,15 @@ from graphlabel.methods.settings import MethodSettings
 
 
 class AdamicAdar(LinkMethod[MethodSettings]):
+    """Adamic-Adar scores a pair by the sum of 1 / log(degree) over its common neighbours."""
+
     def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
         return Solution(link_beliefs(episode, lambda *pair: [pairs.adamic_adar(*pair)]))
 
 
 class Cosine(LinkMethod[MethodSettings]):
+    """This baseline scores a pair by the cosine similarity of its two nodes' vectors."""
+
     def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
-        return Solution(
-            link_beliefs(episode, lambda _, ends: [pairs.cosines(episode.vectors, ends)])
-        )
+        beliefs = link_beliefs(episode, lambda _, ends: [pairs.cosines(episode.vectors, ends)])
+        return Solution(beliefs)

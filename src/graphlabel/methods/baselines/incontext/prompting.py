@@ -20,11 +20,17 @@ from graphlabel.methods.incontext.settings import Prompting, Training
 
 Settings = TypeVar("Settings", bound=Prompting)
 Context = Callable[[Episode, Asker, int], tuple[Chooser, int]]
-"""From the number of examples to a chooser, and the questions that each item then takes."""
+"""A context strategy is given an episode, an asker and the number of examples to show.
+
+It returns a function that chooses each item's examples, and the number of questions that each item
+then takes.
+"""
 
 
 @dataclass(frozen=True)
 class Prompted(InContextMethod[Settings], AsksLLM):
+    """A prompting baseline asks the LLM about each item, with the examples that `context` picks."""
+
     context: Context
 
     def solve(self, episode: Episode, asker: Asker | None) -> Solution:
@@ -38,64 +44,69 @@ class Prompted(InContextMethod[Settings], AsksLLM):
 
 
 class FewShot(Prompted[Settings], NeedsLabels):
-    """A prompting baseline whose context comes from the given labels."""
+    """A few-shot baseline is a prompting baseline that needs given labels."""
 
 
 def nothing(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
+    """Show no examples, which is zero-shot prompting."""
     return lambda items: {int(item): [] for item in items}, 1
 
 
 def at_random(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
-    pool = episode.showable
+    """Show labelled examples that are drawn at random for each item."""
 
     def drawn() -> list[Example]:
-        return list(
-            map(episode.known, episode.rng.choice(pool, min(count, len(pool)), replace=False))
-        )
+        size = min(count, len(episode.showable))
+        return list(map(episode.known, episode.rng.choice(episode.showable, size, replace=False)))
 
     return lambda items: {int(item): drawn() for item in items}, 1
 
 
 def similar(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
+    """Show the labelled examples whose vectors are nearest to the item's."""
     return partial(retrieve, episode, unit(episode.vectors[episode.ends].sum(1)), count=count), 1
 
 
 def neighbours(episode: Episode, items: Ints, count: int, hops: int) -> Contexts:
-    """Some nodes with text, without their labels, the fewest hops away first."""
+    """Find up to `count` nodes with text within `hops` of each item, the fewest hops away first.
+
+    They are given as examples without labels.
+    """
     contexts = {}
     for item in items.tolist():
         ring, found = np.array([item]), {item: None}
         for _ in range(hops):
             ring = episode.rng.permutation(episode.edges[ring[:count]].indices)
             found |= dict.fromkeys(ring.tolist())
-        contexts[item] = [Example(n, "") for n in list(found)[1:] if episode.inputs.texts[n]][
-            :count
-        ]
+        readable = [node for node in list(found)[1:] if episode.inputs.texts[node]]
+        contexts[item] = [Example(node, "") for node in readable[:count]]
     return contexts
 
 
 def two_hops(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
+    """Show nodes within two hops of the item, without their labels."""
     return partial(neighbours, episode, count=count, hops=2), 1
 
 
 def walked(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
+    """Show the nodes that the LLM chose to open on a walk from the item, as in Graph-CoT."""
     return partial(walk, episode, asker), 1 + STEPS
 
 
 def labelled_by_gnn(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
+    """Show the item's neighbours, each with its given label or else GraphSAGE's prediction."""
     guesses = GraphNetwork("graphsage", Training()).solve(episode, None).beliefs.argmax(1)
     guesses[episode.pool] = episode.truth[episode.pool]
 
     def choose(items: Ints) -> Contexts:
-        return {
-            item: [Example(node, episode.inputs.names[guesses[node]]) for node, _ in near]
-            for item, near in neighbours(episode, items, count, 1).items()
-        }
+        names, contexts = episode.inputs.names, neighbours(episode, items, count, 1)
+        return {k: [Example(n, names[guesses[n]]) for n, _ in near] for k, near in contexts.items()}
 
     return choose, 1
 
 
 def labelled_by_llm(episode: Episode, asker: Asker, count: int) -> tuple[Chooser, int]:
+    """Show the item's neighbours, each with its given label or else the LLM's zero-shot answer."""
     names = dict(map(episode.known, episode.pool))
 
     def choose(items: Ints) -> Contexts:
@@ -103,7 +114,7 @@ def labelled_by_llm(episode: Episode, asker: Asker, count: int) -> tuple[Chooser
         unknown = sorted({node for near in contexts.values() for node, _ in near} - set(names))
         questions = [episode.question(node, [], asker.traits.text_chars) for node in unknown]
         if asker.traits.nodes is None:  # A recording may have no answer for a neighbour.
-            rows = asker.read(questions, episode.reader(), (1 + count) * len(episode.wanted))
+            rows = asker.read(questions, episode.read, (1 + count) * len(episode.wanted))
             for node, row in zip(unknown, rows, strict=False):
                 names[node] = "" if row is None else episode.inputs.names[row.argmax()]
         return {k: [Example(n, names.get(n, "")) for n, _ in near] for k, near in contexts.items()}

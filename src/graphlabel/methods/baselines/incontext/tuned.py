@@ -14,24 +14,31 @@ from graphlabel.methods.incontext.settings import Prompting
 from graphlabel.methods.settings import between
 
 _LINK_SHARE = 0.25
-"""The number of examples about links, for each example about a label."""
+"""InstructGLM trains on this many examples about links for each example about a label."""
 
 
 @dataclass(frozen=True)
 class Settings(Prompting):
+    """These settings add the LoRA fine-tuning of the LLM to those of the prompts."""
+
     steps: int = 100
+    """The LLM is fine-tuned for this many optimiser steps."""
     batch_size: int = between(1, default=4)
     learning_rate: float = 1e-3
     rank: int = between(1, default=8)
+    """This is the rank of the LoRA adapter."""
 
 
 class Tuned(FewShot[Settings], TunesLLM):
+    """A tuned baseline fine-tunes a local LLM on the known answers, and then prompts it."""
+
     def solve(self, episode: Episode, asker: Asker | None) -> Solution:
         if asker and (job := self.tuning_job(episode, asker)):
             asker.tune(job)
         return super().solve(episode, asker)
 
     def tuning_job(self, episode: Episode, asker: Asker) -> TuningJob | None:
+        """Pair training prompts with their right replies. Give None with no items or budget."""
         settings, chars = self.settings, asker.traits.text_chars
         items = episode.rng.permutation(episode.training)[: settings.steps * settings.batch_size]
         if not (asker.left and len(items)):
@@ -47,12 +54,10 @@ class Tuned(FewShot[Settings], TunesLLM):
 
 
 def _link_examples(episode: Episode, count: int, chars: int) -> list[tuple[str, str]]:
+    """Make link prediction prompts with their answers: half on neighbours, half on random pairs."""
     pairs = episode.rng.integers(len(episode.ends), size=(count, 2))
     pairs[::2, 1] = step(episode.edges, pairs[::2, 0], episode.rng)
-    return [
-        (
-            link_prompt(episode.inputs, [episode.inputs.texts[n] for n in pair], [], chars),
-            LINK_CHOICES[yes].name,
-        )
-        for pair, yes in zip(pairs, linked(episode.edges, pairs).tolist(), strict=True)
-    ]
+    texts = ([episode.inputs.texts[node] for node in pair] for pair in pairs)
+    prompts = (link_prompt(episode.inputs, both, [], chars) for both in texts)
+    answers = (LINK_CHOICES[yes].name for yes in linked(episode.edges, pairs).tolist())
+    return list(zip(prompts, answers, strict=True))

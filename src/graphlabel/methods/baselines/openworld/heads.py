@@ -1,4 +1,4 @@
-"""What the baselines that predict with a classifier share."""
+"""The parts shared by the open-world baselines that predict with a classifier head."""
 
 import numpy as np
 import torch
@@ -13,21 +13,28 @@ from graphlabel.methods.openworld.objective import Objective
 from graphlabel.methods.openworld.readout import Readout
 
 SCALE = 10
-"""From cosines to logits."""
+"""Cosines are multiplied by this to give logits."""
 
 
 def entropy(chances: Tensor) -> Tensor:
+    """Give the entropy of each distribution along the last axis."""
     return -(chances * (chances + 1e-8).log()).sum(-1)
 
 
 def imbalance(chances: Tensor) -> Tensor:
-    """The divergence of the mean prediction from an even one, which keeps every class in use."""
+    """Give the KL divergence of the mean prediction from the uniform distribution.
+
+    As a loss, it keeps every class in use.
+    """
     return torch.tensor(chances.shape[-1]).log() - entropy(chances.flatten(0, -2).mean(0))
 
 
 class CosineClassifier(Objective):
+    """This objective classifies a node by its embedding's cosine with each class's prototype."""
+
     @property
     def prototypes(self) -> Tensor:
+        """The prototypes are the head's weights, as a column of unit length for each class."""
         return functional.normalize(self.head.weight, dim=0)
 
     def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
@@ -35,14 +42,20 @@ class CosineClassifier(Objective):
 
 
 class Rejecting(CosineClassifier):
-    """Knows the listed classes only. K-means splits the nodes that it rejects into new classes."""
+    """This classifier knows only the listed classes, and rejects the nodes that it is unsure of.
+
+    K-means splits the rejected nodes into new classes.
+    """
 
     def logits(self, embeddings: Tensor) -> Tensor:
         return SCALE * embeddings @ self.prototypes[:, : self.problem.listed]
 
     def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
-        """OpenWGL's threshold: midway between the labelled nodes' confidence and that of the
-        tenth of the others with the most entropy."""
+        """Set the rejection threshold as OpenWGL does, and cluster the nodes that it rejects.
+
+        The threshold is midway between the labelled nodes' mean confidence and that of the tenth of
+        the others with the most entropy.
+        """
         listed, total, labelled = self.problem.listed, self.problem.total, self.problem.labels >= 0
         weights = SCALE * super().end_epoch(epoch, outputs, embeddings).weights
         others = np.flatnonzero(self.problem.labels == UNKNOWN)

@@ -1,4 +1,4 @@
-"""An open-world baseline from its name. All use OpenIMA's encoder, as in Table 1."""
+"""The open-world baselines as labelling methods. All use OpenIMA's encoder (LANO's Table 1)."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +18,8 @@ NAMES = (
 
 @dataclass(frozen=True, eq=False)
 class BaselineModel(FittedModel):
+    """A trained open-world baseline is saved as its name, its settings and its classifier."""
+
     name: str
     settings: Settings
     classifier: Classifier
@@ -30,18 +32,15 @@ class BaselineModel(FittedModel):
 
 
 class OpenWorldBaseline(Labeller[Settings], NeedsLabels, Discovers):
+    """An open-world baseline trains the objective that has its name, and asks no LLM."""
+
     model_type = BaselineModel
 
     def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
         from graphlabel.methods.baselines.openworld.objectives import OBJECTIVES, encoder
         from graphlabel.methods.openworld.outcome import conclude, prepare
 
-        name, settings = self.name, self.settings
-        inputs, trainer = prepare(
-            task,
-            settings,
-            partial(encoder, name, settings),
-            lambda problem, experts, random: OBJECTIVES[name](problem, settings, experts, random),
-        )
+        build = partial(encoder, self.name, self.settings)
+        inputs, trainer = prepare(task, self.settings, build, OBJECTIVES[self.name])
         outcome, classifier = conclude(task, inputs, trainer, trainer.fit(task.progress), None)
-        return replace(outcome, model=BaselineModel(name, settings, classifier))
+        return replace(outcome, model=BaselineModel(self.name, self.settings, classifier))

@@ -1,4 +1,4 @@
-"""Each baseline's objective, and their encoder."""
+"""Each open-world baseline's objective by name, and the encoder that they share."""
 
 import torch
 
@@ -33,5 +33,6 @@ OBJECTIVES: dict[str, type[Objective]] = {
 
 
 def encoder(name: str, settings: Settings, width: int, random: torch.Generator) -> Experts:
+    """Build a baseline's two-layer GAT for features of this width. OODGAT has its own attention."""
     shape = Shape(2, settings.width, settings.heads, settings.dropout, False, settings.width, True)
     return Experts(width, [shape], random, oodgat.OODAttention if name == "oodgat" else Attention)

@@ -20,11 +20,14 @@ _DECAY_PER_EPOCH = 0.9**0.1
 
 
 class OODAttention(Attention):
-    """Each node has a chance w of being an outlier, and an edge's logit is 1 - |w_i - w_j|."""
+    """OODGAT's attention gives each node a probability w of being an outlier.
+
+    An edge's logit is 1 - |w_i - w_j|.
+    """
 
     @cached_property
     def latest(self) -> deque[tuple[Tensor, Hop]]:
-        """The targets' chances in the last pass, and its hop."""
+        """This holds the target nodes' outlier probabilities from the last pass, and its hop."""
         return deque(maxlen=1)
 
     def logits(self, values: Tensor, hop: Hop) -> Tensor:
@@ -35,6 +38,12 @@ class OODAttention(Attention):
 
 
 class OODGAT(Rejecting):
+    """OODGAT adds three regularisers to the cross-entropy, with a weight that decays by epoch.
+
+    The outlier scores should agree with the predictions' entropy, the outliers' predictions should
+    be uniform, and the two layers' outlier scores should agree with each other.
+    """
+
     def loss(self, batch: Batch) -> Tensor:
         first, last = self.encoder.stacks[0]
         assert isinstance(first, OODAttention)

@@ -11,14 +11,16 @@ from graphlabel.methods.openworld.objective import Batch, Objective
 from graphlabel.methods.openworld.readout import Readout
 
 _KNOWN_SHARE = 0.7
-"""Of the labelled nodes, lie above the threshold for being new."""
+"""The threshold for being new is set so that this share of the labelled nodes count as known."""
 _MOMENTUM = 0.9
 _NOVEL, _LABELLED, _UNLABELLED = (0.1, 0.7), (0.2, 0.1), (1.0, 0.4)
-"""Each contrastive loss's weight and temperature."""
+"""Each pair is the weight and the temperature of one contrastive loss."""
 _BALANCE_WEIGHT = 0.05
 
 
 class OpenCon(CosineClassifier):
+    """OpenCon sums contrastive losses over the labelled, the random and the novel nodes."""
+
     def loss(self, batch: Batch) -> Tensor:
         views, size, listed = batch.embeddings, batch.size, self.problem.listed
         cosines = views @ self.prototypes.detach()
@@ -40,15 +42,15 @@ class OpenCon(CosineClassifier):
 
     @torch.no_grad()
     def _move_prototypes(self, embeddings: Tensor, labels: Tensor) -> None:
-        """By each member in turn, taken as their mean."""
+        """Move each prototype towards the mean of its members, by one momentum step for each."""
         members = functional.one_hot(labels + 1, self.problem.total + 1)[:, 1:].float()
-        kept, means = (
-            _MOMENTUM ** members.sum(0),
-            functional.normalize(embeddings.T @ members, dim=0),
-        )
+        kept = _MOMENTUM ** members.sum(0)
+        means = functional.normalize(embeddings.T @ members, dim=0)
         self.head.weight.copy_(kept * self.prototypes + (1 - kept) * means)
 
 
 class OpenConKMeans(OpenCon):
+    """This variant trains as OpenCon does, but predicts by k-means instead of the prototypes."""
+
     def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
         return Objective.end_epoch(self, epoch, outputs, embeddings)

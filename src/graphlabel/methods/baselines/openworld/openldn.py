@@ -20,10 +20,15 @@ _PAIRED = 128
 _LOOK_AHEAD = 0.1
 _NOVEL_THRESHOLD, _CLOSED_THRESHOLD = 0.5, 0.95
 _DISCOVERY_SHARE = 0.5
-"""Of the epochs. The rest are closed-world training, with pseudo-labels for the new classes."""
+"""This share of the epochs discovers the new classes.
+
+The rest are closed-world training, with pseudo-labels for the new classes.
+"""
 
 
 class OpenLDN(CosineClassifier):
+    """OpenLDN discovers classes by a learned pairwise similarity, then trains on pseudo-labels."""
+
     def __init__(
         self, problem: Problem, settings: Training, encoder: Experts, random: torch.Generator
     ) -> None:
@@ -41,36 +46,36 @@ class OpenLDN(CosineClassifier):
         chances = logits[:, :size].softmax(2)
         sure, guess = chances[0].detach().max(1)
         supervised = cross_entropy(logits[:, size:], self.tensor(self._labels)[batch.nodes[size:]])
-        if self._labels is not self.problem.labels:
-            guess = guess.where(sure > _CLOSED_THRESHOLD, UNKNOWN)
-            return (
-                supervised + cross_entropy(logits[1:, :size], guess) * (guess >= 0).float().mean()
-            )
-        guess = guess.where((sure > _NOVEL_THRESHOLD) & (guess >= self.problem.listed), UNKNOWN)
+        closed_world = self._labels is not self.problem.labels
+        novel = (sure > _NOVEL_THRESHOLD) & (guess >= self.problem.listed)
+        guess = guess.where(sure > _CLOSED_THRESHOLD if closed_world else novel, UNKNOWN)
+        loss = supervised + cross_entropy(logits[1:, :size], guess) * (guess >= 0).float().mean()
+        if closed_world:
+            return loss
         paired = views[:, : min(size, _PAIRED)]
         targets = self._similarities(paired.detach())
-        return (
-            supervised
-            + cross_entropy(logits[1:, :size], guess) * (guess >= 0).float().mean()
-            + imbalance(chances)
-            + _pairwise(paired, self.prototypes, targets.detach())
-            + self._after_a_step(paired.detach(), targets, views.detach(), batch.taught)
-        )
+        loss = loss + imbalance(chances) + _pairwise(paired, self.prototypes, targets.detach())
+        return loss + self._after_a_step(paired.detach(), targets, views.detach(), batch.taught)
 
     def _similarities(self, views: Tensor) -> Tensor:
+        """Give the learned similarity of each node's first view to each node's second view."""
         pairs = torch.cat(torch.broadcast_tensors(views[0][:, None], views[1][None]), dim=2)
         return torch.sigmoid(self.similarity(pairs)[..., 0])
 
     def _after_a_step(
         self, paired: Tensor, targets: Tensor, views: Tensor, labels: Tensor
     ) -> Tensor:
-        """The labels' loss once the classifier has followed `targets`: it trains only those."""
+        """Give the labels' loss after the classifier takes one gradient step towards `targets`.
+
+        Its gradient reaches only `targets`, and so trains only the similarity network.
+        """
         prototypes = self.prototypes.detach().requires_grad_()
         pairwise = _pairwise(paired, prototypes, targets)
         (slope,) = torch.autograd.grad(pairwise, prototypes, create_graph=True)
         return cross_entropy(SCALE * views @ (prototypes - _LOOK_AHEAD * slope), labels)
 
     def end_epoch(self, epoch: int, outputs: Tensor, embeddings: Floats) -> Readout:
+        """Give the readout. Once discovery is over, pseudo-label each new class's surest nodes."""
         readout, problem = super().end_epoch(epoch, outputs, embeddings), self.problem
         if epoch + 1 >= _DISCOVERY_SHARE * self.settings.epochs:
             scores, self._labels = readout.scores(embeddings), problem.labels.copy()
@@ -82,5 +87,6 @@ class OpenLDN(CosineClassifier):
 
 
 def _pairwise(views: Tensor, prototypes: Tensor, targets: Tensor) -> Tensor:
+    """Give the mean squared error between `targets` and the cosines of the nodes' predictions."""
     first, second = functional.normalize((SCALE * views @ prototypes).softmax(2), dim=2)
     return functional.mse_loss(first @ second.T, targets)

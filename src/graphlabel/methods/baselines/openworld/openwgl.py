@@ -17,11 +17,13 @@ from graphlabel.methods.openworld.settings import Training
 
 _UNCERTAINTY_WEIGHT = 0.8
 _LEFT_OUT = 0.1
-"""The surest and the least sure of the unlabelled nodes are spared the uncertainty loss."""
+"""The uncertainty loss leaves out this share of the surest nodes, and of the least sure."""
 _FIRST_LOG_DEVIATION = -2.0
 
 
 class OpenWGL(Rejecting):
+    """OpenWGL trains a variational graph autoencoder, and raises unlabelled nodes' entropy."""
+
     def __init__(
         self, problem: Problem, settings: Training, encoder: Experts, random: torch.Generator
     ) -> None:
@@ -48,7 +50,7 @@ class OpenWGL(Rejecting):
         )
 
     def _reconstruction(self, codes: Tensor, nodes: Ints) -> Tensor:
-        """Of the edges inside the batch, against as many random pairs."""
+        """Give the loss of telling the edges inside the batch from as many random pairs."""
         linked = np.array(self.problem.edges[nodes][:, nodes].nonzero(), np.int64)
         pairs = self.tensor(np.hstack([linked, self.rng.integers(len(nodes), size=linked.shape)]))
         logits = (pick(codes, pairs[0]) * pick(codes, pairs[1])).sum(1)

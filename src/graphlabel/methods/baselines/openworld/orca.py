@@ -1,4 +1,4 @@
-"""ORCA (Cao et al., 2022): a margin that follows uncertainty, a pairwise loss, and balance."""
+"""ORCA (Cao et al., 2022): an uncertainty-adaptive margin, a pairwise loss, and balance."""
 
 import torch
 from torch import Tensor
@@ -11,6 +11,8 @@ from graphlabel.methods.openworld.objective import Batch, cross_entropy
 
 
 class ORCA(CosineClassifier):
+    """ORCA sums a cross-entropy with an adaptive margin, a pairwise loss and a balance term."""
+
     most_margin = 0.5
 
     def loss(self, batch: Batch) -> Tensor:
@@ -27,7 +29,10 @@ class ORCA(CosineClassifier):
 
     @torch.no_grad()
     def _partners(self, batch: Batch) -> Tensor:
-        """For a labelled node, a random one of its class; for others, the batch's nearest."""
+        """Pair a labelled node with a random one of its class, and any other with its nearest.
+
+        Partners come from the same batch.
+        """
         embeddings, labels = batch.embeddings[0], batch.labels
         likeness = (embeddings @ embeddings.T).fill_diagonal_(-2)
         draws = torch.rand(likeness.shape, generator=self.random, device=embeddings.device)
@@ -36,4 +41,6 @@ class ORCA(CosineClassifier):
 
 
 class ZeroMargin(ORCA):
+    """ORCA-ZM is ORCA with no margin."""
+
     most_margin = 0.0

@@ -12,13 +12,14 @@ _WARM_UP_SHARE = 0.15
 
 
 class SimGCD(CosineClassifier):
+    """SimGCD mixes supervised losses with contrast and self-distillation between two views."""
+
     def loss(self, batch: Batch) -> Tensor:
         cosines, size = batch.embeddings @ self.prototypes, batch.size
         first, last = _TEACHER_TEMPERATURES
         warmth = min(batch.epoch / (_WARM_UP_SHARE * self.settings.epochs), 1)
-        teacher = (cosines[:, :size].detach().flip(0) / (first + warmth * (last - first))).softmax(
-            2
-        )
+        temperature = first + warmth * (last - first)
+        teacher = (cosines[:, :size].detach().flip(0) / temperature).softmax(2)
         student = (SCALE * cosines[:, :size]).log_softmax(2)
         unsupervised = (
             self.contrast(batch.embeddings[:, :size], 1.0).instances()
