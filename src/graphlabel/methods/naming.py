@@ -16,18 +16,25 @@ from graphlabel.methods.space import Space
 from graphlabel.methods.task import Task
 
 _SHOWN = 6
+"""The LLM is shown this many texts of a class that it is to name."""
 _SAME_NAME = 0.85
+"""Two names mean the same if their vectors have a greater cosine than this."""
 _LEAST_FIT = 0.4
-"""Of the LLM's name to the class's nodes, as a share of the best keyword's."""
+"""The LLM's name must fit the class's nodes by this share of the best keyword's fit."""
 _NAMING_SHARE = 0.25
-"""Of a cost cap."""
+"""This share of a cost cap is kept for naming."""
 _NAMING_QUESTIONS = 20
+"""At most this many questions are kept for naming an unknown number of classes."""
 
 
 def saving_for_names(
     task: Task, annotator: Annotator, new: int | None
 ) -> AbstractContextManager[None]:
-    """Keep up to half the budget to name `new` classes, or a fair number if that is unknown."""
+    """Give a context in which part of the budget is held back for naming new classes.
+
+    One question is kept for each of the `new` classes, up to half the budget. If their number is
+    unknown, a quarter of the budget is kept, up to 20 questions.
+    """
     if not (task.discover and annotator.can_name):
         return nullcontext()
     if new is None:
@@ -39,7 +46,11 @@ def saving_for_names(
 def name_groups(
     task: Task, space: Space, groups: Ints, wanted: Sequence[int], annotator: Annotator | None
 ) -> list[Class | int]:
-    """For each wanted group a new class, or the index of the listed class that it really is."""
+    """Give for each wanted group a new class, or the index of the listed class that it really is.
+
+    `groups` has each node's group. The LLM's proposal is used if it fits the group's nodes, and
+    otherwise the keyword that fits best, or a number. No two classes get names that mean the same.
+    """
     words = keywords(task.texts, groups, wanted)
     members = [np.flatnonzero(groups == group) for group in wanted]
     centres = [space.smooth[nodes].mean(0, keepdims=True) for nodes in members]
@@ -75,14 +86,18 @@ def name_groups(
 
 
 def _typical(task: Task, space: Space, members: Ints, centre: Floats) -> Ints:
-    """Spread over the more central half, so that the name covers the class and not one corner."""
+    """Pick the members whose texts are shown to the LLM when it names a class.
+
+    They are spread over the more central half, so that the name covers the class and not one
+    corner.
+    """
     members = np.array([node for node in members if task.texts[node]], np.int64)
     central = members[np.argsort(-(space.own[members] @ centre[0]), kind="stable")]
     return central[:: max(len(central) // (2 * _SHOWN), 1)][:_SHOWN]
 
 
 def _twin(task: Task, name: str, classes: Sequence[Class]) -> int | None:
-    """The class that has this name, or one that means the same."""
+    """Find the index of the class that has this name or one that means the same, if any has."""
     likeness = np.array([float(name_key(item.name) == name_key(name)) for item in classes])
     if task.encode and classes:
         vectors = unit(task.encode([Class(name).text, *(Class(c.name).text for c in classes)]))

@@ -1,5 +1,6 @@
 """How often the labels agree with the LLM: an estimate, and a test on a fresh random sample."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,11 @@ _SAFETY = 0.7
 
 
 def held_out_agreement(learned: Learned, answers: Answers, given: Ints) -> float | None:
-    """The estimated share of the nodes not asked about that the LLM would give their label.
+    """Estimate the share of the nodes not asked about that the LLM would give their label.
 
     Questions go to the doubtful nodes, so the plain share among held-out answers is too low.
-    Agreement is therefore fitted as a logistic curve of the margin, and averaged over the others.
+    Agreement is therefore fitted as a logistic curve of the confidence, by Newton's method, and
+    averaged over the others. The result is None if too few answers were held out.
     """
     choices = answers.by_node(len(given))
     asked = (choices[learned.tested] != UNKNOWN) & (given[learned.tested] == UNKNOWN)
@@ -49,18 +51,18 @@ def held_out_agreement(learned: Learned, answers: Answers, given: Ints) -> float
 
 
 def _log_odds(beliefs: Floats) -> Floats:
-    """A constant, and the log-odds of each row's likeliest class."""
+    """Give two features for each row: a constant, and the log-odds of its likeliest class."""
     top = beliefs.max(1).astype(np.float64).clip(0.01, 0.995)
     return np.column_stack([np.ones(len(top)), np.log(top / (1 - top))])
 
 
 @dataclass
 class AgreementTest:
-    """Tests whether the labels agree with the LLM on the share `wanted` of `nodes`.
+    """This tests whether the labels agree with the LLM on the share `wanted` of `nodes`.
 
-    The labels are fixed first, and then a random sample of the nodes with no answer is asked
-    about. The bound is exact, by the hypergeometric distribution. An answer that names no class
-    counts as a disagreement.
+    The labels are fixed first, and then a random sample of the nodes with no answer is asked about.
+    The bound is exact, by the hypergeometric distribution. An answer that names no class counts as
+    a disagreement.
     """
 
     wanted: float
@@ -71,8 +73,9 @@ class AgreementTest:
     tests: int = 0
     errors: float = 2.0
     expected_errors: float = 3.0
-    """Those in the samples so far, and how many the estimates led one to expect. Both start from
-    a prior, since an estimate from doubtful nodes is usually too gloomy."""
+    """The estimates led one to expect this many errors in the samples so far, against the actual
+    `errors`. Both start from a prior, since an estimate from doubtful nodes is usually too
+    gloomy."""
 
     @property
     def _unanswered(self) -> Ints:
@@ -83,11 +86,11 @@ class AgreementTest:
         return _RISK * (1 - _RISK_CARRIED) * _RISK_CARRIED**self.tests
 
     def certain_bound(self) -> float:
-        """What holds with no test, since an answer stands."""
+        """Give the agreement that needs no test: the share of the nodes whose answer stands."""
         return 1 - len(self._unanswered) / max(len(self.nodes), 1)
 
     def size(self, estimate: float) -> int | None:
-        """The smallest sample that is likely to pass, if one is worth its questions."""
+        """Find the smallest sample size that is likely to pass, if one is worth its questions."""
         count = len(self._unanswered)
         affordable = min(max(_TEST_SIZES[2], len(self.annotator.answers.nodes) / 3), count)
         for size in (size for size in _TEST_SIZES if size <= affordable):
@@ -115,14 +118,16 @@ class AgreementTest:
         return bound
 
     def _bound(self, errors: int, size: int, count: int, mended: int) -> float:
-        """From the `errors` in `size` of `count` nodes, some of which the answers then `mended`."""
+        """Bound the agreement from below, given `errors` in a sample of `size` of `count` nodes.
+
+        `mended` of those errors no longer count, since the LLM's answer replaced the label.
+        """
         from scipy.stats import hypergeom
 
-        least, most = errors, count - size + errors
-        while least < most:  # The most errors in all under which so few were not unlikely.
-            middle = (least + most + 1) // 2
-            if hypergeom.cdf(errors, count, middle, size) > self._risk:
-                least = middle
-            else:
-                most = middle - 1
-        return 1 - (least - mended) / len(self.nodes)
+        def is_unlikely(total: int) -> bool:
+            return bool(hypergeom.cdf(errors, count, total, size) <= self._risk)
+
+        # The most errors in all under which so few were not unlikely.
+        totals = range(errors + 1, count - size + errors + 1)
+        most = errors + bisect_left(totals, True, key=is_unlikely)
+        return 1 - (most - mended) / len(self.nodes)

@@ -27,8 +27,11 @@ _FEWEST_COMPONENTS = 16
 """The first nodes are chosen on the broadest topics, where the classes are."""
 _MOST_EXAMPLES_SEARCHED = 20_000
 _GROWTH, _GROWTH_TO_AGREEMENT = 1 / 3, 0.15
+"""A round adds this share of the questions so far: usually, and when an agreement is sought."""
 _TRUST_TO_SETTLE_DOUBT = 0.4
+"""Only an LLM that is trusted more than this is asked about the doubtful nodes."""
 _PROBE_EVERY = 3
+"""One question in this many is a probe: it is about a labelled node, and measures the LLM."""
 _COVERING_IF_UNTRUSTED = 4
 """An LLM that may not settle doubt is asked this many times as many covering questions."""
 
@@ -37,21 +40,23 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Agreed:
-    """How asking for an agreement ended."""
+    """This tells how asking for an agreement ended."""
 
     at_least: float | None = None
-    """The lower bound that was shown, if it reaches the aim."""
+    """This is the lower bound on the agreement that was shown, if it reaches the aim."""
     tested: Learned | None = None
-    """The fit whose labels passed the test, if one was needed. It must not be fitted again."""
+    """This fit's labels passed the test, if one was needed. It must not be fitted again."""
     assumes_random: bool = False
-    """Whether the bound takes the nodes that could be asked about for a random sample of all."""
+    """This is set if the bound takes the nodes that could be asked about for a random sample."""
 
 
 class Rounds:
+    """This is the active learning loop: choose nodes, ask the LLM about them, and fit again."""
+
     def __init__(
         self, learner: Learner, annotator: Annotator, supervision: Callable[[], Supervision]
     ) -> None:
-        """`supervision` gives all that is known at the time."""
+        """Prepare the prompts and the probes. `supervision` gives all that is known at the time."""
         self._learner, self._annotator, self._supervision = learner, annotator, supervision
         self._task, self._settings = learner.task, learner.settings
         self._rng = np.random.default_rng([self._task.seed, 1])
@@ -60,7 +65,7 @@ class Rounds:
             hints = _hinter(self._task, self._space, shown, self._settings.examples, self._rng)
         self._template = ClassTemplate(annotator.inputs, hints, rated=True)
         labelled = self._rng.permutation(np.intersect1d(self._task.labelled, annotator.askable))
-        # A small model is overruled whatever its record, and for an agreement no model is.
+        # A small model is overruled whatever the probes show, and for an agreement no model is.
         measured = not (annotator.traits.small or self._task.agreement)
         self._probes = iter(labelled[: self._settings.probes * measured].tolist())
 
@@ -73,10 +78,8 @@ class Rounds:
             labels = learned.beliefs.argmax(1)
             if annotator.usage.llm_calls >= settings.settling_round and self._should_stop(learned):
                 return
-            if (
-                count >= settings.settling_round / 2
-                and np.sum(labels != before) < settings.settled * count
-            ):
+            changed = np.sum(labels != before)
+            if count >= settings.settling_round / 2 and changed < settings.settled * count:
                 log.info("The last %d answers changed almost no label, so asking stops.", count)
                 return
             before = labels
@@ -114,7 +117,7 @@ class Rounds:
         return np.asarray(askable[self._task.given[askable] == UNKNOWN])
 
     def _ask(self, order: Iterator[int], growth: float) -> int:
-        """One round, with probes among its questions. Gives its size, or 0 if it was the last."""
+        """Ask one round of questions and probes, and give its size, or 0 if it was the last."""
         annotator = self._annotator
         count = max(self._settings.first_round, int(growth * annotator.usage.llm_calls))
         if len(self._unlabelled):
@@ -122,24 +125,26 @@ class Rounds:
         return 0 if annotator.spent or not len(self._unlabelled) else count
 
     def _with_probes(self, order: Iterator[int]) -> Iterator[int]:
+        """Put a probe after every second node, while the probes last."""
         for node in order:
             yield node
             yield from chain(islice(order, _PROBE_EVERY - 2), islice(self._probes, 1))
 
     def _after_checks(self, learned: Learned | None) -> Iterator[int]:
-        """The usual order, after nodes that would show whether the LLM neglects a class."""
-        checks, answers = [], self._annotator.answers
+        """Give nodes that would show whether the LLM neglects a class, then the usual order."""
+        checks, asked = [], self._annotator.answers.nodes
         if learned and not self._annotator.traits.small:
-            sample, names = self._learner.sample(learned.space), learned.training.names
-            choices = self._supervision().choices[
-                : len(answers.nodes)
-            ]  # Copies' answers come last.
-            found = neglect(sample, names, answers.nodes, choices, self._unlabelled)
-            checks = found.to_ask.tolist()
+            sample, names = learned.training.sample, learned.training.names
+            # The answers of copies come last, and are left out.
+            choices = self._supervision().choices[: len(asked)]
+            checks = neglect(sample, names, asked, choices, self._unlabelled).to_ask.tolist()
         return chain(checks, (node for node in self._order(learned) if node not in checks))
 
     def _order(self, learned: Learned | None) -> Iterator[int]:
-        """First cover the graph. Then ask where there is doubt, if the LLM can settle it."""
+        """Order the nodes to ask about: first to cover the graph, and later by doubt.
+
+        Doubtful nodes are sought only if the LLM is trusted enough to settle them.
+        """
         task, space = self._task, learned.space if learned else self._space
         known = np.union1d(task.labelled, self._annotator.answers.nodes)
         enough = len(known) >= self._settings.covering_questions
@@ -155,15 +160,16 @@ class Rounds:
         return covering_order(offers, needs, doubt, self._unlabelled, known, self._rng)
 
     def _should_stop(self, learned: Learned) -> bool:
-        record, least = learned.training.record, self._settings.least_trust
+        """Tell whether the LLM's answers are too poor to go on asking, and if so, warn of why."""
+        stats, least = learned.training.llm_stats, self._settings.least_trust
         if learned.training.teaching.signal < least and can_judge(learned.beliefs) > 0.5:
             log.warning("The LLM's answers are no better than chance, so asking stops.")
             return True
         # Without probes, nothing could show that this LLM's answers are better overruled.
-        standing = not (self._annotator.traits.small or record.probes)
-        if standing and learned.training.trust < least and (record.is_confused or record.neglected):
-            names = [self._task.classes[index].name for index in record.neglected]
-            fault = f"contradicts {record.dissents} of {record.clear_cases} clear cases"
+        standing = not (self._annotator.traits.small or stats.probes)
+        if standing and learned.training.trust < least and (stats.is_confused or stats.neglected):
+            names = [self._task.classes[index].name for index in stats.neglected]
+            fault = f"contradicts {stats.dissents} of {stats.clear_cases} clear cases"
             log.warning(
                 "The LLM %s, so asking stops. Describe the classes more exactly, or give a few "
                 "labels by which to measure it.",
@@ -174,10 +180,9 @@ class Rounds:
 
 
 def _doubt(beliefs: Floats) -> Floats:
-    """Near 1 where the two likeliest classes are level, and less as their margin grows."""
-    second, first = np.log(
-        np.partition(np.pad(beliefs, [(0, 0), (0, 1)]), -2, axis=1)[:, -2:] + 1e-9
-    ).T
+    """Give each node's doubt: near 1 if its two likeliest classes are level, less as they part."""
+    top_two = np.partition(np.pad(beliefs, [(0, 0), (0, 1)]), -2, axis=1)[:, -2:]
+    second, first = np.log(top_two + 1e-9).T
     margin = first - second
     return np.asarray(np.exp(-2 * margin / max(np.median(margin), 1e-6)) + 0.02)
 
@@ -185,20 +190,23 @@ def _doubt(beliefs: Floats) -> Floats:
 def _hinter(
     task: Task, space: Smoothed, shown: Ints, count: int, rng: np.random.Generator
 ) -> Callable[[int], Hints]:
-    """A probe's hints never hold its own label, nor that of a copy of its text."""
+    """Make the function that gives a prompt its hints: similar examples and neighbours' classes.
+
+    A probe's hints never hold its own label, nor that of a copy of its text.
+    """
     shown = np.array([node for node in shown if task.texts[node]], np.int64)
     shown = rng.permutation(shown)[:_MOST_EXAMPLES_SEARCHED]
     embeddings = unit(space.reduced)
     searched = embeddings[shown]
 
     def hints(node: int) -> Hints:
-        def tells(other: int) -> bool:
+        def may_show(other: int) -> bool:
             return bool(task.given[node] == UNKNOWN or task.texts[other] != task.texts[node])
 
         by_likeness = shown[np.argsort(-(searched @ embeddings[node]), kind="stable")]
-        nearest = islice(filter(tells, by_likeness), count)
+        nearest = islice(filter(may_show, by_likeness), count)
         linked = task.links.neighbours(node)
-        linked = task.given[list(filter(tells, linked[task.given[linked] != UNKNOWN]))]
+        linked = task.given[list(filter(may_show, linked[task.given[linked] != UNKNOWN]))]
         counts = Counter(np.sort(linked).tolist()).most_common(5)
         return Hints(
             [(task.texts[other], task.classes[task.given[other]].name) for other in nearest],

@@ -12,36 +12,42 @@ from graphlabel.methods.auto.ridge import Examples
 
 _FEWEST_AXES = 16
 _FULLY_LOPSIDED = 0.2
-"""A chi-squared divergence between the labelled nodes and all nodes."""
+"""Labels are fully lopsided at this chi-squared divergence between their nodes and all nodes."""
 _EXPLAINED = 0.1, 0.6
-"""Even sizes that are right explain only part, as the fit that gives them also errs."""
+"""Estimated sizes go from unused to fully used as they explain between these shares of the labelled
+nodes' offset. Even sizes that are right explain only part, as the fit that gives them also errs."""
 _STAND_INS, _STAND_INS_A_CLASS = 400, 12
 _MOST_EXAMPLES = 1000
 _PLENTIFUL, _FEWEST_PLENTIFUL = 3, 9
 """A class has plenty of labels if it has this many times as many as the poorer classes."""
 _OUTLYING_SHARE = 0.15
+"""A node is outlying if it lies further from a class than all but this share of its labels."""
 
 
 @dataclass(frozen=True)
 class Balanced:
+    """These are the given labels, reweighted and supplemented to match the classes' sizes."""
+
     labels: Examples
-    """With less weight in the classes that have more than their share of labels."""
+    """These labels weigh less in the classes that have more than their share of labels."""
     stand_ins: Examples
-    """Unlabelled nodes with their likeliest classes, to make up for the labels that others lack."""
+    """These are unlabelled nodes with their likeliest classes, for the classes that lack labels."""
     sizes: Floats
-    """Each class's estimated share of the nodes."""
+    """Each class is estimated to hold this share of the nodes."""
     confidence: float | None = None
-    """The mean confidence of the fit that labelled the stand-ins."""
+    """This is the mean confidence of the fit that labelled the stand-ins."""
 
     @classmethod
     def as_given(cls, labels: Examples) -> "Balanced":
+        """Leave the labels as they are, and take their classes' shares as the classes' sizes."""
         return cls(labels, labels[:0], labels.targets.sum(0) / max(len(labels.nodes), 1))
 
 
 def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) -> Balanced:
-    """Labels that lie among the nodes as a random sample would are left as they are.
+    """Estimate the classes' sizes, and reweight the labels and add stand-ins to match them.
 
-    Otherwise the classes' sizes are read from a fit in which no class has more say than the others.
+    Labels that lie among the nodes as a random sample would are left as they are. Otherwise the
+    classes' sizes are read from a fit in which no class has more say than the others.
     """
     as_given, counts, total = Balanced.as_given(labels), labels.targets.sum(0), len(labels.nodes)
     everyone, labelled = _standardised(sample, labels)
@@ -82,15 +88,15 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
     weights = targets @ np.minimum(lacking / np.maximum(targets.sum(0), 1), each)
     stand_ins = Examples(sample.nodes[picked], targets, weights)[weights > 0]
     kept = np.minimum(np.maximum(sizes * total - plentiful, level / 2) / np.maximum(counts, 1), 1)
-    return Balanced(
-        labels.weighted(labels.targets @ kept), stand_ins, sizes, mean_confidence(scores)
-    )
+    reweighted = labels.weighted(labels.targets @ kept)
+    return Balanced(reweighted, stand_ins, sizes, mean_confidence(scores))
 
 
 def _outlying(sample: Sample, labels: Examples, guessed: Ints, plentiful: Bools) -> Bools:
-    """Whether each sampled node lies further from its guessed class than most of its labels do.
+    """Tell whether each sampled node lies further from its guessed class than most of its labels.
 
-    Labels are a better magnet than names, so a class with plenty draws in other classes' nodes.
+    Only `plentiful` classes are checked. Labels are a better magnet than names, so a class with
+    plenty draws in other classes' nodes.
     """
     outlying, smooth = np.zeros(len(guessed), bool), sample.space.smooth
     for index in np.flatnonzero(plentiful):
@@ -102,17 +108,16 @@ def _outlying(sample: Sample, labels: Examples, guessed: Ints, plentiful: Bools)
 
 
 def _standardised(sample: Sample, labels: Examples) -> tuple[Floats, Floats]:
-    """The sample and the labelled nodes on the main axes, where the sample has a deviation of 1."""
+    """Project the sample and the labelled nodes on the main axes, as z-scores of the sample."""
     axes = sample.space.basis[:, : max(_FEWEST_AXES, labels.classes)]
-    everyone, labelled = (
-        sample.space.smooth[nodes] @ axes for nodes in (sample.nodes, labels.nodes)
-    )
+    everyone = sample.space.smooth[sample.nodes] @ axes
+    labelled = sample.space.smooth[labels.nodes] @ axes
     centre, deviation = everyone.mean(0), everyone.std(0) + 1e-3
     return (everyone - centre) / deviation, (labelled - centre) / deviation
 
 
 def _levelled(labels: Examples, level: float, rng: np.random.Generator) -> Examples:
-    """Weighted so that no class has more than `level` labels' worth, and thinned if many."""
+    """Weigh labels so that no class has more than `level` labels' worth, and thin them if many."""
     counts = labels.targets.sum(0)
     if len(labels.nodes) > _MOST_EXAMPLES:
         odds = labels.targets @ np.minimum(level / np.maximum(counts, 1), 1).astype(np.float64)

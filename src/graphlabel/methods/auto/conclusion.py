@@ -1,4 +1,4 @@
-"""From a fit to an outcome: the answers laid over it, and the evidence for each label."""
+"""The last step of a fit: the answers are laid over it, and each label's evidence is gathered."""
 
 from typing import Literal
 
@@ -20,25 +20,30 @@ from graphlabel.run.evidence import Evidence
 from graphlabel.run.record import Diagnostics
 
 _WEAK_ACCURACY = 0.72
+"""An LLM that is not trusted at all is presumed to be this accurate."""
 _PRIOR_PROBES = 20
+"""The LLM's presumed accuracy counts as much as this many probes."""
 _ENOUGH_TO_CHECK = 10
 
 
 def concluded(task: Task, learner: Learner, supervision: Supervision, learned: Learned) -> Outcome:
-    """The fit's beliefs become the outcome's probabilities, and are changed in place."""
+    """Turn a fit into the method's outcome, with its evidence and diagnostics.
+
+    The fit's beliefs become the outcome's probabilities, and are changed in place.
+    """
     answers, given, beliefs = supervision.answers, supervision.given, learned.beliefs
     agreement = held_out_agreement(learned, answers, given)
     disputed, overruling = _lay_answers_over(learner, supervision, learned)
     labelled = np.flatnonzero(given != UNKNOWN)
     labels, choices = np.where(given == UNKNOWN, beliefs.argmax(1), given), answers.scores.argmax(1)
     upheld = (choices == labels[answers.nodes]) & (choices < supervision.listed)
-    witnesses = np.r_[labelled, answers.nodes[upheld & (given[answers.nodes] == UNKNOWN)]]
+    candidates = np.r_[labelled, answers.nodes[upheld & (given[answers.nodes] == UNKNOWN)]]
     embeddings, members = unit(learned.space.reduced), supervision.members
     held_out, training = _of_labels(learned.held_out, learned.tested, given), learned.training
     evidence = Evidence(
         answers=answers,
         embeddings=embeddings.astype(np.float16),
-        supporters=supporters(embeddings, labels, witnesses),
+        supporters=supporters(embeddings, labels, candidates),
         members=members.by_node(len(given)) if len(members.nodes) else None,
         disputed=disputed,
         held_out=held_out,
@@ -52,8 +57,8 @@ def concluded(task: Task, learner: Learner, supervision: Supervision, learned: L
         link_worth=_link_worth(learner, learned),
         confidence_checked_on=_checked_on(supervision, learned),
         llm_trust=training.trust * training.teaching.signal,
-        llm_probes=training.record.probes,
-        llm_probes_right=training.record.probes - training.record.errors,
+        llm_probes=training.llm_stats.probes,
+        llm_probes_right=training.llm_stats.probes - training.llm_stats.errors,
         overruling=overruling,
         held_out_agreement=agreement,
     )
@@ -63,57 +68,62 @@ def concluded(task: Task, learner: Learner, supervision: Supervision, learned: L
 def _lay_answers_over(
     learner: Learner, supervision: Supervision, learned: Learned
 ) -> tuple[Bools | None, bool]:
-    """Gives whether each node's answer is disputed, and whether answers could be overruled."""
+    """Merge each answer into the beliefs about its own node, in place.
+
+    This gives whether each node's answer is disputed, and whether answers could be overruled.
+    """
     answers, beliefs, teaching = supervision.answers, learned.beliefs, learned.training.teaching
     if not len(answers.nodes):
         return None, False
     numbers = copies(learner.task, learned.space.own, answers.nodes)
     originals = answers.nodes[np.unique(numbers, return_index=True)[1][numbers]]
-    # What the model would believe of each node if it had not been told.
-    untold, rows = beliefs[answers.nodes], pd.Index(learned.tested).get_indexer(pd.Index(originals))
-    untold[rows >= 0] = learned.held_out[rows[rows >= 0]]
+    # The prior is what the model would believe of each node without that node's answer.
+    prior, rows = beliefs[answers.nodes], pd.Index(learned.tested).get_indexer(pd.Index(originals))
+    prior[rows >= 0] = learned.held_out[rows[rows >= 0]]
     named = np.arange(beliefs.shape[1]) == supervision.choices[:, None]
     named[supervision.choices == UNKNOWN] = supervision.discovered
     can_stand = named.any(1) & (supervision.given[answers.nodes] == UNKNOWN)
 
-    overruling = not learner.task.agreement and _may_overrule(supervision, learned, untold)
+    overruling = not learner.task.agreement and _may_overrule(supervision, learned, prior)
     if not overruling:
-        sure, accuracy = merging.sureness(answers)[can_stand], _accuracy(learned)
-        right = merging.chance_right(untold[can_stand], named[can_stand], sure, accuracy)
-        beliefs[answers.nodes[can_stand]] = merging.standing(
-            untold[can_stand], named[can_stand], right
-        )
+        before, choices = prior[can_stand], named[can_stand]
+        sure = merging.sureness(answers)[can_stand]
+        right = merging.chance_right(before, choices, sure, _accuracy(learned))
+        beliefs[answers.nodes[can_stand]] = merging.standing(before, choices, right)
     elif (kept := np.isin(originals, teaching.examples.nodes)).any():
-        said = less_bias(answers, supervision.small_llm, learner.settings)[
-            kept, : supervision.listed
-        ]
-        said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - supervision.listed)])
-        beliefs[answers.nodes[kept]] = merging.weighed_against(untold[kept], said, teaching.shared)
+        listed = supervision.listed
+        said = less_bias(answers, supervision.small_llm, learner.settings)[kept, :listed]
+        said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - listed)])
+        beliefs[answers.nodes[kept]] = merging.weighed_against(prior[kept], said, teaching.shared)
     disputed = np.zeros(len(beliefs), bool)
-    disputed[answers.nodes] = can_stand & merging.disputes(untold, named)
+    disputed[answers.nodes] = can_stand & merging.disputes(prior, named)
     return disputed, overruling
 
 
-def _may_overrule(supervision: Supervision, learned: Learned, untold: Floats) -> bool:
-    nodes, record = supervision.answers.nodes, learned.training.record
+def _may_overrule(supervision: Supervision, learned: Learned, prior: Floats) -> bool:
+    """Tell whether answers may be overruled: if the LLM is small, or labels show that it pays."""
+    nodes, stats = supervision.answers.nodes, learned.training.llm_stats
     # A label that could not be held out would vouch for the model unfairly.
     choices = np.where(np.isin(nodes, learned.tested), supervision.choices, UNKNOWN)
     given, corrected = supervision.given[nodes], np.isin(nodes, supervision.corrected)
-    return supervision.small_llm or overruling_pays(record, choices, untold, given, corrected)
+    return supervision.small_llm or overruling_pays(stats, choices, prior, given, corrected)
 
 
 def _accuracy(learned: Learned) -> float:
-    """The LLM's accuracy, from how far it is trusted, and from any probes."""
+    """Estimate the LLM's accuracy, from how far it is trusted and from any probes."""
     training, chance = learned.training, 1 / learned.beliefs.shape[1]
-    record, teaching = training.record, training.teaching
+    stats, teaching = training.llm_stats, training.teaching
     usual = _WEAK_ACCURACY + training.trust * (merging.USUAL_ACCURACY - _WEAK_ACCURACY)
     if merging.can_judge(learned.beliefs) > 0.5 and len(teaching.examples.nodes) >= _PRIOR_PROBES:
         usual = chance + teaching.signal**0.5 * (usual - chance)
-    return (_PRIOR_PROBES * usual + record.probes - record.errors) / (_PRIOR_PROBES + record.probes)
+    return (_PRIOR_PROBES * usual + stats.probes - stats.errors) / (_PRIOR_PROBES + stats.probes)
 
 
 def _of_labels(rows: Floats | None, tested: Ints, given: Ints) -> Floats | None:
-    """A row for each labelled node, which is NaN if it was not held out; None if none was."""
+    """Rearrange rows about the `tested` nodes into a row for each labelled node.
+
+    A row is NaN if its node was not held out, and the result is None if none was.
+    """
     labelled, kept = np.flatnonzero(given != UNKNOWN), given[tested] != UNKNOWN
     if rows is None or not kept.any():
         return None
@@ -134,20 +144,15 @@ def _checked_on(known: Supervision, learned: Learned) -> Literal["labels", "answ
 
 
 def _link_worth(learner: Learner, learned: Learned) -> dict[str, float]:
-    """The share of the views' weight that rests on the edges, and on each `--link-by` column.
+    """Give the share of the views' weight that rests on the edges, and on each `--link-by` column.
 
     The smoothed vectors' weight is divided as the kinds of link are weighted in smoothing.
     """
     smoother, views = learner.smoother, learned.weights.views
-    kinds = np.diag(smoother.strengths)
-    volumes = (
-        np.array([smoother.weighted(x).degrees.sum() for x in kinds])
-        if smoother.groups
-        else smoother.links.degrees.sum(keepdims=True)
-    )
-    smoothing = (
-        views.get(SMOOTH, 0) + views.get("smooth_radial", 0)
-    ) * learned.space.smoothing.damping
+    kinds = map(smoother.weighted, np.diag(smoother.strengths))
+    volumes = np.array([x.degrees.sum() for x in (kinds if smoother.groups else [smoother.links])])
+    damping = learned.space.smoothing.damping
+    smoothing = (views.get(SMOOTH, 0) + views.get("smooth_radial", 0)) * damping
     of_edges, *of_columns = (smoothing * volumes / max(volumes.sum(), 1e-9)).tolist()
     worth = {}
     if volumes[0]:

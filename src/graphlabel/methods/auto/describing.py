@@ -14,19 +14,22 @@ from graphlabel.methods.task import Task
 
 _MOST_CLASSES = 200
 _MOST_TO_COMPARE = 30
-"""Among more classes some name is near every node, however well they are described."""
+"""Descriptions are compared with bare names only up to this many classes. Among more, some name is
+near every node, however well they are described."""
 _SAMPLE = 20_000
 _MOST_COST_SHARE = 0.5
 _FEWEST_LETTERS = 12
+"""A description must have this many bytes besides its class's name."""
 _TELLING_NAMES = 0.9
+"""Names of this strength are informative enough to check the descriptions against."""
 _LEAST_FIT = 0.05
-"""The mean cosine of a description with its own class's name. It is 0 for unrelated ones."""
+"""Descriptions need this mean cosine with their own classes' names. Unrelated ones have 0."""
 
 log = logging.getLogger(__name__)
 
 
 def described(task: Task, annotator: Annotator, space: Space) -> Task:
-    """The task with its classes described, or as it is if the LLM cannot do that well."""
+    """Give the task with its classes described, or as it is if the LLM cannot do that well."""
     wanted = sum(not item.description for item in task.classes)
     able = annotator.traits.writes and not annotator.traits.small
     if not (wanted and able and task.encode):
@@ -40,8 +43,8 @@ def described(task: Task, annotator: Annotator, space: Space) -> Task:
         return task
     written = _distinctive(written)
     assert task.class_vectors is not None
-    by_names = Names.among(space, centred(task.class_vectors)[0].T)
-    if by_names.strength >= _TELLING_NAMES and len(written) > 2:
+    telling = Names.among(space, centred(task.class_vectors)[0].T).strength >= _TELLING_NAMES
+    if telling and len(written) > 2:
         texts = [Class(name).text for name in written], list(written.values())
         names, descriptions = (centred(task.encode(part))[0] for part in texts)
         if np.vdot(names, descriptions) / len(written) < _LEAST_FIT:
@@ -56,7 +59,7 @@ def described(task: Task, annotator: Annotator, space: Space) -> Task:
         for item in task.classes
     )
     vectors = task.encode([item.text for item in classes])
-    comparable = by_names.strength >= _TELLING_NAMES and len(classes) <= _MOST_TO_COMPARE
+    comparable = telling and len(classes) <= _MOST_TO_COMPARE
     if comparable and _fit(space, vectors) < _fit(space, task.class_vectors):
         log.info("The names fit the nodes better than the LLM's descriptions, so they are used.")
         vectors = task.class_vectors
@@ -64,13 +67,13 @@ def described(task: Task, annotator: Annotator, space: Space) -> Task:
 
 
 def _fit(space: Space, encoded: Floats) -> float:
-    """The mean cosine of a node with the class nearest to it. Good descriptions raise it."""
+    """Give the mean cosine of a node with the class nearest to it. Good descriptions raise it."""
     rows = space.smooth[:: len(space.smooth) // _SAMPLE + 1, : encoded.shape[1]]
     return float((unit(rows) @ centred(encoded)[0].T).max(1).mean())
 
 
 def _distinctive(written: dict[str, str]) -> dict[str, str]:
-    """Without the descriptions that only repeat the name, or are the same for several classes."""
+    """Drop the descriptions that only repeat the name, or are the same for several classes."""
     rests = [name_key(text).replace(name_key(name), "") for name, text in written.items()]
     return {
         name: text

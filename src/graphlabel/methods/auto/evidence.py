@@ -13,14 +13,16 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from graphlabel.arrays import Floats
+from graphlabel.methods.auto.optimise import lbfgs
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.views import ENCODER, LIKE_TEXTS, SMOOTH
-from graphlabel.threads import one_thread
 
 _BIAS, _NOISE = 0.15, 0.35
 _NAME_SHARES = {SMOOTH: 0.7, LIKE_TEXTS: 0.15, ENCODER: 0.15}
+"""Before any evidence, the descriptions' weight is divided among the views in these shares."""
 _NAME_SPREAD = 0.3
+"""The descriptions' weight in each view has this prior deviation."""
 _USUAL_SHARPNESS = 2.0
 _ENOUGH_EXAMPLES = 100
 _STEPS = 12
@@ -28,10 +30,12 @@ _STEPS = 12
 
 @dataclass(frozen=True)
 class Weights:
+    """These are the kernel ridge's hyperparameters: the weights in its kernel and prior mean."""
+
     views: Mapping[str, float]
-    """Each view's share of the kernel. They sum to 1."""
+    """Each view has this share of the kernel. The shares sum to 1."""
     names: Mapping[str, float]
-    """The factor on the class descriptions' scores in each view. Their sum is the prior mean."""
+    """The prior mean is the sum of the descriptions' scores in each view, times these factors."""
     bias: float = _BIAS
     noise: float = _NOISE
 
@@ -43,9 +47,10 @@ def weigh(
     by_names: Mapping[str, Floats],
     settings: Settings,
 ) -> Weights:
-    """`kernels` are between the examples, and `by_names` has the descriptions' scores for them."""
-    from scipy.optimize import minimize
+    """Find the weights that minimise the examples' leave-one-out cross-entropy, under the prior.
 
+    `kernels` are between the examples, and `by_names` has the descriptions' scores for them.
+    """
     shares = np.array(list(prior.values())) / sum(prior.values())
     of_names = np.array([_NAME_SHARES[view] for view in by_names])
     of_names, logs = settings.name_weight * of_names / of_names.sum(), len(prior) + 2
@@ -60,14 +65,12 @@ def weigh(
         stack = np.array([*map(kernels.get, prior), ones, np.diag(1 / examples.weights)], float)
 
         def loss(steps: Floats) -> tuple[float, Floats]:
-            """`steps` is the distance from the prior's centre, in its deviations."""
+            """Give the loss and its gradient at `steps` deviations from the prior's centre."""
             value, slopes = _loss(start + spread * steps, stack, examples.targets, counts, means)
             return value + float(steps @ steps) / 2, spread * slopes + steps
 
         bounds = [*[(-4, 4)] * logs, *((-weight / _NAME_SPREAD, 4) for weight in of_names)]
-        with one_thread():
-            found = minimize(loss, 0 * start, jac=True, bounds=bounds, options={"maxiter": _STEPS})
-        best = start + spread * found.x
+        best = start + spread * lbfgs(loss, 0 * start, bounds, _STEPS)
     *views, bias, noise = (np.exp(best[:logs]) / np.exp(best[: len(prior)]).sum()).tolist()
     names = dict(zip(by_names, best[logs:].tolist(), strict=True))
     return Weights(dict(zip(prior, views, strict=True)), names, bias, noise)
@@ -76,7 +79,10 @@ def weigh(
 def _loss(
     parameters: Floats, kernels: Floats, targets: Floats, counts: Floats, means: Floats
 ) -> tuple[float, Floats]:
-    """The leave-one-out cross-entropy and its gradient, in log-weights and the means' factors."""
+    """Give the leave-one-out cross-entropy and its gradient.
+
+    The parameters are the logarithms of the kernels' weights, and then the factors on the `means`.
+    """
     weights, centred = np.exp(parameters[: len(kernels)]), targets - 1 / targets.shape[1]
     mean = np.tensordot(parameters[len(kernels) :], means, 1)
     inverse = _inverse(np.tensordot(weights, kernels, 1))
@@ -98,7 +104,7 @@ def _loss(
 
 
 def _sharpness(scores: Floats, targets: Floats, counts: Floats) -> float:
-    """The factor on the scores that minimises the loss, by Newton's method."""
+    """Find the factor on the scores that minimises the loss, by Newton's method."""
     sharpness = _USUAL_SHARPNESS
     for _ in range(6):
         chances = softmax(sharpness * scores, axis=1)
@@ -110,7 +116,7 @@ def _sharpness(scores: Floats, targets: Floats, counts: Floats) -> float:
 
 
 def _inverse(kernel: Floats) -> Floats:
-    """By Cholesky factors, which is three times as fast as a general inverse."""
+    """Invert a kernel by its Cholesky factors, three times as fast as by a general inverse."""
     from scipy.linalg import lapack
 
     lower = np.tril(lapack.dpotri(lapack.dpotrf(kernel, lower=True)[0], lower=True)[0])

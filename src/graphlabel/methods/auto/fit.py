@@ -18,28 +18,34 @@ from graphlabel.methods.auto.views import ENCODER, LIKE_TEXTS, SMOOTH, TOPICS, R
 
 _SAMPLE = 10_000
 _MOST_WEIGHED = 500
+"""The views are weighed on at most this many examples."""
 _MOST_COMPONENTS = 256
 _USUAL_SEPARATION = 10.0
+"""The classes are taken to lie this far apart if there is no self-training to measure it."""
 _SHARPNESS = 3
+"""Self-training multiplies the scores by this before the softmax that gives its targets."""
 _SIZE_FLOOR = 0.1
-"""Of the mean size, added to each so that self-training cannot starve a rare class."""
+"""This share of the mean size is added to each, so that self-training starves no rare class."""
 _CLUSTERED_VIEWS = (ENCODER, TOPICS, LIKE_TEXTS, SMOOTH)
-"""Those in which a class is a cloud of points, as discriminants assume."""
+"""In these views a class is a cloud of points, as discriminants assume."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Each model's scores have a deviation of 1."""
+    """A fit has the ridge, the self-trained discriminants, and their weighted sum.
+
+    Each model's scores have a deviation of 1.
+    """
 
     ridge: LinearModel
     discriminants: LinearModel
     both: LinearModel
     separation: float
-    """How far apart the classes lie: the deviation of the discriminants' own log-likelihoods."""
+    """The classes lie this far apart, by the deviation of the discriminants' log-likelihoods."""
 
 
 class Sample:
-    """The nodes that self-training and scaling look at: all of them, unless they are many."""
+    """A sample is the nodes that self-training and scaling look at: all, unless they are many."""
 
     def __init__(self, views: Views, space: Smoothed, settings: Settings, seed: int) -> None:
         self.views, self.space, self.settings, self.seed = views, space, settings, seed
@@ -48,7 +54,7 @@ class Sample:
         self._reduced: dict[tuple[str, int], tuple[Floats, Floats]] = {}
 
     def reduced(self, view: str, count: int) -> tuple[Floats, Floats]:
-        """A dense view's principal axes, and the sample's rows on them."""
+        """Give `count` principal axes of a dense view, and the sample's rows projected on them."""
         if (view, count) not in self._reduced:
             rows = np.asarray(self.views.rows([view], self.space)[view][self.nodes])
             axes = principal_axes(rows, count)
@@ -56,7 +62,7 @@ class Sample:
         return self._reduced[view, count]
 
     def weighed(self, examples: Examples, names: Names) -> Weights:
-        """The views' weights, going by the first of these examples."""
+        """Find the views' weights, going by the first 500 of these examples."""
         examples, prior = examples[:_MOST_WEIGHED], self.views.prior
         nodes, views = examples.nodes, self.views.rows({SMOOTH, *prior}, self.space)
         kernels = {
@@ -72,18 +78,17 @@ class Sample:
 
 
 class Fitter:
-    """Fits to examples on a fixed list of nodes, whose weights may differ from fit to fit."""
+    """A fitter fits to examples on a fixed list of nodes, whose weights may differ between fits."""
 
     def __init__(
         self, sample: Sample, names: Names, nodes: Ints, weights: Weights | None = None
     ) -> None:
-        """Without `weights`, only the smoothed vectors are used."""
+        """Prepare a ridge on these nodes. Without `weights`, it uses only the smoothed vectors."""
         self._sample, settings, classes = sample, sample.settings, names.directions.shape[1]
         self.weights = weights or Weights({SMOOTH: 1.0}, {SMOOTH: settings.name_weight})
         self._views = sample.views.rows({SMOOTH: 0, **self.weights.views}, sample.space)
-        self._ridge = KernelRidge(
-            self._views, self.weights, nodes, np.random.default_rng(sample.seed)
-        )
+        rng = np.random.default_rng(sample.seed)
+        self._ridge = KernelRidge(self._views, self.weights, nodes, rng)
         self.points = self._ridge.points
         self._rows = self.features(sample.nodes)
         self._axes, self._reduced = self._principal_components(classes)
@@ -92,51 +97,47 @@ class Fitter:
             for name, factor in self.weights.names.items()
         }
         self._prior = LinearModel(by_names, np.zeros(classes, np.float32))
-        self._expected = (
-            self._prior.scores({x: self._views[x][nodes] for x in by_names}) + 1 / classes
-        )
+        rows = {name: self._views[name][nodes] for name in by_names}
+        self._expected = self._prior.scores(rows) + 1 / classes
 
     def features(self, nodes: Ints) -> dict[str, Rows]:
         return features(self._views, nodes, self.points)
 
     def scores(self, model: LinearModel) -> Floats:
-        """Of the sample's nodes."""
+        """Give a model's class scores for the sample's nodes."""
         return model.scores(self._rows)
 
     def __call__(self, examples: Examples, self_training: float) -> Fit:
-        """A ridge that starts from the class names instead of zero, then self-training.
+        """Fit a ridge whose prior mean is the class names' scores, and refine it by self-training.
 
         `self_training` is the weight of the discriminants, beside 1 for the ridge.
         """
         settings, nodes = self._sample.settings, self._sample.nodes
         ridge = self._prior
         if len(examples.nodes):
-            met = (examples.weights > 0) @ examples.targets > 0.5
-            ridge += self._ridge(
-                examples.targets - self._expected, examples.weights, met.astype(np.float32)
-            )
+            met = ((examples.weights > 0) @ examples.targets > 0.5).astype(np.float32)
+            ridge += self._ridge(examples.targets - self._expected, examples.weights, met)
         ridge, first = _standardised(ridge, self.scores(ridge))
-        taught = examples[
-            (examples.weights >= settings.label_weight / 2) & np.isin(examples.nodes, nodes)
-        ]
+        heavy = examples.weights >= settings.label_weight / 2
+        taught = examples[heavy & np.isin(examples.nodes, nodes)]
         refined, second, separation = ridge, first, _USUAL_SEPARATION
         for turn in range(settings.self_training_rounds):
-            beliefs = softmax(
-                _SHARPNESS * (first + self_training * second if turn else first), axis=1
-            )
+            scores = first + self_training * second if turn else first
+            beliefs = softmax(_SHARPNESS * scores, axis=1)
             beliefs[np.searchsorted(nodes, taught.nodes)] = taught.targets
             found = discriminants(self._reduced, beliefs, settings.shrinkage, settings.size_weight)
-            refined = LinearModel(
-                {name: axes @ found[:-1] for name, axes in self._axes.items()}, found[-1]
-            )
+            on_views = {name: axes @ found[:-1] for name, axes in self._axes.items()}
             second = predict(found, self._reduced)
             separation = float(second.var(1).mean() ** 0.5)
-            refined, second = _standardised(refined, second)
+            refined, second = _standardised(LinearModel(on_views, found[-1]), second)
         both = _standardised(ridge + refined * self_training, first + self_training * second)[0]
         return Fit(ridge, refined, both, separation)
 
     def _principal_components(self, classes: int) -> tuple[Mapping[str, Floats], Floats]:
-        """Of the weighted views side by side: each view's part of the axes, and the sample."""
+        """Find the principal components of the weighted views, set side by side.
+
+        This gives each view's part of the axes, and the sample's rows projected on them.
+        """
         count = max(self._sample.settings.components, min(2 * classes, _MOST_COMPONENTS))
         factors = {k: x**0.5 for k, x in self._ridge.factors.items() if k in _CLUSTERED_VIEWS}
         parts = {name: self._sample.reduced(name, count + 16) for name in factors}
@@ -151,7 +152,10 @@ class Fitter:
 
 
 def discriminants(rows: Floats, beliefs: Floats, shrinkage: float, size_weight: float) -> Floats:
-    """Linear discriminants with a shrunk covariance: their weights, then a row of biases."""
+    """Fit linear discriminant analysis, with a shrunk covariance, to soft class memberships.
+
+    The result has the weights Σ⁻¹ μ, and then a row of biases.
+    """
     sizes = beliefs.sum(0, dtype=np.float64) + 1
     means = (rows.T @ beliefs) / sizes
     within = (rows.T @ rows - (means * sizes) @ means.T) / len(rows)
@@ -162,7 +166,7 @@ def discriminants(rows: Floats, beliefs: Floats, shrinkage: float, size_weight: 
 
 
 def _standardised(model: LinearModel, scores: Floats) -> tuple[LinearModel, Floats]:
-    """The model and its scores, centred over the classes, with a deviation of 1."""
+    """Centre a model and its scores over the classes, and scale them to a deviation of 1."""
     scores = scores - scores.mean(1, keepdims=True)
     on_views = {name: x - x.mean(1, keepdims=True) for name, x in model.on_views.items()}
     factor = 1 / max(float(scores.std()), 1e-6)

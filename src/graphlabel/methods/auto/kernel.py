@@ -13,12 +13,13 @@ from graphlabel.methods.auto.views import RADIAL, Rows, radial
 
 _MOST_EXACT = 3000
 _LANDMARKS = 400, 1500
+"""The Nyström method uses between these numbers of landmarks, as `_MOST_VALUES` allows."""
 _MOST_VALUES = 50_000_000
 _ROWS_AT_ONCE = 10_000
 
 
 def gram(name: str, rows: Rows, left: Ints, right: Ints) -> Floats:
-    """One view's kernel between two lists of nodes, before it is scaled."""
+    """Give one view's kernel between two lists of nodes, before it is scaled."""
     if name in RADIAL:
         return radial(rows[left], rows[right])
     product = rows[left] @ rows[right].T
@@ -26,7 +27,7 @@ def gram(name: str, rows: Rows, left: Ints, right: Ints) -> Floats:
 
 
 def scale(name: str, rows: Rows, nodes: Ints) -> float:
-    """The factor that gives a dense view's rows a mean square of about 1, as the others have."""
+    """Give the factor that scales a dense view's rows to a mean square near 1, as others have."""
     if name in RADIAL or not isinstance(rows, np.ndarray):
         return 1.0
     squares = (rows[nodes] ** 2).sum(1)
@@ -34,7 +35,7 @@ def scale(name: str, rows: Rows, nodes: Ints) -> float:
 
 
 class KernelRidge:
-    """For a fixed list of nodes, whose targets and weights may differ from one fit to the next.
+    """A kernel ridge regression on fixed nodes, whose targets and weights may differ between fits.
 
     Up to 3,000 nodes the solution is exact. With more, it is the best that a random few of them,
     the landmarks, can express (the Nyström method).
@@ -46,23 +47,22 @@ class KernelRidge:
         self._views, self._weights, self._nodes = views, weights, nodes
         self._landmarks = nodes
         if len(nodes) > _MOST_EXACT:
-            self._landmarks = rng.permutation(nodes)[
-                : np.clip(_MOST_VALUES // len(nodes), *_LANDMARKS)
-            ]
+            count = np.clip(_MOST_VALUES // len(nodes), *_LANDMARKS)
+            self._landmarks = rng.permutation(nodes)[:count]
         self.factors = {
             name: share * scale(name, views[name], self._landmarks)
             for name, share in weights.views.items()
         }
-        self.points: dict[str, Floats] = {
-            name: np.asarray(views[name][self._landmarks])
-            for name in RADIAL
-            if name in self.factors
-        }
-        """The landmarks' rows, for each radial view."""
+        radial_views = [name for name in RADIAL if name in self.factors]
+        self.points = {name: np.asarray(views[name][self._landmarks]) for name in radial_views}
+        """Each radial view has its landmarks' rows here."""
 
     def __call__(self, residuals: Floats, weights: Floats, met: Floats) -> LinearModel:
-        """The model that best fits these residuals. Only the classes `met` get a bias, since the
-        lack of any example says little about a class's size."""
+        """Fit a model to these residuals r, by the dual weights (K + noise / weights)⁻¹ r.
+
+        Only the classes that `met` marks as having examples get a bias, since the lack of any
+        example says little about a class's size.
+        """
         root, noise = np.sqrt(weights, dtype=np.float32)[:, None], self._weights.noise
         residuals = root * residuals.astype(np.float32)
         if len(self._landmarks) == len(self._nodes):
@@ -79,6 +79,7 @@ class KernelRidge:
         return LinearModel(on_views, met * (bias - met @ bias / max(met.sum(), 1)))
 
     def _with_landmarks(self, nodes: Ints) -> Floats:
+        """Give the summed kernel between these nodes and the landmarks."""
         total = np.full((len(nodes), len(self._landmarks)), self._weights.bias, np.float32)
         for name, factor in self.factors.items():
             total += factor * gram(name, self._views[name], nodes, self._landmarks)
@@ -90,7 +91,7 @@ class KernelRidge:
 
     @cached_property
     def _nystroem(self) -> tuple[Floats, Floats]:
-        """A map from likeness to the landmarks to features, and the nodes' features."""
+        """Give the map from kernel values to Nyström features, and the nodes' features."""
         values, vectors = np.linalg.eigh(self._kernel.astype(np.float64))
         kept = values > 1e-5 * values[-1]
         whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
@@ -99,6 +100,7 @@ class KernelRidge:
 
 
 def _solved(matrix: Floats, ridge: float, right: Floats) -> Floats:
+    """Solve (matrix + ridge · I) x = right by Cholesky factors, overwriting the matrix."""
     from scipy.linalg import cho_factor, cho_solve
 
     # The floor keeps rounding errors from making a large matrix indefinite.

@@ -1,4 +1,4 @@
-"""From all the evidence to a classifier. What is held out decides how much each part counts."""
+"""The fit of a classifier to all the evidence. Cross-validation decides what each part counts."""
 
 from dataclasses import dataclass, replace
 
@@ -19,40 +19,54 @@ from graphlabel.methods.auto.views import SMOOTH, Views
 from graphlabel.methods.task import Task
 
 SOURCES = ("all", "ridge", "discriminants", "links", "logistic", "all_but_llm")
+"""These name the models whose scores are blended, in the order that `_sources` gives them."""
 _LABELS_TO_HALVE, _ANSWERS_TO_HALVE = 40, 6
-"""Self-training counts half with this many a class. Answers are chosen where they tell most."""
+"""Self-training counts half when each class has this many labels, or answers. Fewer answers suffice
+because they are chosen where they tell most."""
 _LEAST_SELF_TRAINING = 0.4
 _LINK_SCALE = 5
+"""Label propagation's shares are multiplied by this, to be on the scale of the other scores."""
 _NAME_LOGITS = 8
+"""The logistic regression's prior mean is the names' directions times this."""
 _ENOUGH_HELD_OUT = 1000
 """On a large graph, one fold of this size is held out instead of five."""
 _USUAL_SHARPNESS = 1.6
+"""This factor on standardised scores calibrates a typical fit."""
 _TELLING_NAMES = 0.45
 _HARDER_WHEN_ASKED = 0.15
-"""Nodes chosen for their doubt are harder than the rest, even at the same margin."""
+"""Scores that are scaled on answers are raised by this share, since nodes chosen for their doubt
+are harder than the rest, even at the same margin."""
 _SLIP, _SLIP_RANGE = 0.06, (0.02, 0.18)
+"""`softened` usually flattens the first share, and for answers one within the range."""
 _SUREST_STATED = 0.97
 _FEW_LABELS = 150
 
 
 @dataclass(frozen=True)
 class Learned:
+    """This is one finished fit, with its beliefs about every node and its held-out predictions."""
+
     beliefs: Floats
-    """Nodes x classes, before each node's own answer or label is laid over them."""
+    """These are nodes x classes probabilities, before a node's own answer or label is applied."""
     model: AutoModel
-    space: Smoothed
     training: TrainingSet
     weights: Weights
     blend: dict[str, float]
-    """The weight of each source's scores."""
+    """Each source's scores have this weight in the model."""
     tested: Ints
     held_out: Floats
-    """The beliefs about the `tested` nodes, each from a fit without its label or answer."""
+    """Each `tested` node has its beliefs here, from a fit without its label or answer."""
     held_out_without_llm: Floats | None
+    """If there are labels and answers, these are the held-out beliefs from the labels alone."""
+
+    @property
+    def space(self) -> Smoothed:
+        """Give the smoothed vectors that the fit used."""
+        return self.training.sample.space
 
 
 class Learner:
-    """Holds what is slow to build and does not depend on labels, answers or classes."""
+    """A learner holds what is slow to build and does not depend on labels, answers or classes."""
 
     def __init__(self, task: Task, settings: Settings, saved: Preprocessing | None = None) -> None:
         self.task, self.settings = task, settings
@@ -61,17 +75,17 @@ class Learner:
         self._samples: dict[float, Sample] = {}
 
     def sample(self, space: Smoothed) -> Sample:
-        if space.smoothing.damping not in self._samples:
-            self._samples[space.smoothing.damping] = Sample(
-                self.views, space, self.settings, self.task.seed
-            )
-        return self._samples[space.smoothing.damping]
+        """Give the sample of nodes for a smoothing, which is built once for each damping."""
+        if (damping := space.smoothing.damping) not in self._samples:
+            self._samples[damping] = Sample(self.views, space, self.settings, self.task.seed)
+        return self._samples[damping]
 
     def quickly(self, supervision: Supervision) -> Learned:
-        """Without cross-validation, so the probabilities are only roughly calibrated."""
+        """Fit without cross-validation, so that the probabilities are only roughly calibrated."""
         return _Learning(self, supervision).learned([])
 
     def carefully(self, supervision: Supervision) -> Learned:
+        """Fit with cross-validation, which blends the sources and calibrates the probabilities."""
         learning = _Learning(self, supervision)
         folds = learning.training.folds()
         if folds and self.task.links.is_large and len(folds[0]) >= _ENOUGH_HELD_OUT:
@@ -80,26 +94,24 @@ class Learner:
 
 
 class _Learning:
-    """One set of lessons, with the views weighed for it."""
+    """This is a fit in progress: one training set, with the views weighed for it."""
 
     def __init__(self, learner: Learner, supervision: Supervision) -> None:
         # An answer teaches once, however many nodes have its text.
         numbers = copies(learner.task, learner.smoother.own, supervision.answers.nodes)
-        supervision = replace(
-            supervision, answers=supervision.answers[~pd.Index(numbers).duplicated()]
-        )
+        distinct = supervision.answers[~pd.Index(numbers).duplicated()]
+        supervision = replace(supervision, answers=distinct)
         self._learner, self._supervision, self._settings = learner, supervision, learner.settings
-        said, rng = supervision.said(self._settings), np.random.default_rng(learner.task.seed)
-        self._space = learner.smoother.best_for(
-            supervision.labels(self._settings) + said.weighted(1 / 3)
-        )
+        labels, said = supervision.labels(self._settings), supervision.said(self._settings)
+        self._space = learner.smoother.best_for(labels + said.weighted(1 / 3))
         sample = learner.sample(self._space)
-        self.training = training = TrainingSet(learner.task, supervision, sample, rng)
+        self.training = training = TrainingSet(learner.task, supervision, labels, said, sample)
         evidence = training.to_weigh_by()
         weights = sample.weighed(evidence, training.names) if len(evidence.nodes) else None
         self._fitter = Fitter(sample, training.names, training.examples.nodes, weights)
 
     def learned(self, folds: list[Ints]) -> Learned:
+        """Fit to all the examples, and blend the sources by how well they predict the `folds`."""
         training, examples, learner = self.training, self.training.examples, self._learner
         fit = self._fit(examples)
         guess, tested = self._sharpness(fit), np.concatenate([np.zeros(0, int), *folds])
@@ -113,9 +125,8 @@ class _Learning:
             sources = zip(self._sources(examples, fit), blend, strict=True)
             first, *others = (source * weight for source, weight in sources if weight)
             model = sum(others, first) * (1 + _HARDER_WHEN_ASKED * by_answers)
-            slip = by_answers * _slip_of_answers(self._supervision) + (
-                1 - by_answers
-            ) * _slip_of_labels(training)
+            slip = by_answers * _slip_of_answers(self._supervision)
+            slip += (1 - by_answers) * _slip_of_labels(training)
             held_out = softened(np.tensordot(blend, scores, 1), slip)
             if len(scores) == len(SOURCES):  # The last source takes the place of the first three.
                 alone = np.r_[0, 0, 0, blend[3:-1], blend[:3].sum() + blend[-1]]
@@ -131,28 +142,20 @@ class _Learning:
             slip,
             seeds.by_node(len(smoother.own)) if model.on_links else None,
         )
-        return Learned(
-            fitted.beliefs(learner.views, self._space, smoother.links, seeds),
-            fitted,
-            self._space,
-            training,
-            self._fitter.weights,
-            dict(zip(SOURCES, blend.tolist(), strict=False)),
-            examples.nodes[tested],
-            held_out,
-            without_llm,
-        )
+        weights, nodes = self._fitter.weights, examples.nodes[tested]
+        beliefs = fitted.beliefs(learner.views, self._space, smoother.links, seeds)
+        named = dict(zip(SOURCES, blend.tolist(), strict=False))
+        return Learned(beliefs, fitted, training, weights, named, nodes, held_out, without_llm)
 
     def _fit(self, examples: Examples) -> Fit:
+        """Fit to these examples, with less self-training the more labels and answers there are."""
         training = self.training
         counts = training.examples.weights / self._settings.label_weight / examples.classes
-        known = counts @ (
-            training.is_label / _LABELS_TO_HALVE + training.is_answer / _ANSWERS_TO_HALVE
-        )
-        return self._fitter(examples, max(1 / (1 + known), _LEAST_SELF_TRAINING))
+        worth = training.is_label / _LABELS_TO_HALVE + training.is_answer / _ANSWERS_TO_HALVE
+        return self._fitter(examples, max(1 / (1 + counts @ worth), _LEAST_SELF_TRAINING))
 
     def _sharpness(self, fit: Fit) -> float:
-        """A first guess at the factor that calibrates the fit's scores."""
+        """Guess the factor that calibrates the fit's scores, which is an inverse temperature."""
         training = self.training
         sharpness = guessed_sharpness(fit.separation, training.examples.classes)
         if len(self._supervision.members.nodes):  # Clusters agree with themselves, right or wrong.
@@ -168,19 +171,17 @@ class _Learning:
         return float(sharpness * max(by_names, training.teaching.signal**0.5, 0.1))
 
     def _held_out_scores(self, fold: Ints) -> Floats:
-        """Sources x these examples x classes, from fits without them."""
+        """Score a fold by fits without it, as an array of sources x examples x classes."""
         examples, links = self.training.examples, self._learner.smoother.links
         nodes = examples.nodes[fold]
-        rest, rows = (
-            examples.weighted(~np.isin(examples.nodes, nodes)),
-            self._fitter.features(nodes),
-        )
+        rest = examples.weighted(~np.isin(examples.nodes, nodes))
+        rows = self._fitter.features(nodes)
         near = spread(links, self.training.seeds(rest), self._settings.steps)[nodes]
         sources = self._sources(rest, self._fit(rest))
         return np.stack([model.scores(rows) + model.on_links * near for model in sources])
 
     def _sources(self, examples: Examples, fit: Fit) -> list[LinearModel]:
-        """A model for each of SOURCES; the last only if there are both labels and answers."""
+        """Give a model for each of SOURCES; the last only if there are labels and answers."""
         training = self.training
         found = logistic(self._space.smooth, examples, _NAME_LOGITS * training.names.directions)
         models = [
@@ -196,15 +197,19 @@ class _Learning:
 
 
 def _slip_of_answers(supervision: Supervision) -> float:
-    """The LLM and the model share some errors, which holding out answers cannot show. There are
-    more of them where the LLM says that it is unsure."""
+    """Give the share of each probability to flatten when it is calibrated on answers.
+
+    The LLM and the model share some errors, which holding out answers cannot show. There are more
+    of them where the LLM says that it is unsure.
+    """
     stated = supervision.answers.stated[np.isfinite(supervision.answers.stated)]
     return float(np.clip(_SUREST_STATED - stated.mean(), *_SLIP_RANGE)) if len(stated) else _SLIP
 
 
 def _slip_of_labels(training: TrainingSet) -> float:
-    """A few labels flatter the views that they weighed, and a class's only label is never held out.
+    """Give the share of each probability to flatten when it is calibrated on labels.
 
+    A few labels flatter the views that they weighed, and a class's only label is never held out.
     With as many labels in each class, the loss of those that are held out makes up for that.
     """
     counts = training.balanced.labels.targets.sum(0)

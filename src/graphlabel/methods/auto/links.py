@@ -20,13 +20,18 @@ from graphlabel.methods.settings import MethodSettings
 from graphlabel.run.record import Diagnostics
 
 _SMOOTHINGS = ((0.5, 3), (0.9, 10))
+"""Each pair is the damping and the number of steps of one smoothing of the vectors."""
 _MOST_TRIALS = 100
+"""The LLM is tried on at most this many known pairs."""
 _LEAST_Z = 2.0
+"""The LLM's answers are used only if their score test gives at least this z."""
 
 log = logging.getLogger(__name__)
 
 
 class AutoLinks(LinkMethod[MethodSettings], AsksLLM):
+    """This method predicts links by logistic regression on the likeness and structure of pairs."""
+
     def solve(self, episode: PairEpisode, asker: Asker | None) -> Solution:
         beliefs = pair_beliefs(episode)
         weight = _consult(episode, asker, beliefs) if asker else 0.0
@@ -49,8 +54,11 @@ def pair_beliefs(episode: PairEpisode) -> Floats:
 
 
 def _consult(episode: PairEpisode, asker: Asker, beliefs: Floats) -> float:
-    """Try the LLM on doubtful examples, with half the budget. If it knows what the model doesn't,
-    let it move the most doubtful pairs' beliefs, in place, by the weight that it earned."""
+    """Test the LLM on known pairs, use it if it helps, and give the weight that it earned.
+
+    It is tried on doubtful examples, with half the budget. If it knows what the model doesn't, its
+    answers move the most doubtful pairs' beliefs, in place, by that weight.
+    """
     odds = logit(beliefs[:, 1].clip(1e-6, 1 - 1e-6))
 
     def opinions(items: Ints, most: float) -> tuple[Ints, Floats]:
@@ -60,9 +68,8 @@ def _consult(episode: PairEpisode, asker: Asker, beliefs: Floats) -> float:
         return items, np.array([np.diff(episode.said[item])[0] for item in items]).clip(-4, 4)
 
     with asker.budget.lowered(asker.budget.questions / 2, 0.5):
-        tried, said = opinions(
-            episode.training, min(asker.left, _MOST_TRIALS * bool(len(episode.wanted)))
-        )
+        trials = _MOST_TRIALS if len(episode.wanted) else 0
+        tried, said = opinions(episode.training, min(asker.left, trials))
     asker.check_usable()
     usual, chances = said.sum() / max(len(said), 1), beliefs[tried, 1]
     # One Newton step from no weight, which is also the score test for any.

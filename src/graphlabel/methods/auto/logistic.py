@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from graphlabel.arrays import Floats
+from graphlabel.methods.auto.optimise import lbfgs
 from graphlabel.methods.auto.ridge import Examples
-from graphlabel.threads import one_thread
 
 _PENALTY = 0.2
 _STEPS = 30
@@ -13,9 +13,10 @@ _MOST_EXAMPLES = 5000
 
 
 def logistic(vectors: Floats, examples: Examples, prior: Floats) -> Floats:
-    """Penalised for leaving `prior`: the coefficients, then a row of intercepts."""
-    from scipy.optimize import minimize
+    """Fit a logistic regression with an L2 penalty on the coefficients' distance from `prior`.
 
+    The result has the coefficients, and then a row of intercepts.
+    """
     kept = slice(None, None, len(examples.nodes) // _MOST_EXAMPLES + 1)
     rows = np.pad(vectors[examples.nodes[kept]], [(0, 0), (0, 1)], constant_values=1)
     weights = examples.weights[kept, None].astype(np.float32)
@@ -29,9 +30,5 @@ def logistic(vectors: Floats, examples: Examples, prior: Floats) -> Floats:
         value = _PENALTY / 2 * np.vdot(change, change) - np.vdot(weights * targets, logs)
         return float(value), slopes.ravel().astype(np.float64)
 
-    with one_thread():
-        best = minimize(
-            loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
-        ).x
-    model: Floats = (start + best.reshape(start.shape)).astype(np.float32)
-    return model
+    best = lbfgs(loss, np.zeros(start.size), steps=_STEPS)
+    return (start + best.reshape(start.shape)).astype(np.float32)

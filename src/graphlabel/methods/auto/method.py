@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from graphlabel.methods.auto.describing import described
 from graphlabel.methods.auto.discovery.search import Discovery, discover
 from graphlabel.methods.auto.learner import Learner
 from graphlabel.methods.auto.model import AutoModel
-from graphlabel.methods.auto.names import Names
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.supervision import Supervision
@@ -28,85 +28,73 @@ log = logging.getLogger(__name__)
 
 
 class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
+    """The default method is a kernel ridge regression that starts from the class descriptions."""
+
     model_type = AutoModel
 
     def askable(self, given: Ints) -> Bools:
-        """Questions about labelled nodes measure the LLM, so it may ask about any."""
+        """Allow questions about every node, since those about labelled nodes measure the LLM."""
         return np.ones(len(given), bool)
 
     def fit(self, task: Task, annotator: Annotator | None) -> Outcome:
-        return _fit(task, annotator, self.settings)
+        """Describe the classes, ask in rounds, look for missing classes, and label every node."""
+        learner, listed, agreed = Learner(task, self.settings), len(task.classes), Agreed()
+        if annotator and not annotator.spent and np.any(task.given[annotator.askable] < 0):
+            new = task.total_classes and task.total_classes - listed
+            with saving_for_names(task, annotator, new):
+                if self.settings.describe and annotator.left > 0:
+                    task = described(task, annotator, learner.smoother.by_text)
+                rounds = Rounds(learner, annotator, partial(_supervision, task, learner, annotator))
+                if task.agreement:
+                    agreed = rounds.until_agreed(task.agreement)
+                else:
+                    rounds.until_settled()
+            annotator.check_usable()
+        known = _supervision(task, learner, annotator)
+        found = _discovered(task, learner, known, annotator) if task.discover else None
+        if found:
+            directions = np.pad(known.directions, [(0, 0), (0, len(found.classes))])
+            is_new = np.arange(directions.shape[1]) >= listed
+            known = replace(known, directions=directions, members=found.members, discovered=is_new)
+        elif not listed:
+            raise InputError(
+                "The nodes have no text or features in which to find classes: add some."
+            )
+        outcome = concluded(task, learner, known, agreed.tested or learner.carefully(known))
+        diagnostics = replace(
+            outcome.diagnostics,
+            agreement_shown=agreed.at_least,
+            agreement_assumes_random=agreed.assumes_random,
+        )
+        return replace(outcome, diagnostics=diagnostics, new_classes=found.classes if found else ())
 
     def fit_until_agreed(self, task: Task, annotator: Annotator | None, share: float) -> Outcome:
         return self.fit(replace(task, agreement=share), annotator)
 
 
-def _fit(task: Task, annotator: Annotator | None, settings: Settings) -> Outcome:
-    learner, listed, agreed = Learner(task, settings), len(task.classes), Agreed()
-
-    def supervision() -> Supervision:
-        """All that is known so far."""
-        answers = (
-            annotator.answers_with_copies if annotator else Answers.none(listed + task.discover)
-        )
-        texts, no_members = [item.text for item in task.classes], Examples.from_nodes(None, listed)
-        directions = learner.smoother.class_directions(texts, task.class_vectors)
-        small = bool(annotator and annotator.traits.small)
-        return Supervision(
-            task.given, directions, answers, listed, no_members, np.zeros(listed, bool), small
-        )
-
-    if annotator and not annotator.spent and np.any(task.given[annotator.askable] < 0):
-        with saving_for_names(task, annotator, task.total_classes and task.total_classes - listed):
-            if settings.describe and annotator.left > 0:
-                task = described(task, annotator, learner.smoother.by_text)
-            rounds = Rounds(learner, annotator, supervision)
-            if task.agreement:
-                agreed = rounds.until_agreed(task.agreement)
-            else:
-                rounds.until_settled()
-        annotator.check_usable()
-    known = supervision()
-    found = _discovered(task, learner, known, annotator) if task.discover else None
-    if found:
-        directions = np.pad(known.directions, [(0, 0), (0, len(found.classes))])
-        known = replace(known, directions=directions, members=found.members)
-        known = replace(known, discovered=np.arange(directions.shape[1]) >= listed)
-    elif not listed:
-        raise InputError("The nodes have no text or features in which to find classes: add some.")
-    outcome = concluded(task, learner, known, agreed.tested or learner.carefully(known))
-    diagnostics = replace(
-        outcome.diagnostics,
-        agreement_shown=agreed.at_least,
-        agreement_assumes_random=agreed.assumes_random,
-    )
-    return replace(outcome, diagnostics=diagnostics, new_classes=found.classes if found else ())
+def _supervision(task: Task, learner: Learner, annotator: Annotator | None) -> Supervision:
+    """Gather the labels, the class descriptions and the answers so far."""
+    listed, texts = len(task.classes), [item.text for item in task.classes]
+    directions = learner.smoother.class_directions(texts, task.class_vectors)
+    answers = annotator.answers_with_copies if annotator else Answers.none(listed + task.discover)
+    members, discovered = Examples.from_nodes(None, listed), np.zeros(listed, bool)
+    small = bool(annotator and annotator.traits.small)
+    return Supervision(task.given, directions, answers, listed, members, discovered, small)
 
 
 def _discovered(
     task: Task, learner: Learner, supervision: Supervision, annotator: Annotator | None
 ) -> Discovery | None:
-    space = learner.smoother.by_text
-    leaning: Floats = np.zeros((len(task.given), 0))
+    """Look for classes that are not listed, and warn if only the LLM's answers suggest any."""
+    space, strength = learner.smoother.by_text, 0.0
+    closed_set: Floats = np.zeros((len(task.given), 0))
     if supervision.listed:
         learned = learner.quickly(supervision)
-        space, leaning = learned.space, learned.beliefs
-    said = less_bias(supervision.answers, supervision.small_llm, learner.settings)
-    strength, rng = (
-        Names.among(space, supervision.directions).strength,
-        np.random.default_rng([task.seed, 2]),
-    )
-    found = discover(
-        task,
-        space,
-        strength,
-        leaning,
-        supervision.answers.nodes,
-        said,
-        annotator,
-        learner.settings,
-        rng,
-    )
+        space, closed_set = learned.space, learned.beliefs
+        strength = learned.training.names.strength
+    answers, settings = supervision.answers, learner.settings
+    said = less_bias(answers, supervision.small_llm, settings)
+    found = discover(task, space, strength, closed_set, answers.nodes, said, annotator, settings)
     if not found and (off := np.sum(said[:, -1] > 0.5)) > len(said) / 4:
         log.warning(
             "No new class stands out, but the LLM says that no listed class fits %d of %d "

@@ -21,18 +21,22 @@ from graphlabel.methods.auto.views import FittedViews, Rows, Views, features
 from graphlabel.methods.task import FittedModel, Task
 
 _BORROWED = 0.6
+"""With full smoothing, the scores of a node that has no text are scaled by this."""
 _CHUNK = 20_000
 
 
 @dataclass(frozen=True)
 class LinearModel:
-    """Class scores that are linear in the views. Models can be added, and multiplied by numbers."""
+    """A model whose class scores are linear in the views' features.
+
+    Models can be added, and multiplied by numbers.
+    """
 
     on_views: Mapping[str, Floats]
-    """For each view, a weight for each of its features and each class."""
+    """Each view has a matrix of weights here, of features x classes."""
     bias: Floats
     on_links: float = 0.0
-    """The weight of each class's share of the labels that spread to a node over the links."""
+    """Each class's share of the labels that spread to a node over the links has this weight."""
 
     def __add__(self, other: "LinearModel") -> "LinearModel":
         on_views = dict(self.on_views)
@@ -45,7 +49,7 @@ class LinearModel:
         return LinearModel(on_views, float(factor) * self.bias, float(factor) * self.on_links)
 
     def scores(self, rows: Mapping[str, Rows]) -> Floats:
-        """From the views' features of some nodes, without the labels that spread over links."""
+        """Score some nodes from their features in each view, without label propagation."""
         count = next(iter(rows.values())).shape[0]
         scores: Floats = np.tile(self.bias.astype(np.float32), (count, 1))
         for name, weights in self.on_views.items():
@@ -55,6 +59,8 @@ class LinearModel:
 
 @dataclass(frozen=True, eq=False)
 class AutoModel(FittedModel):
+    """A fitted `auto` model holds all that is needed to label the nodes of any graph."""
+
     PER_NODE = ("seeds",)
 
     settings: Settings
@@ -63,11 +69,11 @@ class AutoModel(FittedModel):
     views: FittedViews
     linear: LinearModel
     points: Mapping[str, Floats]
-    """The landmarks of each radial view."""
+    """Each radial view has its landmarks here: the rows that its kernel compares a node with."""
     slip: float
-    """The share of each probability that is given out by softer scores: see `softened`."""
+    """This share of each probability comes from a much flatter softmax: see `softened`."""
     seeds: Floats | None
-    """For each node, the class that it spreads over the links, and its weight or 0."""
+    """Each node's row has the class that it spreads in label propagation, and its weight or 0."""
 
     def predict(self, task: Task) -> Floats:
         smoother, classes = Smoother(task, self.settings, self.preprocessing), len(task.classes)
@@ -85,12 +91,11 @@ class AutoModel(FittedModel):
             beliefs *= model.on_links
         else:
             beliefs = np.zeros((count, len(model.bias)), np.float32)
+        # A node with no text only borrows its neighbours', which is as good as the links are.
+        borrowed = _BORROWED * (space.smoothing.damping / MOST_DAMPING) ** 2
         for part in (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)):
             scores = beliefs[part] + model.scores(features(rows, part, self.points))
-            # A node with no text only borrows its neighbours', which is as good as the links are.
-            scores[~space.own[part].any(1)] *= (
-                _BORROWED * (space.smoothing.damping / MOST_DAMPING) ** 2
-            )
+            scores[~space.own[part].any(1)] *= borrowed
             beliefs[part] = softened(scores, self.slip)
         if (blind := ~space.smooth.any(1)).any():
             beliefs[blind] = (~blind @ beliefs + 1) / (np.sum(~blind) + beliefs.shape[1])
@@ -98,7 +103,10 @@ class AutoModel(FittedModel):
 
 
 def softened(scores: Floats, slip: float) -> Floats:
-    """A softmax of which the share `slip` is much flatter, for errors that no check could show."""
+    """Turn scores s into probabilities: (1 - slip) softmax(s) + slip softmax(s / 4).
+
+    The flatter part allows for errors that no check could show.
+    """
     chances: Floats = softmax(scores, axis=1)
     if slip:
         chances += slip * (softmax(scores / 4, axis=1) - chances)
@@ -106,7 +114,7 @@ def softened(scores: Floats, slip: float) -> Floats:
 
 
 def spread(links: Links, examples: Examples, steps: int) -> Floats:
-    """Label propagation: each class's share of the examples that reach each node.
+    """Give each class's share of the examples that reach each node, by label propagation.
 
     Where a node is among the examples twice, the later one counts.
     """

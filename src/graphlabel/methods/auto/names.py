@@ -8,18 +8,23 @@ from graphlabel.arrays import Floats, Ints, unit
 from graphlabel.methods.space import Space
 
 _CLEAR_COSINE, _CLEAR_MARGIN = 0.4, 0.2
+"""A clear case scores above the first for one name, and by the second more than for any other."""
 _SAMPLE = 100_000
 
 
 @dataclass(frozen=True)
 class Names:
+    """The class descriptions are directions among the nodes, as long as they are informative."""
+
     directions: Floats
-    """A column for each class, of length `strength`; zero for a class that has no name."""
+    """Each class has a column of length `strength`, which is zero if the class has no name."""
     strength: float
-    """Near 0 where the nodes spread along the names no more than along any direction; up to 1."""
+    """This is near 0 if the nodes spread along the names no more than along any direction, and at
+    most 1."""
 
     @classmethod
     def among(cls, space: Space, directions: Floats) -> "Names":
+        """Scale the classes' directions by how widely these nodes spread along them."""
         width, strength = len(space.centre), 0.0
         if directions.any():
             rows = space.smooth[:: len(space.smooth) // _SAMPLE + 1, :width]
@@ -28,11 +33,11 @@ class Names:
         return cls(strength * unit(directions.T).T, strength)
 
     def in_view(self, width: int) -> Floats:
-        """The directions in a view that has only the first `width` columns: the encoder's."""
+        """Give the directions for a view that has only the first `width` columns."""
         return self.strength * unit(self.directions[:width].T).T
 
     def clear_cases(self, smooth: Floats) -> Ints:
-        """For each row, the class whose name it fits well and far better than any other; else -1.
+        """Give for each row the class whose name it fits well and far better than any other, or -1.
 
         On every set measured, about nine in ten of these are right.
         """

@@ -21,22 +21,29 @@ _LEAST_SIZE, _LEAST_PLAIN_SHARE = 0.1, 0.5
 """Among many classes some name always misleads, so the fault is put down to the LLM only for a
 class of this size, and only if plain classes hold this share of the nodes."""
 _RARELY = 1 / 3
+"""A class is suspect if the LLM names it at most this often for each answered node near it."""
 _USUAL_AGREEMENT, _SIGNIFICANCE = 0.8, 0.01
 _ENOUGH_ASKED, _ASKED_A_ROUND = 9, 4
 
 
 @dataclass(frozen=True)
 class Neglect:
+    """This holds the classes that the LLM neglects, and the nodes by which to check the others."""
+
     classes: list[int]
-    """Those that the LLM is shown to neglect."""
+    """The LLM is shown to neglect these classes."""
     to_ask: Ints
-    """Typical nodes of the classes that it may be neglecting, the most typical first."""
+    """These nodes are typical of classes that the LLM may be neglecting, the most typical first."""
     plain_share: float = 0.0
-    """The share of the nodes that lie in plain classes."""
+    """This share of the nodes lies in plain classes."""
 
 
 def neglect(sample: Sample, names: Names, asked: Ints, choices: Ints, askable: Ints) -> Neglect:
-    """`choices` is the class, or -1, that the LLM gave each of the `asked` nodes."""
+    """Find the classes that the LLM neglects, by a binomial test on its answers for typical nodes.
+
+    `choices` is the class, or -1, that the LLM gave each of the `asked` nodes. Further nodes to ask
+    about are taken from `askable`.
+    """
     if not len(asked) or not names.strength:
         return Neglect([], asked[:0])
     view = LIKE_TEXTS if LIKE_TEXTS in sample.views.prior else SMOOTH

@@ -19,28 +19,23 @@ from graphlabel.run.data import Run
 from graphlabel.run.evidence import Answers
 
 _NEVER = -99
+"""This stands for -inf in an answer that has log-probabilities, so that they all stay finite."""
 
 
 class Refitter:
+    """A refitter fits `auto` to a finished run's graph and answers, with new labels or classes."""
+
     def __init__(self, run: Run) -> None:
         """Do the slow part, which no correction changes. The run may be of any method."""
         listed, record = tuple(item for item in run.classes if not item.new), run.record
-        task = Task(
-            run.require_graph(),
-            run.encoding,
-            listed,
-            run.given,
-            record.seed,
-            agreement=record.agreement,
-        )
+        graph = run.require_graph()
+        task = Task(graph, run.encoding, listed, run.given, record.seed, agreement=record.agreement)
         saved = run.model if isinstance(run.model, AutoModel) else None
         self.settings = saved.settings if saved else Settings()
         self._members = Examples.from_nodes(run.evidence.members, len(run.classes))
         if not saved and len(run.classes) > len(listed):  # Its labels stand in for clusters.
-            members = Examples.of(run.probabilities.argmax(1), len(run.classes), 1)
-            self._members = replace(
-                members, weights=members_weight(run.probabilities, self.settings)
-            )
+            weights = members_weight(run.probabilities, self.settings)
+            self._members = Examples.of(run.probabilities.argmax(1), len(run.classes), weights)
         self._task, self._answers, self._small = task, run.evidence.answers, record.small_llm
         self._learner = Learner(task, self.settings, saved.preprocessing if saved else None)
         self._learner.views.rows(self._learner.views.prior, self._learner.smoother.by_text)
@@ -52,12 +47,15 @@ class Refitter:
         merge: Floats,
         described: dict[int, tuple[str, Floats]],
     ) -> Outcome:
-        """`merge` is the run's classes x these, with a 1 where each went. `described` has the text
-        and its vector for each of these classes whose description is new."""
+        """Fit to these classes and given labels.
+
+        `merge` is a matrix of the run's classes x these, with a 1 where each went. `described` has
+        the text and its vector for each of these classes whose description is new.
+        """
         run, listed = self._task, merge[: len(self._task.classes)]
         targets = self._members.targets @ merge
-        members = Examples(self._members.nodes, targets, self._members.weights)
-        members = members[targets.any(1) & (given[members.nodes] == UNKNOWN)]
+        kept = targets.any(1) & (given[self._members.nodes] == UNKNOWN)
+        members = replace(self._members, targets=targets)[kept]
         answers = self._moved_answers(listed)
         before = np.append(merge.argmax(1), UNKNOWN)[run.given]
         corrected = np.flatnonzero((given != before) & (given != UNKNOWN))
@@ -70,20 +68,25 @@ class Refitter:
         return concluded(task, self._learner, supervision, self._learner.carefully(supervision))
 
     def _directions(self, listed: Floats, described: dict[int, tuple[str, Floats]]) -> Floats:
-        """A class with a new description takes its direction from that alone."""
+        """Give each class's direction: the sum of those of the listed classes that went into it.
+
+        A class with a new description takes its direction from that alone.
+        """
         run, kept = self._task, np.asarray(~listed[:, list(described)].any(1))
         texts = [item.text for item, keep in zip(run.classes, kept, strict=True) if keep]
         texts += [text for text, _ in described.values()]
         vectors = run.class_vectors
         if vectors is not None:
             vectors = np.vstack([vectors[kept], *(vector for _, vector in described.values())])
-        owners = np.vstack(
-            [listed[kept], np.eye(listed.shape[1], dtype=np.float32)[list(described)]]
-        )
+        one_hot = np.eye(listed.shape[1], dtype=np.float32)
+        owners = np.vstack([listed[kept], one_hot[list(described)]])
         return self._learner.smoother.class_directions(texts, vectors) @ owners
 
     def _moved_answers(self, listed: Floats) -> Answers:
-        """With a column for each class and one for "none of these". Dismissed ones are dropped."""
+        """Give the run's answers with a column for each present class and one for "none of these".
+
+        Answers that name a dismissed class are dropped.
+        """
         if not len(self._answers.nodes):
             return Answers.none(listed.shape[1] + 1)
         answers = self._answers[np.append(listed.any(1), True)[self._answers.scores.argmax(1)]]

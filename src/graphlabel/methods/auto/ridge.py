@@ -8,37 +8,33 @@ from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN
 
 _INTERCEPT = 0.3
-"""The value of the constant feature: small, so that a few labels don't fix the class sizes."""
+"""The constant feature has this small value, so that a few labels don't fix the class sizes."""
 
 
 @dataclass(frozen=True)
 class Examples:
-    """What a ridge learns from: given labels, answers, or the members of new classes."""
+    """These are weighted training examples: labels, answers, or the members of new classes."""
 
     nodes: Ints
     targets: Floats
-    """Examples x classes. Each row sums to about 1."""
+    """This is a matrix of examples x classes, in which each row sums to about 1."""
     weights: Floats
 
     @classmethod
-    def of(cls, labels: Ints, classes: int, weight: float) -> "Examples":
-        """From each node's class, or -1."""
+    def of(cls, labels: Ints, classes: int, weight: Floats | float) -> "Examples":
+        """Make one-hot examples from each node's class or -1, with one weight or one a node."""
         nodes = np.flatnonzero(labels != UNKNOWN)
-        return cls(
-            nodes, np.eye(classes, dtype=np.float32)[labels[nodes]], np.full(len(nodes), weight)
-        )
+        targets = np.eye(classes, dtype=np.float32)[labels[nodes]]
+        return cls(nodes, targets, np.full(len(labels), weight)[nodes])
 
     @classmethod
     def from_nodes(cls, table: Floats | None, classes: int) -> "Examples":
-        """From what `by_node` gave, if anything."""
+        """Make examples from a table that `by_node` gave, or none if there is no table."""
         labels, weights = np.zeros((2, 0)) if table is None else table.T
-        nodes = np.flatnonzero(weights)
-        return cls(
-            nodes, np.eye(classes, dtype=np.float32)[labels[nodes].astype(int)], weights[nodes]
-        )
+        return cls.of(np.where(weights, labels.astype(int), UNKNOWN), classes, weights)
 
     def by_node(self, count: int) -> Floats:
-        """A row for each of `count` nodes: its likeliest class, and its weight or 0."""
+        """Give a row for each of `count` nodes, with its likeliest class and its weight or 0."""
         table = np.zeros((count, 2), np.float32)
         table[self.nodes] = np.c_[self.targets.argmax(1), self.weights]
         return table
@@ -51,7 +47,7 @@ class Examples:
         return Examples(self.nodes, self.targets, self.weights * factors)
 
     def thinned(self, most: int, rng: np.random.Generator) -> "Examples":
-        """At most so many of them, at random, with the same weight in all."""
+        """Keep at most `most` examples, at random, with weights that make up for the rest."""
         if len(self.nodes) <= most:
             return self
         return self[rng.permutation(len(self.nodes))[:most]].weighted(len(self.nodes) / most)
@@ -68,7 +64,10 @@ class Examples:
 
 
 def ridge(vectors: Floats, examples: Examples, prior: Floats) -> Floats:
-    """Under a penalty of 1 for leaving `prior`: the coefficients, then a row of intercepts."""
+    """Fit a ridge regression whose coefficients are shrunk towards `prior`, with a penalty of 1.
+
+    The result has the coefficients, and then a row of intercepts.
+    """
     rows, classes = vectors[examples.nodes], prior.shape[1]
     design = np.column_stack([rows, np.full(len(rows), _INTERCEPT)])
     weighted = design * examples.weights[:, None]
@@ -84,17 +83,19 @@ def ridge(vectors: Floats, examples: Examples, prior: Floats) -> Floats:
 
 
 def predict(model: Floats, vectors: Floats) -> Floats:
-    scores: Floats = vectors @ model[:-1] + model[-1]
-    return scores
+    """Give the class scores of a matrix of coefficients whose last row is the intercepts."""
+    return np.asarray(vectors @ model[:-1] + model[-1])
 
 
 def left_out(rows: Floats, targets: Floats, weights: Floats) -> Floats:
-    """Each row's prediction from the others, with no prior and no intercept."""
+    """Give each row's leave-one-out prediction by a ridge with no prior mean and no intercept.
+
+    It is (ŷ - h y) / (1 - h), where ŷ is the fitted value and h is the row's leverage.
+    """
     weighted = rows.astype(np.float64) * weights[:, None]
     solved = np.linalg.inv(_gram(rows, weighted)) @ weighted.T
     leverage = np.einsum("ij,ji->i", rows, solved)[:, None]
-    predictions: Floats = (rows @ (solved @ targets) - leverage * targets) / (1 - leverage)
-    return predictions
+    return np.asarray((rows @ (solved @ targets) - leverage * targets) / (1 - leverage))
 
 
 def _gram(design: Floats, weighted: Floats) -> Floats:

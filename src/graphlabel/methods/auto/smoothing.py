@@ -17,60 +17,67 @@ from graphlabel.methods.task import Task
 
 LEAST_DAMPING, MOST_DAMPING = 0.1, 0.9
 _DAMPING_PER_LIKENESS = 4.0
+"""The damping is this times the mean cosine of linked nodes, within its limits."""
 _EXAMPLES_TO_COMPARE = 2000
 _SPARSE_DEGREE = 6
+"""A graph is sparse if its mean degree is below this."""
 _LIKE_TEXTS = 10
 _MOST_SEARCHED = 10_000
 _SIZES_FOR_TEXT_LINKS = range(500, 10_000)
-"""Smaller graphs have too few like texts, and larger ones gain too little."""
+"""Sparse graphs of these sizes get links between like texts. Smaller graphs have too few like
+texts, and larger ones gain too little."""
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """What turns any node into its own vector, and weighs the kinds of link."""
+    """This fitted state turns any node into its own vector, and weighs the kinds of link."""
 
     centre: Floats
     topics: Topics | None
     topic_centre: Floats | None
     link_strengths: Floats
-    """The weight in smoothing of the edges, and then of each column's groups."""
+    """These are the weights in smoothing of the edges, and then of each column's groups."""
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    """How the own vectors were smoothed."""
+    """This records how the nodes' own vectors were smoothed, so that it can be done again."""
 
     damping: float
-    """The chance that personalised PageRank follows a link rather than restarts."""
+    """This is the chance that personalised PageRank takes a link rather than restarts."""
     text_links: bool
-    """Whether weak links between like texts were added to the graph."""
+    """This tells whether weak links between like texts were added to the graph."""
     centre: Floats
 
 
 @dataclass(frozen=True)
 class Smoothed(Space):
+    """These are the nodes' vectors under one smoothing, with their principal components."""
+
     smoothing: Smoothing
     components: int
 
     @cached_property
     def basis(self) -> Floats:
-        """The principal axes of `smooth`, as columns."""
+        """Give the principal axes of `smooth`, as columns."""
         return principal_axes(self.smooth, self.components)
 
     @cached_property
     def reduced(self) -> Floats:
-        """`smooth` on those axes."""
+        """Give the smoothed vectors projected on their principal axes."""
         return self.smooth @ self.basis
 
 
 class Smoother:
+    """A smoother builds each node's own vector, and smooths it by personalised PageRank."""
+
     def __init__(self, task: Task, settings: Settings, saved: Preprocessing | None = None) -> None:
-        """The preprocessing is fitted to the task, unless a `saved` one is given."""
+        """Fit the preprocessing to the task, unless a `saved` one is given."""
         self._task, self._settings = task, settings
         self.own, centre = centred(task.vectors, saved.centre if saved else None)
-        """The encoder's vector or the features, then any topics: centred, of unit length."""
+        """Each row is a node's encoded text or features, then any topics: centred, of length 1."""
         self.width = self.own.shape[1]
-        """How many of those columns come before the topics."""
+        """This many columns of `own` come before the topics."""
         fit, topic_centre = FittedTopics(), saved.topic_centre if saved else None
         if saved and saved.topics:
             fit = FittedTopics(saved.topics, saved.topics.transform(task.texts))
@@ -85,15 +92,14 @@ class Smoother:
         self.links = self.weighted(self.strengths) if self.groups else task.links
 
     def weighted(self, strengths: Floats) -> Links:
-        """The links, with these weights for the edges and for each column's groups."""
+        """Give the links with these weights for the edges and for each column's groups."""
         parts = [no_links(len(self.own), 0), *self.groups.values()]
         each = np.repeat(strengths, [part.shape[1] for part in parts])
-        return self._task.links.reweighted(
-            strengths[0], sparse.csr_array(sparse.hstack(parts)), each
-        )
+        groups = sparse.csr_array(sparse.hstack(parts))
+        return self._task.links.reweighted(strengths[0], groups, each)
 
     def _strengths(self) -> Floats:
-        """A kind of link counts by how alike the nodes that it joins read, beside the best kind."""
+        """Weigh each kind of link by how alike the nodes that it joins read. The best gets 1."""
         if not self.groups:
             return np.ones(1)
         kinds = map(self.weighted, np.eye(len(self.groups) + 1))
@@ -102,7 +108,10 @@ class Smoother:
         return np.asarray((likeness / likeness.max()) ** 2)
 
     def class_directions(self, texts: list[str], encoded: Floats | None) -> Floats:
-        """A column like `own` for each class's text; zeros if the nodes have given features."""
+        """Give each class's text a column laid out like a row of `own`.
+
+        The columns are zero if the nodes have given features, which no text can be compared with.
+        """
         if encoded is None or not texts:
             return np.zeros((self.own.shape[1], len(texts)), np.float32)
         names = centred(encoded)[0]
@@ -112,6 +121,7 @@ class Smoother:
         return names.T
 
     def smoothed(self, damping: float, text_links: bool, centre: Floats | None = None) -> Smoothed:
+        """Smooth the vectors at this damping, and centre them on their mean or on `centre`."""
         links, settings = self.links, self._settings
         if text_links:
             nearest = like_texts(self.own)
@@ -122,7 +132,7 @@ class Smoother:
 
     @cached_property
     def by_text(self) -> Smoothed:
-        """The more alike linked nodes read, the further they are smoothed."""
+        """Smooth without any labels: the more alike linked nodes read, the further."""
         likeness, damping = _likeness(self.links, self.own), MOST_DAMPING
         if likeness is not None:
             damping = float(np.clip(_DAMPING_PER_LIKENESS * likeness, LEAST_DAMPING, MOST_DAMPING))
@@ -136,12 +146,14 @@ class Smoother:
         return self.smoothed(MOST_DAMPING, False)
 
     def best_for(self, examples: Examples) -> Smoothed:
-        """Noisy text hides good links, so smooth fully if that predicts the examples better."""
+        """Give the fullest smoothing if it predicts the examples clearly better, else `by_text`.
+
+        Noisy text hides good links. The two are compared by a ridge's leave-one-out squared errors.
+        """
         order = np.random.default_rng(self._task.seed).permutation(len(examples.nodes))
         some = examples[order[:_EXAMPLES_TO_COMPARE]]
-        if self.by_text.smoothing.damping == MOST_DAMPING or len(some.nodes) < 2 * max(
-            some.classes, 1
-        ):
+        too_few = len(some.nodes) < 2 * max(some.classes, 1)
+        if self.by_text.smoothing.damping == MOST_DAMPING or too_few:
             return self.by_text
         targets = some.targets - some.targets.mean(0)
         near, far = (
@@ -153,7 +165,7 @@ class Smoother:
 
 
 def like_texts(vectors: Floats) -> sparse.csr_array:
-    """A 1 from each node to each of the ten whose vectors are most like its own.
+    """Build the nearest-neighbour graph: a 1 from each node to each of the ten most like it.
 
     A large graph is searched in a sample, which does not depend on the order of the nodes.
     """
@@ -172,7 +184,7 @@ def like_texts(vectors: Floats) -> sparse.csr_array:
 
 
 def _likeness(links: Links, own: Floats) -> float | None:
-    """The mean cosine of linked nodes, or None if no two nodes with vectors are linked."""
+    """Give the mean cosine of linked nodes, or None if no two nodes with vectors are linked."""
     present = np.asarray(own.any(1, keepdims=True), np.float32)
     weight = float(np.vdot(present, links.gather(present)))
     if weight < 1e-6:

@@ -17,12 +17,13 @@ from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.smoothing import MOST_DAMPING
 from graphlabel.methods.auto.teaching import less_bias, teach
-from graphlabel.methods.auto.trust import Record
+from graphlabel.methods.auto.trust import LLMStats
 from graphlabel.methods.task import Task
 from graphlabel.run.evidence import Answers
 
 _MOST_MEMBERS = 2000
 _USUAL_SURENESS = 0.9
+"""An answer that comes with no confidence is taken to have this one."""
 _ENOUGH_LABELS = 20
 _LEAST_COVERAGE = 0.75
 """Labels check nothing unless their classes hold this share of the nodes."""
@@ -30,25 +31,25 @@ _LEAST_COVERAGE = 0.75
 
 @dataclass(frozen=True)
 class Supervision:
-    """Over the listed classes, and then any new ones."""
+    """This is all that a fit can learn from. Its classes are the listed ones, then any new ones."""
 
     given: Ints
     directions: Floats
-    """A column for each class, from its name and description."""
+    """Each class has a column here, made from its name and description."""
     answers: Answers
-    """With a column for each of the `listed` classes, and perhaps one for "none of these"."""
+    """The answers have a column for each `listed` class, and perhaps one for "none of these"."""
     listed: int
     members: Examples
-    """The nodes that discovery put in each class."""
+    """These are the nodes that discovery put in each class."""
     discovered: Bools
-    """Whether each class was discovered, and so may be meant by "none of these"."""
+    """This marks the classes that were discovered, which "none of these" may mean."""
     small_llm: bool = False
     corrected: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-    """The nodes whose labels a person chose to give after the run."""
+    """These are the nodes whose labels a person chose to give after the run."""
 
     @property
     def choices(self) -> Ints:
-        """The listed class that each answer names, or -1."""
+        """Give the listed class that each answer names, or -1."""
         choices = self.answers.scores.argmax(1)
         return np.where(choices < self.listed, choices, UNKNOWN)
 
@@ -56,7 +57,7 @@ class Supervision:
         return Examples.of(self.given, len(self.discovered), settings.label_weight)
 
     def said(self, settings: Settings) -> Examples:
-        """The answers that teach a listed class, weighted by how sure the LLM was.
+        """Give as examples the answers that teach a listed class, weighted by how sure the LLM was.
 
         "None of these" teaches none, nor does an answer about a node with a label or a new class.
         """
@@ -70,25 +71,23 @@ class Supervision:
 
 
 class TrainingSet:
-    """Its examples are the labels, the answers, the stand-ins and the members, in that order.
+    """A training set turns the supervision into one list of weighted examples.
 
+    They are the labels, the answers, the stand-ins and the members of new classes, in that order.
     Only the first two kinds are evidence: they alone weigh the views, and are held out.
     """
 
     def __init__(
-        self, task: Task, supervision: Supervision, sample: Sample, rng: np.random.Generator
+        self, task: Task, supervision: Supervision, labels: Examples, said: Examples, sample: Sample
     ) -> None:
-        self._rng, self._settings = rng, sample.settings
+        """Weigh the examples. `labels` and `said` are the supervision's labels and answers."""
+        self.sample, self._settings = sample, sample.settings
+        self._rng = np.random.default_rng(task.seed)
         self.names = Names.among(sample.space, supervision.directions)
-        self.record, self.trust = _judged(task, supervision, sample, self.names)
-        labels, members = (
-            supervision.labels(self._settings),
-            supervision.members.thinned(_MOST_MEMBERS, rng),
-        )
-        said = supervision.said(self._settings)
-        self.teaching = teach(
-            said, self.trust, labels + members, self.names, sample.space, self._settings
-        )
+        self.llm_stats, self.trust = _judged(task, supervision, sample, self.names)
+        members = supervision.members.thinned(_MOST_MEMBERS, self._rng)
+        anchors = labels + members
+        self.teaching = teach(said, self.trust, anchors, self.names, sample.space, self._settings)
         answers, self.balanced = self.teaching.examples, Balanced.as_given(labels)
         if len(labels.nodes) and not len(members.nodes):
             self.balanced = balanced(labels, answers, sample, self.names)
@@ -101,36 +100,42 @@ class TrainingSet:
 
     @cached_property
     def _label_counts(self) -> Floats:
-        """Weights by the classes' sizes, which sum to the effective sample size (Kish, 1965)."""
+        """Weigh each label by its class's size over the number of that class's labels.
+
+        The weights sum to the effective sample size (Kish, 1965).
+        """
         labels, sizes = self.balanced.labels, self.balanced.sizes
         weights = labels.targets @ (sizes / np.maximum(labels.targets.sum(0), 1))
         return np.asarray(weights * weights.sum() / max(weights @ weights, 1e-30))
 
     @cached_property
     def labels_check(self) -> bool:
-        """Whether the labels cover enough of the graph, evenly enough, to measure a model by."""
+        """Tell whether the labels cover the graph widely and evenly enough to measure a model."""
         met, counts = self.balanced.labels.targets.any(0), self._label_counts
         enough = counts.sum() >= min(len(counts) / 4, _ENOUGH_LABELS)
         return bool(enough and met.sum() > 1 and self.balanced.sizes @ met >= _LEAST_COVERAGE)
 
     @cached_property
     def counts(self) -> Floats:
-        """How much each label and answer counts when it is held out. Copies count once in all."""
+        """Give how much each label and answer counts when held out. Copies count once in all."""
         of_answers = np.full(self.is_answer.sum(), self.trust)
         counts = np.r_[self.labels_check * self._label_counts, of_answers]
         return np.asarray(counts / np.bincount(self._copies)[self._copies])
 
     def to_weigh_by(self) -> Examples:
-        """The evidence, less copies, which would predict one another. The heavier come early."""
+        """Give the examples that weigh the views, in a random order that favours the heavier.
+
+        Copies are left out, since they would predict one another.
+        """
         firsts = self._firsts[self.is_answer[self._firsts] | self.labels_check]
         priority = self.examples.weights[firsts] * self._rng.uniform(0.2, 1, len(firsts))
         return self.examples[firsts[np.argsort(-priority)]]
 
     def folds(self) -> list[Ints]:
-        """The places of the examples that are held out together. Copies stay together."""
+        """Give each fold's indices into the examples, stratified. Copies stay together."""
         firsts, count = self._rng.permutation(self._firsts), self._settings.folds
         classes = self.examples.targets[firsts].argmax(1)
-        # No class may lose its last label, as there may be nothing else to place it.
+        # No class may lose its last label, as there may be nothing else to tell where it lies.
         spare = (np.bincount(classes)[classes] > 1) | self.is_answer[firsts]
         firsts = firsts[spare][np.argsort(classes[spare], kind="stable")]
         fold_of = np.full(len(self._copies), -1)
@@ -139,36 +144,33 @@ class TrainingSet:
         return [np.flatnonzero(fold_of[self._copies] == fold) for fold in folds]
 
     def seeds(self, examples: Examples) -> Examples:
-        """Those that spread over the links. A label does so at full weight, as in `predict`."""
+        """Give the examples that spread over links, with labels at full weight as in `predict`."""
         weights = np.where(self.is_label, self._settings.label_weight, examples.weights)
         return replace(examples, weights=weights)[(examples.weights > 0) & ~self.is_stand_in]
 
 
 def _judged(
     task: Task, supervision: Supervision, sample: Sample, names: Names
-) -> tuple[Record, float]:
-    """The LLM's record, and how far it is trusted."""
+) -> tuple[LLMStats, float]:
+    """Give the statistics on the LLM's answers, and how far it is trusted, from 0 to 1."""
     nodes, smooth = supervision.answers.nodes, sample.space.smooth
     # Corrections gather on the LLM's errors, so they say nothing of how often it errs.
     choices = np.where(np.isin(nodes, supervision.corrected), UNKNOWN, supervision.choices)
-    found, clear = (
-        neglect(sample, names, nodes, choices, nodes[:0]),
-        names.clear_cases(smooth[nodes]),
-    )
-    record = Record.of(supervision.answers, choices, clear, supervision.given[nodes], found.classes)
+    found = neglect(sample, names, nodes, choices, nodes[:0])
+    clear, given = names.clear_cases(smooth[nodes]), supervision.given[nodes]
+    stats = LLMStats.of(supervision.answers, choices, clear, given, found.classes)
     if task.agreement and len(nodes):  # The aim is then to answer as this LLM would.
-        return record, 1.0
+        return stats, 1.0
     if supervision.small_llm or not len(nodes):
-        return record, 0.0
+        return stats, 0.0
     clear_share = float(np.mean(names.clear_cases(smooth[sample.nodes]) != UNKNOWN))
-    linked_share = (
-        float(np.mean(task.links.degrees > 0)) * sample.space.smoothing.damping / MOST_DAMPING
-    )
-    return record, record.trust(clear_share, linked_share, found.plain_share)
+    damping = sample.space.smoothing.damping
+    linked_share = float(np.mean(task.links.degrees > 0)) * damping / MOST_DAMPING
+    return stats, stats.trust(clear_share, linked_share, found.plain_share)
 
 
 def copies(task: Task, own: Floats, nodes: Ints) -> Ints:
-    """A number for each node, equal for those with the same text, or the same given features."""
+    """Number the nodes so that those with the same text, or given features, share a number."""
     rows = own[nodes]
     if task.class_vectors is None:
         content = (rows.astype(np.float64) @ np.cos(np.arange(rows.shape[1]))).round(9)

@@ -13,56 +13,66 @@ from graphlabel.methods.space import Space
 from graphlabel.run.evidence import Answers
 
 _FLOOR = -12
+"""Log-probabilities are raised to at least this before their mean is taken."""
 _INDECISIVE = 0.15
-"""The mean probability that a model must leave to other classes for its whole lean to go."""
+"""A model that leaves this mean probability to other classes has its bias removed in full."""
 _ANCHOR_SHARPNESS = 11
 _FULL_SIGNAL_CORRELATION = 0.25
+"""Answers have a signal of 1 if some prediction of them has this correlation with them."""
 _MOST_CONFUSION_COUNTS = 140
 _SHARED_CORRELATIONS = 0.55, 0.7
+"""`Teaching.shared` goes from 0 to 1 between these correlations."""
 _PENALISED_WEIGHT = 0.25
+"""Each answer has this weight in the ridge that predicts it from the others."""
 
 
 @dataclass(frozen=True)
 class Teaching:
+    """These are the answers as training examples, with two measures of how much they tell."""
+
     examples: Examples
     signal: float = 0.0
-    """From near 0, for answers that have nothing to do with the graph, to 1."""
+    """The signal goes from near 0, for answers that have nothing to do with the graph, to 1."""
     shared: float = 1.0
-    """From 0 to 1 as the nodes' own vectors predict the answers. The LLM and the encoder read the
-    same text: the more they agree, the more they err together, and the less an answer adds."""
+    """This goes from 0 to 1 as the nodes' own vectors predict the answers.
+
+    The LLM and the encoder read the same text: the more they agree, the more they err together, and
+    the less an answer adds.
+    """
 
 
 def less_bias(answers: Answers, small: bool, settings: Settings) -> Floats:
-    """Each answer as probabilities. A small or indecisive model favours some names whatever the
-    text. Classes also differ in size, so only part of each mean log-probability is taken away."""
+    """Give each answer as probabilities, with the LLM's bias towards some classes reduced.
+
+    A small or indecisive model favours some names whatever the text. Classes also differ in size,
+    so only part of each mean log-probability is taken away.
+    """
     if not len(answers.nodes):
         return answers.scores
     graded = np.isfinite(answers.scores).all(1, keepdims=True)
     # A confident model's far tail is noise, and would swamp the mean.
     floor = np.maximum(answers.scores, _FLOOR)
-    lean = np.where(graded, floor, 0).sum(0) / (graded.sum() + 1)
+    bias = np.where(graded, floor, 0).sum(0) / (graded.sum() + 1)
     if not small:
-        lean *= min(np.mean(1 - np.exp(answers.scores.max(1))) / _INDECISIVE, 1)
-    said: Floats = softmax(answers.scores - settings.bias_removed * lean, axis=1)
-    return said
+        bias *= min(np.mean(1 - np.exp(answers.scores.max(1))) / _INDECISIVE, 1)
+    return np.asarray(softmax(answers.scores - settings.bias_removed * bias, axis=1))
 
 
 def teach(
     said: Examples, trust: float, anchors: Examples, names: Names, space: Space, settings: Settings
 ) -> Teaching:
-    """`said` holds the answers, weighted by the LLM's confidence in each.
+    """Turn answers into training examples, which are corrected and weigh less as `trust` falls.
 
-    Names and `anchors`, the given labels, are a second opinion that owes nothing to the LLM.
+    `said` holds the answers, weighted by the LLM's confidence in each. Names and `anchors`, the
+    given labels and the members of new classes, are a second opinion that owes nothing to the LLM.
     """
     if not len(said.nodes):
         return Teaching(said)
     rows, chances = space.smooth[said.nodes], said.targets
     each, centred = np.full(len(rows), _PENALISED_WEIGHT), chances - chances.mean(0)
     anchor = predict(ridge(space.smooth, anchors, names.directions), rows)
-    by_others, by_text = (
-        left_out(rows, centred, each),
-        left_out(space.own[said.nodes], centred, 1.6 * each),
-    )
+    by_others = left_out(rows, centred, each)
+    by_text = left_out(space.own[said.nodes], centred, 1.6 * each)
     correlation = max(_correlation(chances, x) for x in (by_others, by_text, anchor))
     signal = float(np.clip(correlation / _FULL_SIGNAL_CORRELATION, 0.01, 1) ** 2)
     shared = float(np.interp(_correlation(chances, by_text), _SHARED_CORRELATIONS, (0, 1)))
@@ -79,15 +89,15 @@ def teach(
     trust *= signal
     full = settings.label_weight * said.weights / said.weights.mean()
     weights = full**trust * (signal * wary + 1e-9) ** (1 - trust)
-    return Teaching(
-        Examples(said.nodes, meant + trust * (chances - meant), weights), signal, shared
-    )
+    targets = meant + trust * (chances - meant)
+    return Teaching(Examples(said.nodes, targets, weights), signal, shared)
 
 
 def _less_confusion(said: Floats, anchor: Floats) -> Floats:
-    """Nodes that the anchor puts clearly in a class show what the LLM tends to call that class.
+    """Give the class that each answer probably means, by Bayes' rule on the LLM's confusion matrix.
 
-    The anchor errs too, so however many answers there are, they count as only so many here.
+    Nodes that the anchor puts clearly in a class show what the LLM tends to call that class. The
+    anchor errs too, so however many answers there are, they count as only so many here.
     """
     classes = said.shape[1]
     clear = softmax(_ANCHOR_SHARPNESS * anchor, axis=1) ** 4
@@ -96,5 +106,6 @@ def _less_confusion(said: Floats, anchor: Floats) -> Floats:
 
 
 def _correlation(left: Floats, right: Floats) -> float:
+    """Give the Pearson correlation of two matrices' entries, with each column centred."""
     left, right = left - left.mean(0), right - right.mean(0)
     return float(np.vdot(left, right) / max(np.linalg.norm(left) * np.linalg.norm(right), 1e-9))

@@ -19,9 +19,9 @@ Rows = Floats | sparse.csr_array
 
 ENCODER, TOPICS, LIKE_TEXTS, SMOOTH = "encoder", "topics", "like_texts", "smooth"
 SHARED = "shared."
-"""Followed by a column's name: the view of the nodes that share a value of that column."""
+"""This prefix and a column's name denote the view of the nodes that share a value in it."""
 RADIAL = {"encoder_radial": ENCODER, "like_texts_radial": LIKE_TEXTS, "smooth_radial": SMOOTH}
-"""Views whose kernel is a radial basis function of another view's rows."""
+"""Each key is a view whose kernel is a radial basis function of the rows of another, its value."""
 
 _PRIOR_WEIGHTS = {
     ENCODER: 0.15,
@@ -36,9 +36,12 @@ _PRIOR_WEIGHTS = {
     "smooth_radial": 0.3,
     **dict.fromkeys(["neighbours", "links_in", "links_out", "degrees"], 0.03),
 }
+"""Each view's kernel has this weight before any evidence."""
 _SHARED_PRIOR = 0.1
 _RADIAL_SHARPNESS = 3
 _ONE_WAY, _LIKE_DAMPING = 0.25, 0.85
+"""The view of like texts gives every link the first as its weight, and a mutual one 1 more. The
+second is its damping."""
 _DEGREE_BINS = 7
 _FEWEST_FOR_LIKE_TEXTS = 200
 _MOST_TERMS, _MOST_TERM_WEIGHTS = 50_000, 4_000_000
@@ -47,14 +50,14 @@ _MOST_TERMS, _MOST_TERM_WEIGHTS = 50_000, 4_000_000
 
 @dataclass(frozen=True)
 class FittedViews:
-    """What the views took from the graph that they were first built on, by each view's name."""
+    """This holds, by name, what each view took from the graph that it was first built on."""
 
     centres: dict[str, Floats] = field(default_factory=dict)
     vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
 
 
 class Views:
-    """Each view is built when it is first needed."""
+    """This holds a graph's views, and builds each when it is first needed."""
 
     def __init__(self, task: Task, smoother: Smoother, saved: FittedViews | None = None) -> None:
         self._task, self._smoother = task, smoother
@@ -64,7 +67,7 @@ class Views:
 
     @cached_property
     def prior(self) -> dict[str, float]:
-        """The views that this graph has, with their weights before any evidence."""
+        """Give the views that this graph has, with their weights before any evidence."""
         task, smoother = self._task, self._smoother
         count, linked = len(smoother.own), bool(smoother.links.degrees.any())
         has = {ENCODER: True, TOPICS: smoother.own.shape[1] > smoother.width, SMOOTH: linked}
@@ -84,7 +87,7 @@ class Views:
         return prior
 
     def rows(self, names: Collection[str], space: Smoothed) -> dict[str, Rows]:
-        """Each named view's matrix. A radial view gets that of the view that it builds on."""
+        """Give each named view's matrix. A radial view gets that of the view that it builds on."""
         for name in {RADIAL.get(name, name) for name in names} - {SMOOTH, *self._built}:
             self._built[name] = self._builders[name]()
         built = self._built | {SMOOTH: space.smooth}
@@ -107,6 +110,7 @@ class Views:
 
     @cached_property
     def _edges(self) -> Links:
+        """Give the edges alone, without the links that shared values make."""
         kinds = len(self._smoother.strengths)
         return self._smoother.weighted(np.eye(kinds)[0]) if kinds > 1 else self._task.links
 
@@ -116,6 +120,7 @@ class Views:
         return sparse.csr_array(self._task.graph.direction * np.float32(1))
 
     def _terms(self, kind: TermKind) -> Rows:
+        """Give the texts' TF-IDF weights for one kind of term, with any saved vocabulary."""
         most = min(_MOST_TERMS, _MOST_TERM_WEIGHTS // max(len(self._task.classes), 1))
         known = self.fitted.vocabularies
         rows, known[kind] = term_weights(self._task.texts, kind, most, known.get(kind))
@@ -126,7 +131,7 @@ class Views:
         return rows
 
     def _like_texts(self) -> Rows:
-        """The vectors, smoothed over links between nearest neighbours. Mutual ones count most."""
+        """Smooth the vectors over links between nearest neighbours. Mutual ones count most."""
         vectors = unit(self._smoother.own[:, : self._smoother.width])
         nearest = like_texts(vectors)
         edges = _ONE_WAY * (nearest + nearest.T).sign() + nearest * nearest.T
@@ -134,12 +139,13 @@ class Views:
         return self._centred(LIKE_TEXTS, smooth)
 
     def _group_means(self, column: str) -> Rows:
+        """Give each node the mean direction of the nodes that share its values of a column."""
         groups = self._smoother.groups[column]
         means = groups @ unit(groups.T @ self._smoother.own)
         return self._centred(SHARED + column, means)
 
     def _degrees(self) -> Rows:
-        """The number of links in and of links out, each as one of a few bins that double."""
+        """Encode the numbers of links in and out, each one-hot in bins that double in width."""
         sides = [self._edges.degrees]
         if self._task.graph.direction is not None:
             sides = [self._direction.sum(0), self._direction.sum(1)]
@@ -151,7 +157,7 @@ class Views:
 def features(
     views: Mapping[str, Rows], nodes: Ints | slice, points: Mapping[str, Floats]
 ) -> dict[str, Rows]:
-    """What a linear model reads of some nodes. For a radial view: their likeness to `points`."""
+    """Give some nodes' features in each view. A radial view's are its kernel with `points`."""
     return {
         name: radial(rows[nodes], points[name]) if name in RADIAL else rows[nodes]
         for name, rows in views.items()
@@ -159,7 +165,10 @@ def features(
 
 
 def radial(rows: Rows, points: Rows) -> Floats:
-    """The Gaussian kernel between the rows' directions and the points'. It is 0 for a zero row."""
+    """Give the Gaussian kernel exp(3 (cos(x, p) - 1)) of each row x with each point p.
+
+    It is 0 for a zero row or point.
+    """
     assert isinstance(rows, np.ndarray)
     assert isinstance(points, np.ndarray)
     likeness = unit(rows) @ (_RADIAL_SHARPNESS * unit(points).T)

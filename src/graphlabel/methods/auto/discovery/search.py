@@ -24,26 +24,31 @@ _MEMBERS_AS_LABELS = 1000
 
 @dataclass(frozen=True)
 class Discovery:
+    """This holds the new classes, and the unlabelled nodes that clustering put in each class."""
+
     classes: tuple[Class, ...]
     members: Examples
-    """Over the listed classes and then the new ones."""
+    """These examples are over the listed classes and then the new ones."""
 
 
 def discover(
     task: Task,
-    views: Smoothed,
+    space: Smoothed,
     name_strength: float,
-    leaning: Floats,
+    closed_set: Floats,
     asked: Ints,
     said: Floats,
     annotator: Annotator | None,
     settings: Settings,
-    rng: np.random.Generator,
 ) -> Discovery | None:
-    """`leaning` is the result if no class is missing, and `said` the answers about `asked`."""
-    listed = len(task.classes)
+    """Find and name the classes that are not listed, or give None if there are none.
+
+    `closed_set` has each node's probabilities if no class is missing, and `said` has the answers
+    about the `asked` nodes, as probabilities.
+    """
+    listed, rng = len(task.classes), np.random.default_rng([task.seed, 2])
     names = task.class_vectors if listed else None
-    sample = _sample(task, views, names, leaning, asked, said[:, -1], rng)
+    sample = _sample(task, space, names, closed_set, asked, said[:, -1], rng)
     with one_thread("sklearn.cluster"):
         count = task.total_classes or (count_classes(sample, rng) if len(sample.nodes) else listed)
         if count == listed or not len(sample.nodes):
@@ -57,7 +62,7 @@ def discover(
         evidence = novelty.from_labels(sample, member[sample.nodes], groups[sample.nodes] < listed)
         evidence += novelty.from_answers(said, member[asked], groups[asked] < listed)
         if names is not None:
-            fit = views.closeness(views.smooth[member].mean(0, keepdims=True), names).max()
+            fit = space.closeness(space.smooth[member].mean(0, keepdims=True), names).max()
             share = member.sum() / len(sample.nodes)
             evidence += novelty.from_names(float(fit), share, name_strength)
         return evidence > settings.least_novelty
@@ -66,7 +71,7 @@ def discover(
     found = [group for group in np.argsort(-sizes, kind="stable").tolist() if sizes[group]]
     if listed and task.total_classes is None:
         found = list(filter(is_new, found))
-    named = name_groups(task, views, groups, found, annotator) if found else []
+    named = name_groups(task, space, groups, found, annotator) if found else []
     classes = tuple(item for item in named if isinstance(item, Class))
     if not classes:
         return None
@@ -76,35 +81,37 @@ def discover(
     labels = column[votes.argmax(1)]
     kept = (labels != UNKNOWN) & (sample.given == UNKNOWN)
     targets = np.eye(listed + len(classes))[labels[kept]]
-    return Discovery(
-        classes, Examples(sample.nodes[kept], targets, members_weight(votes, settings)[kept])
-    )
+    weights = members_weight(votes, settings)[kept]
+    return Discovery(classes, Examples(sample.nodes[kept], targets, weights))
 
 
 def members_weight(votes: Floats, settings: Settings) -> Floats:
-    weights: Floats = (
-        settings.label_weight * min(_MEMBERS_AS_LABELS / len(votes), 1) * votes.max(1) ** 4
-    )
-    return weights
+    """Weigh each clustered node as an example, by the fourth power of its share of the vote."""
+    most = settings.label_weight * min(_MEMBERS_AS_LABELS / len(votes), 1)
+    return np.asarray(most * votes.max(1) ** 4)
 
 
 def _sample(
     task: Task,
-    views: Smoothed,
+    space: Smoothed,
     names: Floats | None,
-    leaning: Floats,
+    closed_set: Floats,
     asked: Ints,
     none: Floats,
     rng: np.random.Generator,
 ) -> Sample:
-    present = np.flatnonzero(views.smooth.any(1))
+    """Choose the nodes to cluster, and gather their evidence.
+
+    `none` is the probability of "none of these" for each of the `asked` nodes.
+    """
+    present = np.flatnonzero(space.smooth.any(1))
     known = rng.permutation(np.concatenate([task.labelled, asked]))[: _SAMPLE // 4]
     nodes = np.union1d(rng.permutation(present)[:_SAMPLE], np.intersect1d(known, present))
     name_fit = np.zeros((len(nodes), len(task.classes)), np.float32)
     if names is not None:
-        name_fit = views.closeness(views.smooth[nodes], names)
-    links, embeddings = task.links.among(nodes), unit(views.reduced[nodes])
+        name_fit = space.closeness(space.smooth[nodes], names)
+    links, embeddings = task.links.among(nodes), unit(space.reduced[nodes])
     off_list = np.zeros(len(task.given))
     off_list[asked] = none - none.sum() / max(len(none), 1)
-    evidence = task.given[nodes], name_fit, leaning[nodes] + 1e-6, off_list[nodes]
+    evidence = task.given[nodes], name_fit, closed_set[nodes] + 1e-6, off_list[nodes]
     return Sample(nodes, embeddings, links, *evidence, int(np.isin(asked, nodes).sum()))
