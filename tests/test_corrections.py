@@ -141,15 +141,18 @@ def test_classes_are_merged_and_dismissed(label):
     assert table["nodes"].tolist() == pytest.approx([30, 60], abs=4)
 
 
-@pytest.mark.parametrize("by", ["text", "features"])
+@pytest.mark.parametrize("by", ["text", "features", "features beside a title", "links"])
 @pytest.mark.parametrize("name", ["Astronomy", "Law"])
 def test_a_correction_never_reaches_another_record_with_its_id(label, cli, caplog, by, name):
     def run(seed):
         nodes, edges = tables(seed=seed)
         features = np.eye(3)[nodes.index % 3] + np.random.default_rng(seed).normal(0, 0.1, (90, 3))
-        if by == "text":
+        if by == "links":
+            nodes.loc[7, "text"] = ""
+        if "features" not in by:
             return label(gl.Graph.from_pandas(nodes, edges, label="none", labels=nodes[:6]))
-        graph = gl.Graph.from_pandas(nodes[["id"]], edges, labels=nodes[:6], features=features)
+        bare = nodes[["id"]].assign(text="A sample" * ("title" in by))
+        graph = gl.Graph.from_pandas(bare, edges, labels=nodes[:6], features=features)
         return label(graph, encoder=None)
 
     run(0).refit({"n7": name}).save("run")
@@ -161,6 +164,36 @@ def test_a_correction_never_reaches_another_record_with_its_id(label, cli, caplo
     other.save("run")
     again = cli("refit", "run", "--labels", "run/corrections.json")
     assert (given_labels(gl.load("run"))["n7"], "set aside" in again.err) == (name, False)
+
+
+def test_set_aside_corrections_come_back_with_later_changes_to_their_classes(label, cli):
+    nodes = tables()[0][["id", "text"]]
+    label(gl.Graph.from_pandas(nodes), CLASSES).refit({"n7": "Tpyo", "n8": "Cooking"}).save("run")
+    for name, to in (("Tpyo", "Typo"), ("Cooking", "Food"), ("Football", "Cooking")):
+        act("rename", name=name, to=to)
+    nodes.loc[7, "text"] += " edited"
+    label(gl.Graph.from_pandas(nodes), CLASSES).save("run")
+    assert cli("refit", "run", "--labels", "run/corrections.json").status == 0
+    assert given_labels(gl.load("run")) == {"n7": "Typo", "n8": "Food"}
+
+
+def test_a_version_1_correction_waits_for_its_node_to_come_back(label):
+    nodes = tables()[0][["id", "text"]].assign(text=lambda rows: rows["text"].str.title())
+    label(gl.Graph.from_pandas(nodes.drop(7)), CLASSES).save("run")
+    decide({"node": "n7", "label": "Football", "text": f"{zlib.crc32(nodes.text[7].encode()):08x}"})
+    saved = label(gl.Graph.from_pandas(nodes), CLASSES).save("run")
+    assert given_labels(saved) == {"n7": "Football"}
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 0.9), (0.6, 0.9), (0.9, 0), (0.9, 0.9)])
+def test_only_edited_rows_count_in_the_table_of_an_earlier_run(label, cli, before, after):
+    graph = graph_and_truth(noise=0.7)[0]
+    frame = label(graph, CLASSES, min_confidence=before).save("run").to_frame()
+    frame.loc[0, "label"] = "Law"
+    frame.to_csv("run/labels.csv", index=False)
+    label(graph, CLASSES, min_confidence=after).save("run")
+    assert cli("refit", "run", "--labels", *Path("run").glob("labels.edited-*")).status == 0
+    assert given_labels(gl.load("run")) == {"n0": "Law"}
 
 
 def test_a_correction_outlasts_a_change_of_case_or_spacing(label):
@@ -190,7 +223,7 @@ def test_a_class_can_be_used_after_any_merge_with_a_discovered_one(label, direct
     assert given_labels(saved).get("n33") == (kept if then == "decide" else None)
 
 
-@pytest.mark.parametrize("dress", [{}, {"sep": ";", "decimal": ","}])
+@pytest.mark.parametrize("dress", [{}, {"sep": ";", "decimal": ",", "float_format": "%.2f"}])
 def test_filling_a_blank_label_with_its_best_guess_gives_it(label, cli, dress):
     label(graph_and_truth(noise=0.7)[0], CLASSES, min_confidence=0.8).save("run")
     frame = pd.read_csv("run/labels.csv")

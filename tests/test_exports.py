@@ -7,7 +7,7 @@ import networkx as nx
 import pandas as pd
 import pytest
 import torch
-from samples import tables
+from samples import CLASSES, WordLLM, graph_and_truth, tables
 from torch_geometric.data import Data
 
 import graphlabel as gl
@@ -75,6 +75,27 @@ def test_a_users_networkx_attributes_are_never_changed(result, name):
         assert dict(own.nodes(data=name)) == {"n1": "mine", "n2": None}
     assert own.nodes["n1"]["best_guess"] == "Astronomy"
     assert own.nodes["n1"]["graphlabel_source" if name == "source" else "source"] == "given"
+
+
+def test_a_value_that_the_user_sets_after_us_is_theirs(result):
+    own = result.to_networkx()
+    own.nodes["n1"].update(note="mine", graphlabel_note="also mine", confidence=7)
+    before = dict(own.nodes["n1"])
+    assert result.to_networkx(own).nodes["n1"].items() >= before.items()
+
+
+def test_an_edited_export_and_a_recording_are_never_replaced(label, result):
+    result.export("a.parquet")
+    pd.read_parquet("a.parquet").replace("Cooking", "Food").to_parquet("a.parquet")
+    result.export("a.graphml")
+    Path("a.graphml").write_text(Path("a.graphml").read_text().replace("Cooking", "Food"))
+    label(graph_and_truth()[0], CLASSES, llm=WordLLM(), budget=9).export("answers.parquet")
+    replayed = label(graph_and_truth()[0], CLASSES, llm="recorded:answers.parquet")
+    for name in ("a.parquet", "a.graphml", "answers.parquet"):
+        with pytest.raises(gl.InputError, match="would be overwritten"):
+            replayed.export(name)
+    with pytest.raises(gl.InputError, match="cannot be written"):
+        result.export("a.parquet/b.json")
 
 
 def test_the_labels_that_a_networkx_graph_gave_are_completed(label):

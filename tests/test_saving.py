@@ -141,6 +141,24 @@ def test_any_missing_or_wrong_array_gets_one_line(result, name):
                 gl.load("run")
 
 
+@pytest.mark.parametrize("name", ["model.npz", "graph.npz"])
+def test_a_missing_file_gets_one_line(result, name):
+    result.save("run")
+    Path("run", name).unlink()
+    with pytest.raises(gl.InputError, match=f"{name} cannot be read"):
+        gl.load("run")
+
+
+@pytest.mark.parametrize("key", ["files", "digests", "settings"])
+def test_a_damaged_record_gets_one_line_before_a_save(result, key):
+    result.save("run")
+    Path("run/run.json").write_text(
+        json.dumps(json.loads(Path("run/run.json").read_text()) | {key: 5})
+    )
+    with pytest.raises(gl.InputError, match="cannot be read"):
+        result.save("run")
+
+
 @pytest.mark.parametrize("wrong", [float("nan"), [1], "gone"])
 @pytest.mark.parametrize("key", ["method", "seed", "min_confidence", "columns", "auto"])
 def test_a_wrong_value_in_the_record_gets_one_line(result, key, wrong):

@@ -83,10 +83,8 @@ class Prediction:
         given[changed] = UNKNOWN
         given[rows[self._labels >= 0]] = self._labels[self._labels >= 0]
         task = Task(graph, run.encoding, run.classes, given, seed=0)
-        chances, (outliers, disputed) = (
-            self._apply_model(task, session),
-            np.zeros((2, len(graph)), bool),
-        )
+        chances = self._apply_model(task, session)
+        outliers, disputed = np.zeros((2, len(graph)), bool)
         # What the LLM said of a saved node still holds while its text does.
         asked = np.setdiff1d(np.flatnonzero(run.answers != UNKNOWN), changed)
         chances[asked] = run.probabilities[asked]
@@ -99,9 +97,8 @@ class Prediction:
         answers, merged, doubted = self._ask(chances[rows], session)
         answers = replace(answers, nodes=rows[answers.nodes])
         chances[answers.nodes], disputed[answers.nodes] = merged, doubted
-        cited = supporters(
-            unit(task.vectors), np.where(given == UNKNOWN, chances.argmax(1), given), task.labelled
-        )
+        labels = np.where(given == UNKNOWN, chances.argmax(1), given)
+        cited = supporters(unit(task.vectors), labels, task.labelled)
         evidence = Evidence(answers=answers, supporters=cited, outliers=outliers, disputed=disputed)
         record = replace(
             session.record(new, run.record.diagnostics),
@@ -110,9 +107,8 @@ class Prediction:
             min_confidence=min_confidence,
             predicted=True,
         )
-        whole = as_run(
-            Outcome(task, chances, None, evidence), record, session.usage, session.seconds()
-        )
+        outcome = Outcome(task, chances, None, evidence)
+        whole = as_run(outcome, record, session.usage, session.seconds())
         earlier = np.setdiff1d(asked, answers.nodes)
         whole.answers[earlier] = run.answers[earlier]
         return whole.take(rows)

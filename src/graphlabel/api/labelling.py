@@ -98,10 +98,8 @@ def label(
     """
     checks.check_graph(graph)
     check_number("--min-confidence", min_confidence, most=1)
-    discover, shareable = (
-        bool(discover) or num_classes is not None,
-        np.full(len(graph), ask_about is None),
-    )
+    discover = bool(discover) or num_classes is not None
+    shareable = np.full(len(graph), ask_about is None)
     listed = checks.run_classes(graph, classes, discover, num_classes)
     if ask_about is not None:
         shareable[require_nodes(graph.ids, ask_about, "ask_about")] = True

@@ -42,7 +42,9 @@ class Retriever:
         check_number("count", count, least=1, whole=True)
         result, embeddings = self.result, self._embeddings
         queries = require_nodes(result.ids, ids if np.iterable(ids) else [ids], "ids")
-        found = nearest_among(embeddings, queries, np.flatnonzero(result.given != UNKNOWN), count)
+        found = nearest_among(
+            embeddings, queries, np.flatnonzero(result.given != UNKNOWN), int(count)
+        )
         queries, found = queries[np.nonzero(found >= 0)[0]], found[found >= 0]
         return pd.DataFrame(
             {

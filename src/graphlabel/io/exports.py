@@ -2,21 +2,24 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
+
+import pandas as pd
 
 from graphlabel.errors import InputError, first_line
 from graphlabel.io import label_studio
 from graphlabel.io.files import reading
 from graphlabel.io.foreign import to_networkx
+from graphlabel.run.corrections import checksum
 from graphlabel.run.data import Run
 from graphlabel.run.folder import RUN_FILES, copy_access
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CAPTION_CHARS = 80
-_OUR_OPENINGS = re.compile(
-    rb'\Z|\[\{"data": \{"node_id": |(?=.*attr.name="best_guess")(?=.*attr.name="class")', re.DOTALL
-)
-"""How an empty file, our Label Studio tasks and our GraphML begin."""
+_OUR_TASKS = b'[{"data": {"node_id": '
+_SEAL = "graphlabel_checksum"
+"""An export holds a checksum of its content under this name, by which an edit is noticed."""
 
 
 def export(run: Run, file: Path) -> None:
@@ -30,7 +33,7 @@ def export(run: Run, file: Path) -> None:
     try:
         if file.name.lower() in RUN_FILES or (file.exists() and not _is_replaceable(run, file)):
             raise InputError(
-                f"{file} is an input, a file of a run, or some other file that is not an earlier "
+                f"{file} is an input, a file of a run, or anything else but an unedited "
                 "export, and would be overwritten: name another."
             )
         draft.touch()
@@ -39,28 +42,39 @@ def export(run: Run, file: Path) -> None:
         writers[file.suffix.lower()](run, draft)
         draft.replace(file)
     except OSError as error:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
         raise InputError(
             f"{file} cannot be written ({first_line(error)}): close it, or name another."
         ) from error
 
 
 def _is_replaceable(run: Run, file: Path) -> bool:
-    """Tell whether a file is an earlier export, and one that the run did not read."""
-    from pyarrow import parquet
-
-    if run.record.input_files.get(file.resolve().name) == file.stat().st_size:
+    """Tell whether a file is empty, or is an unedited export that the run did not read."""
+    name, size = file.resolve().name, file.stat().st_size
+    if run.record.input_files.get(name) == size or name in run.record.llm:
         return False
-    with file.open("rb") as stream:
-        opening = stream.read(4000)
-    if not opening.startswith(b"PAR1"):
-        return bool(_OUR_OPENINGS.match(opening))
-    with reading(file, "Parquet"):
-        return bool(parquet.read_schema(file).names == list(run.to_frame()))
+    content = file.read_bytes()
+    if content.startswith(b"PAR1"):
+        with reading(file, "Parquet"):
+            frame = pd.read_parquet(file)
+            return _SEAL in frame.attrs and frame.attrs[_SEAL] == _checksum(frame)
+    body = content.rpartition(b"<!--")[0]
+    return not size or content.startswith(_OUR_TASKS) or content == _sealed(body)
+
+
+def _checksum(frame: pd.DataFrame) -> str:
+    return checksum(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
+
+
+def _sealed(xml: bytes) -> bytes:
+    return xml + f"<!-- {_SEAL} {checksum(xml)} -->\n".encode()
 
 
 def _parquet(run: Run, file: Path) -> None:
-    run.to_frame().to_parquet(file, index=False)
+    frame = run.to_frame()
+    frame.attrs[_SEAL] = _checksum(frame)
+    frame.to_parquet(file, index=False)
 
 
 def _graphml(run: Run, file: Path) -> None:
@@ -74,6 +88,7 @@ def _graphml(run: Run, file: Path) -> None:
         cells["label"] = text.partition("\n")[0][:_CAPTION_CHARS] or node
         cells |= {name: _NOT_XML.sub(" ", x) for name, x in cells.items() if isinstance(x, str)}
     nx.write_graphml(graph, file)
+    file.write_bytes(_sealed(file.read_bytes()))
 
 
 def _label_studio(run: Run, file: Path) -> None:

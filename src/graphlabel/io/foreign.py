@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Iterable
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from graphlabel.classes import name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.ids import require_nodes
 from graphlabel.graph.table import cell_text, examples
+from graphlabel.run.corrections import checksum
 from graphlabel.run.data import Run
 
 if TYPE_CHECKING:
@@ -35,17 +37,19 @@ def to_networkx(run: Run, graph: nx.Graph[Any] | None) -> nx.Graph[Any]:
         ends = zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(), strict=True)
         graph.add_weighted_edges_from((ids[u], ids[v], weight) for u, v, weight in ends)
     nodes = require_nodes(run.ids, map(str, graph), "The graph")
-    theirs = set().union(*graph.nodes.values()) - set(graph.graph.get(_OURS, "").split())
+    present, written = set().union(*graph.nodes.values()), graph.graph.get(_OURS, "").split()
+    ours = {name for stamp in written if _stamp(graph, name := stamp.partition(":")[0]) == stamp}
+    theirs = present - ours
     own = zip(nodes, (cell_text(cells.get("label")) for cells in graph.nodes.values()), strict=True)
     if run.graph and all(not x or name_key(x) == name_key(run.graph.labels[n]) for n, x in own):
         theirs.discard("label")  # Those were the given labels, which the run completes.
     rows = run.to_frame().iloc[nodes].drop(columns="id")
     rows.columns = names = _free_names(rows.columns, theirs)
     for cells, row in zip(graph.nodes.values(), rows.to_dict("records"), strict=True):
-        for name in names:
+        for name in ours:
             cells.pop(name, None)
         cells.update({str(name): cell for name, cell in row.items() if pd.notna(cell)})
-    graph.graph[_OURS] = " ".join(names)
+    graph.graph[_OURS] = " ".join(_stamp(graph, name) for name in names)
     return graph
 
 
@@ -56,11 +60,8 @@ def to_pyg(run: Run, data: Data | None) -> Data:
         from torch_geometric.data import Data
 
         graph = run.require_graph()
-        x = (
-            graph.features.toarray()
-            if isinstance(graph.features, sparse.csr_array)
-            else graph.features
-        )
+        x = graph.features
+        x = x.toarray() if isinstance(x, sparse.csr_array) else x
         data = Data(torch.tensor(x), torch.tensor(np.array(graph.adjacency.nonzero())).long())
         data.edge_weight = torch.tensor(graph.adjacency.data)
     if data.num_nodes != len(run.ids):
@@ -75,7 +76,15 @@ def to_pyg(run: Run, data: Data | None) -> Data:
     return data.update(dict(zip(names, ours.values(), strict=True)) | {_OURS: " ".join(names)})
 
 
+def _stamp(graph: nx.Graph[Any], name: str) -> str:
+    """Give an attribute's name with a checksum of its values, by which an edit is noticed."""
+    values = [(node, cells[name]) for node, cells in graph.nodes.items() if name in cells]
+    return f"{name}:{checksum(repr(values).encode())}"
+
+
 def _free_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
     if clashing := [name for name in wanted if name in taken]:
         log.warning("The graph has its own %s, so ours start with graphlabel_.", examples(clashing))
-    return ["graphlabel_" * (name in taken) + name for name in wanted]
+    return [
+        next(x for n in count() if (x := "graphlabel_" * n + name) not in taken) for name in wanted
+    ]

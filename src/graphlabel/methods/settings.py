@@ -44,9 +44,9 @@ class MethodSettings:
     def updated(self, changes: SettingValues) -> Self:
         """Change some settings. A value may be text, as it is on a command line."""
         defaults = vars(self)
-        for name in changes.keys() - defaults.keys():
+        if unknown := changes.keys() - defaults.keys():
             raise InputError(
-                f"This method has no setting {name!r}: its settings are named "
+                f"This method has no setting {min(unknown)!r}: its settings are named "
                 f"{', '.join(defaults) or 'nothing'}."
             )
         return replace(self, **{k: _typed(x, type(defaults[k])) for k, x in changes.items()})

@@ -31,7 +31,7 @@ _QUEUED = 100
 _CHOICES = 9
 _USUAL_PRECISION = 0.9
 _WORTH_KEEPING = 5
-"""Checked nodes, for an audit to outlast the fit that it was of."""
+"""An audit of this many nodes or more is still shown after a refit."""
 _MOST_FOUND = 50
 
 
@@ -96,9 +96,8 @@ class Review:
             self._record([made])
             return f"Saved: {made.node} is {made.to.name}."
         if action in ("rename", "merge", "dismiss"):
-            self._record(
-                [editing.change_class(self.run, action, arguments["name"], arguments.get("to", ""))]
-            )
+            name, to = arguments["name"], arguments.get("to", "")
+            self._record([editing.change_class(self.run, action, name, to)])
         elif action == "undo":
             self._change_log(CorrectionLog.undone)
             if {x.id for x in self.run.record.corrections} <= {x.id for x in self.run.log.active}:
@@ -150,10 +149,8 @@ class Review:
         if not len(self._queue) or np.isin(self._queue, done).all():
             self._queue = review_queue(run, done, _QUEUED)
         order = audit.order(run)
-        queue, sample = (
-            self._queue[~np.isin(self._queue, done)],
-            order[~np.isin(order, list(made.labels))],
-        )
+        queue = self._queue[~np.isin(self._queue, done)]
+        sample = order[~np.isin(order, list(made.labels))]
         if self._data is None or not np.isin([*queue[:1], *sample[:1]], self._whole).all():
             self._whole = np.r_[self._found, self._queue, sample[:_QUEUED]]
             self._data, listed = describe(run, self._whole)
@@ -183,8 +180,5 @@ class Review:
             },
         }
         stale = arguments.get("version") != self._version
-        return (self._data if stale else {}) | {
-            "review": review,
-            "message": message,
-            "version": self._version,
-        }
+        state = {"review": review, "message": message, "version": self._version}
+        return (self._data if stale else {}) | state

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
+from msgspec import structs
+
 from graphlabel.classes import UNKNOWN, class_indices, merge_classes
 from graphlabel.errors import InputError
-from graphlabel.graph.ids import require_nodes
+from graphlabel.graph.ids import ID_NAMES, require_nodes
 from graphlabel.graph.table import Table, examples
 from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.io.labels import LabelSpec, confidences, label_table, labels_of
@@ -25,7 +28,7 @@ from graphlabel.run.corrections import (
     fingerprints,
 )
 from graphlabel.run.data import Run
-from graphlabel.run.folder import CORRECTIONS
+from graphlabel.run.folder import CORRECTIONS, EDITED
 from graphlabel.run.storage import read_log
 
 log = logging.getLogger(__name__)
@@ -34,7 +37,7 @@ log = logging.getLogger(__name__)
 def relabel(run: Run, labels: Mapping[str, str], source: str) -> list[Relabel]:
     """Make a correction of each class name, by id. An error names `source` as their origin."""
     nodes, reference = require_nodes(run.ids, labels, source).tolist(), cache(Replay(run).reference)
-    marks = fingerprints(run.graph, nodes)
+    marks = fingerprints(run.graph, run.record.encoder, nodes)
     return [
         Relabel(run.ids[node], mark, reference(_tidied(name)))
         for node, mark, name in zip(nodes, marks, labels.values(), strict=True)
@@ -51,27 +54,47 @@ def from_files(run: Run, labels: LabelSpec | None, classes: ClassSpec) -> list[C
 
 
 def _relabel_from(run: Run, labels: LabelSpec) -> list[Relabel]:
-    """Make corrections from a table of labels.
-
-    In a labels.csv, only the rows whose label was changed or filled in count. From a
-    corrections.json, the labels are taken by id alone, whatever their records now hold.
-    """
+    """Make corrections from a table of labels, an edited labels.csv, or a corrections.json."""
     if isinstance(labels, str | os.PathLike) and Path(labels).name == CORRECTIONS:
-        earlier, ids = read_log(Path(labels).expanduser().parent) or CorrectionLog(), set(run.ids)
-        labels = {
-            x.node: x.to.name for x in earlier.active if isinstance(x, Relabel) and x.node in ids
-        }
+        labels = _set_aside_labels(run, Path(labels).expanduser().parent)
     table = label_table(labels)
     label, guess = table.find(["label"]), table.find(["best_guess"])
     if label and guess:
-        was_blank = confidences(table) < run.record.min_confidence
-        changed = (table.text(label) != table.text(guess)) | was_blank
+        changed = (table.text(label) != table.text(guess)) | _was_blank(run, table, label)
         table = Table(table.name, table.frame[changed.to_numpy()])
     known = labels_of(table)
     if known.empty:
         raise InputError(f"{table.name} has no corrections: give an id and a new label in a row.")
     log.info("%s has %d correction(s).", table.name, len(known))
     return relabel(run, dict(zip(known.index, known, strict=True)), table.name)
+
+
+def _was_blank(run: Run, table: Table, label: str) -> "pd.Series[bool]":
+    """Tell which rows of an edited labels.csv were written with a blank label.
+
+    The run's own table tells, if the file is from this run. Otherwise the threshold may have been
+    another, and a row is known to have been blank only if a surer row is blank still.
+    """
+    confidence, ids = confidences(table), table.text(table.require(ID_NAMES))
+    ours = run.to_frame().set_index("id").reindex(ids).set_axis(ids.index)
+    if EDITED not in table.name and not ((confidence - ours["confidence"]).abs() > 0.0051).any():
+        return ours["label"].isna() & ours["best_guess"].notna()
+    surest_blank = confidence[table.text(label) == ""].max()
+    return confidence < min(surest_blank, run.record.min_confidence)
+
+
+def _set_aside_labels(run: Run, folder: Path) -> dict[str, str]:
+    """Give the labels that a folder's log would add if it went by ids alone, by id."""
+    earlier = (read_log(folder) or CorrectionLog()).active
+    ids = {x.node for x in earlier if isinstance(x, Relabel)}.intersection(run.ids)
+    nodes = require_nodes(run.ids, ids, CORRECTIONS).tolist()
+    marks = dict(zip(ids, fingerprints(run.graph, run.record.encoder, nodes), strict=True))
+    retied = [
+        structs.replace(x, fingerprint=marks.get(x.node, "")) if isinstance(x, Relabel) else x
+        for x in earlier
+    ]
+    then, applied = Replay(run, retied), Replay(run).labels
+    return {run.ids[n]: then.classes[x].name for n, x in then.labels.items() if n not in applied}
 
 
 def _describe(run: Run, classes: ClassSpec) -> list[Describe]:

@@ -62,9 +62,9 @@ class Corrector:
             self._edited |= zip(missing, encode(missing), strict=True)
         return {index: (text, self._edited[text]) for index, text in texts.items()}
 
-    def prepare(self) -> object:
+    def prepare(self) -> Refitter | None:
         """Do the slow part of a first refit ahead of time."""
-        return self.can_learn and self._refitter
+        return self._refitter if self.can_learn else None
 
     @cached_property
     def _refitter(self) -> Refitter:

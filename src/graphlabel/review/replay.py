@@ -16,6 +16,7 @@ from graphlabel.run.corrections import (
     Dismiss,
     Relabel,
     Rename,
+    checksum,
     fingerprints,
 )
 from graphlabel.run.data import Run
@@ -64,7 +65,7 @@ class Replay:
         nodes = np.flatnonzero(found[run.probabilities.argmax(1)] & (run.given == UNKNOWN))
         surest = nodes[np.argsort(-run.probabilities[nodes].max(1), kind="stable")]
         some = surest[:: max(len(nodes) // (2 * _MEMBERS), 1)][:_MEMBERS].tolist()
-        marks = zip(some, fingerprints(run.graph, some), strict=True)
+        marks = zip(some, fingerprints(run.graph, run.record.encoder, some), strict=True)
         return ClassRef(self.classes[index].name, {run.ids[node]: mark for node, mark in marks})
 
     def _apply(self, correction: Correction) -> bool:
@@ -143,5 +144,8 @@ def _nodes_by_content(run: Run, corrections: Sequence[Correction]) -> dict[tuple
         ids.update(*(x.members for x in structs.astuple(correction) if isinstance(x, ClassRef)))
     nodes = locate(run.ids, pd.Series(list(ids), dtype="str"))
     found = nodes[nodes >= 0].tolist()
-    marks = zip(found, fingerprints(run.graph, found), strict=True)
+    marks = [*zip(found, fingerprints(run.graph, run.record.encoder, found), strict=True)]
+    if run.graph and run.record.encoder:  # Version 1 of the log hashed a text just as it was.
+        texts = ((node, run.graph.texts[node].encode(errors="replace")) for node in found)
+        marks += [(node, checksum(text)) for node, text in texts if text]
     return {(run.ids[node], mark): node for node, mark in marks}

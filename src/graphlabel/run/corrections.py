@@ -105,16 +105,23 @@ def entry_id(moment: int, suffix: str) -> str:
     return f"{moment:020d}-{suffix}"
 
 
-def fingerprints(graph: Graph | None, nodes: Sequence[int]) -> list[str]:
-    """Hash each node's text, ignoring case and spacing, or its features if it has no text."""
+def fingerprints(graph: Graph | None, encoder: str | None, nodes: Sequence[int]) -> list[str]:
+    """Hash each node's content, in a run that used this encoder, or given features if None.
+
+    The content is the node's text, apart from case and spacing, and any given features. A node
+    that has neither is known by its neighbours' texts.
+    """
 
     def content(node: int) -> bytes:
         if graph is None or graph.features is None:
             return b""
-        if text := " ".join(graph.texts[node].casefold().split()):
-            return text.encode(errors="replace")
-        row = sparse.csr_array(graph.features[[node]]).sorted_indices()
-        return np.array([row.indices, row.data], "<f4")[:, row.data != 0].tobytes()
+        text, features = graph.texts[node], b""
+        if encoder is None:
+            row = sparse.csr_array(graph.features[[node]]).sorted_indices()
+            features = np.array([row.indices, row.data], "<f4")[:, row.data != 0].tobytes()
+        elif not text:
+            text = " ".join(sorted(graph.texts[x] for x in graph.adjacency[[node]].indices))
+        return " ".join(text.casefold().split()).encode(errors="replace") + features
 
     return [checksum(content(node)) for node in nodes]
 

@@ -119,10 +119,8 @@ class Run:
         sure = confidence.round(4) >= self.record.min_confidence
         new = np.array([item.new for item in self.classes])[best]
 
-        others = self.probabilities.copy()
-        others[given] = (
-            0 if self.evidence.held_out is None else np.nan_to_num(self.evidence.held_out)
-        )
+        others, held_out = self.probabilities.copy(), self.evidence.held_out
+        others[given] = np.nan_to_num(0 if held_out is None else held_out)
         doubtful = given & (others.max(1) > np.maximum(_DOUBTFUL_ODDS * others[rows, best], 0.7))
         others[rows, best] = 0
         rival = others.max(1).astype(float)

@@ -10,21 +10,30 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 from zipfile import ZipFile
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from graphlabel.arrays import Arrays
 from graphlabel.errors import GraphlabelError, InputError, first_line
-from graphlabel.run.folder import LABELS, MODEL, RECORD, check_writable, recover, replacing
+from graphlabel.run.folder import EDITED, LABELS, MODEL, RECORD, check_writable, recover, replacing
 from graphlabel.run.spreadsheet import write_csv
 
 FORMAT_VERSION = 2
 Content = str | pd.DataFrame | Arrays
 
 log = logging.getLogger(__name__)
+
+
+class _Header(TypedDict):
+    """The keys of run.json that are read before the run is, to tell which files are ours."""
+
+    files: list[str]
+    digests: dict[str, str]
+    settings: dict[str, Any]
 
 
 def check_target(folder: Path, names: Sequence[str]) -> None:
@@ -123,13 +132,15 @@ def _record(folder: Path) -> dict[str, Any] | None:
     if not isinstance(record, dict) or not {"format_version", "labels_sha256"} <= record.keys():
         return None
     check_version(folder, record["format_version"])
-    return {"files": [LABELS, MODEL, RECORD], "digests": {}} | record
+    record = {"files": [LABELS, MODEL, RECORD], "digests": {}} | record
+    with reading(folder / RECORD):
+        return record | msgspec.convert(record, _Header)
 
 
 def _keep_edits(table: Path, written: str, draft: Path) -> None:
     """Keep an earlier table that the user has changed, under a name of its own."""
     if table.exists() and (digest := _digest(table)) != written:
-        name = f"{table.stem}.edited-{digest[:8]}.csv"
+        name = f"{table.stem}{EDITED}{digest[:8]}.csv"
         shutil.copyfile(table, draft / name)
         log.warning("%s had been edited, so it is kept as %s.", table, name)
 

@@ -16,6 +16,8 @@ from graphlabel.errors import InputError, RunError, first_line
 
 LABELS, RECORD, MODEL, GRAPH = "labels.csv", "run.json", "model.npz", "graph.npz"
 REPORT, CLASSES, CORRECTIONS = "report.html", "classes.csv", "corrections.json"
+EDITED = ".edited-"
+"""This is in the name under which a table that the user has changed is kept."""
 RUN_FILES = LABELS, RECORD, MODEL, GRAPH, REPORT, CORRECTIONS
 _DRAFT, _COMMITTED, _LOCK = ".graphlabel-draft", ".graphlabel-committed", ".graphlabel-lock"
 

@@ -53,7 +53,9 @@ def run_from_version_1(
     return record | {"settings": settings}, converted
 
 
-def corrections_from_version_1(decisions: list[dict[str, str]], graph: Graph | None) -> list[Json]:
+def corrections_from_version_1(
+    decisions: list[dict[str, str]], graph: Graph | None, encoder: str | None
+) -> list[Json]:
     """Give each decision an id, and tie it to what its nodes hold in the graph stored beside it."""
     members = [json.loads(decision.get("members", "{}")) for decision in decisions]
     ids = {x["node"] for x in decisions if "node" in x}.union(
@@ -61,7 +63,7 @@ def corrections_from_version_1(decisions: list[dict[str, str]], graph: Graph | N
     )
     nodes = locate(graph.ids if graph else [""], pd.Series(list(ids), dtype="str")).tolist()
     node_of = {id: node for id, node in zip(ids, nodes, strict=True) if node >= 0}
-    marks = dict(zip(node_of, fingerprints(graph, list(node_of.values())), strict=True))
+    marks = dict(zip(node_of, fingerprints(graph, encoder, list(node_of.values())), strict=True))
     entries = []
     for turn, (old, noted) in enumerate(zip(decisions, members, strict=True)):
         named = {
@@ -91,7 +93,9 @@ def _settings(old: Mapping[str, Any], graph: Graph | None) -> Json:
             if k not in _RESCALED_SETTINGS or old["method"] != "auto"
         },
         "small_llm": old["llm"].startswith("local:"),  # Its size was not recorded.
-        "corrections": corrections_from_version_1(old.get("corrections", []), graph),
+        "corrections": corrections_from_version_1(
+            old.get("corrections", []), graph, old["encoder"]
+        ),
     }
 
 

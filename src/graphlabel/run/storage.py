@@ -73,7 +73,7 @@ def write(run: Run, folder: Path, report: str) -> None:
 def read(folder: Path, model_types: Mapping[str, type[NodeData] | None]) -> Run:
     """Open a run of any release. `model_types` has the type of each method's fitted model."""
     stored = files.read_record(folder)
-    arrays, graph = files.read_arrays(folder / MODEL, stored), _read_graph(folder)
+    arrays, graph = files.read_arrays(folder / MODEL, stored), _read_graph(folder, stored)
     with files.reading(folder):
         if stored["format_version"] == 1:
             stored, arrays = migration.run_from_version_1(stored, arrays, graph, _UNCORRECTED)
@@ -93,8 +93,13 @@ def read_log(folder: Path) -> CorrectionLog | None:
         stored = json.loads(file.read_bytes())
         files.check_version(file, stored["format_version"])
         if stored["format_version"] == 1:
-            entries = migration.corrections_from_version_1(stored["decisions"], _read_graph(folder))
-            stored = {"entries": entries}
+            graph, encoder = None, None
+            if (folder / GRAPH).exists():
+                record = files.read_record(folder)
+                graph, encoder = _read_graph(folder, record), record["settings"]["encoder"]
+            stored["entries"] = migration.corrections_from_version_1(
+                stored["decisions"], graph, encoder
+            )
         return msgspec.convert({"entries": stored["entries"]}, CorrectionLog)
 
 
@@ -107,8 +112,8 @@ def update_log(folder: Path, change: Callable[[CorrectionLog], CorrectionLog]) -
     return log
 
 
-def _read_graph(folder: Path) -> Graph | None:
-    if not (folder / GRAPH).exists() or GRAPH not in (stored := files.read_record(folder))["files"]:
+def _read_graph(folder: Path, stored: dict[str, Any]) -> Graph | None:
+    if GRAPH not in stored["files"]:
         return None
     with files.reading(folder / GRAPH):
         return parts.from_arrays(files.read_arrays(folder / GRAPH, stored))

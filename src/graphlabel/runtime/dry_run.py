@@ -34,11 +34,11 @@ class Estimate:
     input_tokens: int
     output_tokens: int
     cost: float | None
-    """In US dollars; None if the price is unknown."""
+    """The cost in US dollars, or None if the price is unknown."""
     seconds: dict[str, float]
     """The time that each stage would take, roughly."""
     prompt: str
-    """One of the questions; blank if there would be none."""
+    """One of the questions, or a blank if there would be none."""
 
 
 def sampled(given: Ints) -> Ints:
@@ -80,20 +80,16 @@ def estimate(
     )
     size, tried = (len(x) + x.edge_count / 10 for x in (graph, part))
     prompts = next((x.prompts for x in stand_ins if x.prompts), [""])
-    stages = {
-        "fit": session.seconds()["fit"]
-        * size
-        / tried
-        * getattr(method.settings, "epochs", 1) ** 0.5,
-        "ask": scale * sum(stand_in.seconds() for stand_in in stand_ins),
-        "encode": _encoding_seconds(resources.encoder, graph.texts),
-    }
+    training = getattr(method.settings, "epochs", 1) ** 0.5
+    fit = session.seconds()["fit"] * size / tried * training
+    ask = scale * sum(stand_in.seconds() for stand_in in stand_ins)
+    stages = {"encode": _encoding_seconds(resources.encoder, graph.texts), "ask": ask, "fit": fit}
     return Estimate(
         round(scale * usage.llm_calls),
         round(scale * usage.input_tokens),
         round(scale * usage.output_tokens),
         usage.cost and scale * usage.cost,
-        {stage: round(stages[stage], 1) for stage in ("encode", "ask", "fit")},
+        {stage: round(spent, 1) for stage, spent in stages.items()},
         prompts[len(prompts) // 2],
     )
 

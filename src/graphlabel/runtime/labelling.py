@@ -11,7 +11,7 @@ import numpy as np
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Bools, Ints
 from graphlabel.classes import Class, class_indices
-from graphlabel.errors import InputError
+from graphlabel.errors import InputError, RunError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import FeatureReducer
 from graphlabel.graph.order import MOST_NODES, canonical_order
@@ -151,6 +151,10 @@ def _label(request: Request, session: Session[Labeller[Any]]) -> Run:
 def as_run(outcome: Outcome, record: RunRecord, usage: Usage, seconds: dict[str, float]) -> Run:
     """Make an outcome a run, in which every given label has the probability 1."""
     task, probabilities = outcome.task, outcome.probabilities
+    if not np.isfinite(probabilities).all():
+        raise RunError(
+            "The fit gave no finite probabilities: go back to the method's usual settings."
+        )
     choices = outcome.evidence.answers.by_node(len(task.given))
     probabilities[task.labelled] = np.eye(probabilities.shape[1])[task.given[task.labelled]]
     return Run(

@@ -114,9 +114,9 @@ def _budget(asking: LLMOptions, default: float, used: list[Traits]) -> Budget:
     budget = Budget(min(default, MOST_DEFAULT_QUESTIONS))
     if asking.max_cost is not None:
         check_number("--max-cost", asking.max_cost)
-        for traits in (traits for traits in used if traits.price is None):
+        if unpriced := [traits.name for traits in used if traits.price is None]:
             raise InputError(
-                f"The price of {traits.name} is unknown, so --max-cost cannot hold: give "
+                f"The price of {unpriced[0]} is unknown, so --max-cost cannot hold: give "
                 "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
             )
         budget = Budget(math.inf, float(asking.max_cost))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.asker import Asker
@@ -45,18 +45,15 @@ class Session(ExitStack, Generic[SomeMethod]):
         def cache(name: str, user: object) -> Cache:
             return self.enter_context(closing(Cache(folder / name if folder and user else None)))
 
-        answers, self._vectors = (
-            cache("answers.sqlite", given.llm),
-            cache("vectors.sqlite", given.encoder),
-        )
+        answers = cache("answers.sqlite", given.llm)
+        self._vectors = cache("vectors.sqlite", given.encoder)
         self._encoder, self._cluster = given.encoder, None
         if given.ray is not None:
             self._cluster = self.enter_context(closing(Cluster(given.ray)))
             self._encoder = given.encoder and RemoteEncoder(given.encoder, self._cluster)
-        self._llm = self._dispatcher(given.llm, answers)
-        self._scorer = (
-            self._llm if given.scorer is given.llm else self._dispatcher(given.scorer, answers)
-        )
+        self._llm = self._scorer = self._dispatcher(given.llm, answers)
+        if given.scorer is not given.llm:
+            self._scorer = self._dispatcher(given.scorer, answers)
         self._started = time.perf_counter()
         return self
 
@@ -72,12 +69,9 @@ class Session(ExitStack, Generic[SomeMethod]):
 
     def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call a function on the cluster if there is one, and here if not."""
-        value: Value = (
-            self._cluster.call(None, function, *arguments)
-            if self._cluster
-            else function(*arguments)
-        )
-        return value
+        if self._cluster:
+            return cast(Value, self._cluster.call(None, function, *arguments))
+        return function(*arguments)
 
     def prompt_inputs(
         self, graph: Graph, classes: Sequence[Class], open_ended: bool = False
@@ -123,10 +117,8 @@ class Session(ExitStack, Generic[SomeMethod]):
         return self._asker.usage if self._asker else Usage()
 
     def seconds(self) -> dict[str, float]:
-        stages = {
-            "encode": self._encoding_seconds,
-            "ask": self._asker.seconds if self._asker else 0.0,
-        }
+        asking = self._asker.seconds if self._asker else 0.0
+        stages = {"encode": self._encoding_seconds, "ask": asking}
         stages["fit"] = time.perf_counter() - self._started - sum(stages.values())
         return {stage: round(spent, 3) for stage, spent in stages.items()}
 
