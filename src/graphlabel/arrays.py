@@ -14,7 +14,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def unit(rows: Floats) -> Floats:
-    """Each row at length 1. A zero row stays zero."""
+    """Scale each row to length 1. A zero row stays zero."""
     return rows / _lengths(rows)
 
 
@@ -24,27 +24,30 @@ def _lengths(rows: Floats) -> Floats:
 
 
 def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
-    """Likewise for a sparse matrix."""
+    """Scale each row of a sparse matrix to length 1. A zero row stays zero."""
     lengths = np.sqrt(rows.multiply(rows).sum(1))
     return sparse.csr_array(sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ rows)
 
 
 def nonzeros(rows: Floats | sparse.csr_array, axis: int) -> Ints:
-    return np.asarray(
-        rows.count_nonzero(axis)
-        if isinstance(rows, sparse.csr_array)
-        else np.count_nonzero(rows, axis)
-    )
+    """Count the non-zero entries along an axis of a dense or sparse matrix."""
+    if isinstance(rows, sparse.csr_array):
+        return np.asarray(rows.count_nonzero(axis))
+    return np.asarray(np.count_nonzero(rows, axis))
 
 
 def shares(rows: Floats) -> Floats:
-    """Each row scaled to a sum of 1. A zero row stays zero."""
+    """Scale each row to a sum of 1. A zero row stays zero."""
     scaled: Floats = rows / np.maximum(rows.sum(1, keepdims=True), 1e-30)
     return scaled
 
 
 def centred(rows: Floats, centre: Floats | None = None) -> tuple[Floats, Floats]:
-    """Unit rows about their mean, or a centre found earlier, and that. Zero rows stay zero."""
+    """Scale rows to length 1, subtract their centre, and scale again. Give the centre too.
+
+    The centre is the mean of the non-zero rows, unless one found earlier is given. Zero rows stay
+    zero.
+    """
     rows = unit(rows)
     present: Bools = np.asarray(rows.any(1))
     if centre is None:
@@ -57,20 +60,20 @@ def centred(rows: Floats, centre: Floats | None = None) -> tuple[Floats, Floats]
 
 
 def principal_axes(rows: Floats, count: int) -> Floats:
-    """The principal axes, as columns, the greatest first."""
+    """Give the first `count` principal axes of the rows, as columns. Rows are not centred."""
     axes = np.linalg.eigh((rows.T @ rows).astype(np.float64)).eigenvectors
     return np.ascontiguousarray(axes[:, : -count - 1 : -1], np.float32)
 
 
 def indicator(groups: Ints, count: int) -> sparse.csr_array:
-    """Groups x nodes. A node of group -1 is in none."""
+    """Build the sparse one-hot matrix of groups x nodes. A node of group -1 is in none."""
     nodes = np.flatnonzero(groups >= 0)
     ones = np.ones(len(nodes), np.float32)
     return sparse.csr_array((ones, (groups[nodes], nodes)), shape=(count, len(groups)))
 
 
 def batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
-    """Indices grouped by length, each group within `most_tokens` once padded."""
+    """Yield batches of indices, longest first, each within `most_tokens` once padded."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     while order:
         size = max(1, most_tokens // lengths[order[0]])

@@ -17,15 +17,18 @@ _KEYS_PER_QUERY = 900
 
 
 def key(*parts: object) -> bytes:
-    """A hash of everything that a cached value depends on."""
+    """Hash everything that a cached value depends on, as JSON, with SHA-256."""
     return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
 class Cache:
-    """Safe across threads and processes. Every `put` is committed before it returns."""
+    """A key-value store in SQLite that is safe across threads and processes.
+
+    Every `put` is committed before it returns.
+    """
 
     def __init__(self, path: Path | None) -> None:
-        """With no path, values last only as long as this object."""
+        """Open or create the cache. With no path, values last only as long as this object."""
         self._path = path
         self._lock = threading.Lock()
         with self._guard(InputError):
@@ -51,6 +54,7 @@ class Cache:
             )
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Give the stored values of those keys that are present."""
         found: dict[bytes, bytes] = {}
         with self._guard(RunError):
             for start in range(0, len(keys), _KEYS_PER_QUERY):
@@ -60,6 +64,7 @@ class Cache:
         return found
 
     def put(self, items: Iterable[tuple[bytes, bytes]]) -> None:
+        """Store pairs of a key and a value. A key that is present keeps its first value."""
         with self._guard(RunError), self._db:
             self._db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?)", items)
 

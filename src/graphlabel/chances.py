@@ -4,7 +4,10 @@ import re
 
 
 def stated_chance(text: str) -> float | None:
-    """From 0.9, 90 or 90%. None for anything else, such as 8, whose scale is unknown."""
+    """Parse a probability written like 0.9, 90 or 90%.
+
+    Give None for anything else, such as 8, whose scale is unknown.
+    """
     found = re.fullmatch(r"(\d*[.,]?\d+(?:e-\d+)?) *(%?)", text.strip())
     if not found:
         return None

@@ -10,34 +10,40 @@ from graphlabel.arrays import Ints
 from graphlabel.errors import InputError
 
 UNKNOWN = -1
-"""The class index of a node that has none."""
+"""A node that has no class has this class index."""
 NONE_OF_THESE = "None of these"
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing, Unicode form or a closing full stop."""
+    """Normalise a class name for comparison.
+
+    Names get the same key if they differ only in case, spacing, Unicode normalisation or a closing
+    full stop.
+    """
     key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return key.removesuffix(".") or key
 
 
 @dataclass(frozen=True)
 class Class:
+    """A class that nodes can be labelled with."""
+
     name: str
     description: str = ""
     new: bool = False
-    """Whether it was discovered."""
+    """This is true if the class was discovered, and not given by the user."""
     model_written: bool = False
-    """Whether an LLM wrote the description."""
+    """This is true if an LLM wrote the description."""
 
     @property
     def text(self) -> str:
-        """What an encoder reads to place the class among the nodes."""
+        """Give the text that an encoder reads to embed the class beside the nodes."""
         name = self.name.replace("_", " ")
         return f"{name}: {self.description}" if self.description else name
 
 
 def merge_classes(listed: Sequence[Class], labels: Iterable[str]) -> tuple[Class, ...]:
-    """The listed classes in order, then the rest of the labels' classes alphabetically.
+    """Give the listed classes in order, then the rest of the labels' classes alphabetically.
 
     A class is spelled as first met, and the labels are met first.
     """
@@ -60,7 +66,7 @@ def merge_classes(listed: Sequence[Class], labels: Iterable[str]) -> tuple[Class
 
 
 def class_indices(classes: Sequence[Class], labels: Sequence[str]) -> Ints:
-    """Each label's place in `classes`, or UNKNOWN for a blank or any other name."""
+    """Give each label's index in `classes`, or UNKNOWN for a blank or any other name."""
     position = {name_key(item.name): index for index, item in enumerate(classes)}
     known = {label: position.get(name_key(label), UNKNOWN) for label in set(labels)}
     return np.array([known[label] for label in labels], dtype=np.int64)

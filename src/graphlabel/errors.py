@@ -2,11 +2,11 @@
 
 
 class GraphlabelError(Exception):
-    """Base of every error that graphlabel raises on purpose."""
+    """The base class of every error that graphlabel raises on purpose."""
 
 
 class InputError(GraphlabelError, ValueError):
-    """Bad input or usage. The message names the cause and the cure."""
+    """The input or usage is wrong. The message names the cause and the cure."""
 
 
 class RunError(GraphlabelError, RuntimeError):
@@ -14,6 +14,6 @@ class RunError(GraphlabelError, RuntimeError):
 
 
 def first_line(error: BaseException) -> str:
-    """Another library's error, short enough to quote inside one of our sentences."""
+    """Shorten another library's error to one line, to quote inside one of our sentences."""
     lines = str(error).strip().splitlines()
     return (lines[0] if lines else type(error).__name__)[:300].rstrip(".")

@@ -16,5 +16,6 @@ LIMITS = {
 
 
 def check_limit(what: str, found: int, cure: str) -> None:
+    """Raise InputError, suggesting the `cure`, if `found` is over the limit named `what`."""
     if found > LIMITS[what]:
         raise InputError(f"The limit is {LIMITS[what]:,} {what}, and there are {found:,}: {cure}.")

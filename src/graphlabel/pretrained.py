@@ -20,29 +20,26 @@ log = logging.getLogger(__name__)
 
 
 def with_owner(model: str, owner: str) -> str:
-    """A hub name in full, for a library that lets users leave its own name out."""
+    """Give a hub name in full, for a library that lets users leave its own name out."""
     return model if "/" in model or Path(model).is_dir() else f"{owner}/{model}"
 
 
 def revision(model: str, option: str) -> str:
-    """A string that changes when the model's weights do, found without loading them.
+    """Give a string that changes when the model's weights do, without loading them.
 
     For a folder it is the size and time of each file. For a hub model it is the commit.
     """
     folder = Path(model)
     if folder.is_dir():
-        stats = {
-            str(file.relative_to(folder)): file.stat()
-            for file in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")])  # And modules.
-            if file.is_file()
-        }
+        paths = sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")])  # Modules have subfolders.
+        stats = {str(path.relative_to(folder)): path.stat() for path in paths if path.is_file()}
         files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()]
         return f"{folder.resolve()} {files}"
     return model_file(model, "config.json", option).parent.name
 
 
 def model_config(model: str, option: str) -> dict[str, Any]:
-    """The model's config.json, read without importing transformers."""
+    """Read a model's config.json without importing transformers."""
     try:
         return dict(json.loads(model_file(model, "config.json", option).read_bytes()))
     except (OSError, json.JSONDecodeError) as error:
@@ -50,7 +47,7 @@ def model_config(model: str, option: str) -> dict[str, Any]:
 
 
 def rough_weights(config: dict[str, Any]) -> int:
-    """About how many weights a transformer has, from its depth and width; 0 if they are unknown."""
+    """Estimate a transformer's number of weights from its depth and width; 0 if unknown."""
     config = config.get("text_config") or config
 
     def size(*names: str) -> int:
@@ -63,7 +60,11 @@ def rough_weights(config: dict[str, Any]) -> int:
 
 
 def model_file(model: str, name: str, option: str) -> Path:
-    """From the download cache where possible, so that a model once fetched needs no network."""
+    """Give the path of one of a model's files, and download it if necessary.
+
+    The download cache is tried first, so that a model once fetched needs no network. `option` is
+    the command-line option that errors name.
+    """
     if Path(model).is_dir():
         return Path(model, name)
 
@@ -82,7 +83,7 @@ def model_file(model: str, name: str, option: str) -> Path:
 
 
 def hub_revision(model: str, found: str) -> str | None:
-    """The `revision` argument that makes transformers load what `revision()` found."""
+    """Give the `revision` argument that makes transformers load what `revision()` found."""
     return None if Path(model).is_dir() else found
 
 
@@ -114,20 +115,24 @@ def _unloadable(model: str, option: str, error: Exception) -> InputError:
 
 
 def best_device() -> torch.device:
+    """Give the available accelerator of any kind, or else the CPU."""
     import torch
 
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def training_device() -> torch.device:
-    """For graph operators, which only CUDA and the CPU have all of."""
+    """Give the device for graph operators, which only CUDA and the CPU have all of."""
     import torch
 
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def best_dtype(device: torch.device, wanted: str = "auto") -> torch.dtype:
-    """bfloat16 where the hardware has instructions for it; emulated, it is slower than float32."""
+    """Give the `wanted` number type, or for "auto", the faster of bfloat16 and float32.
+
+    That is bfloat16 where the hardware has instructions for it; emulated, it is slower.
+    """
     import torch
 
     if wanted != "auto":

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, the items done, and the items in all."""
+"""A progress callback takes a stage's name, the items done, and the items in all."""
 
 
 def silent(stage: str, done: int, total: int) -> None:

@@ -8,8 +8,11 @@ from threadpoolctl import threadpool_limits
 
 
 def one_thread(*modules: str) -> AbstractContextManager[Any]:
-    """Each library's idle threads spin while another's work. Only loaded ones can be limited, so
-    name the modules that will be used."""
+    """Give a context in which BLAS and OpenMP libraries use one thread.
+
+    Otherwise each library's idle threads spin while another's work. Only loaded libraries can be
+    limited, so name the modules that will be used.
+    """
     for module in modules:
         import_module(module)
     limits: AbstractContextManager[Any] = threadpool_limits(1)

@@ -22,12 +22,14 @@ from graphlabel.run.evidence import Answers
 _SAMPLED_TEXTS = 20
 _DESCRIPTION_WORDS, _DESCRIPTION_TOKENS = 25, 70
 _LONGEST_REPLY = 4000
-"""In tokens. Some servers refuse a request that allows more."""
+"""A reply may have this many tokens at most. Some servers refuse a request for more."""
 
 log = logging.getLogger(__name__)
 
 
 class Annotator(Asker):
+    """An `Asker` that asks the LLM for nodes' classes, and keeps the answers so far."""
+
     def __init__(
         self,
         dispatcher: Dispatcher,
@@ -38,31 +40,30 @@ class Annotator(Asker):
         allowed: Bools,
         soft: bool,
     ) -> None:
-        """Only the texts of `shareable` nodes may reach the LLM, and of those, only the `allowed`
-        ones are asked about. With `soft`, a back end that takes soft tokens is asked by those, and
-        so even about nodes without text."""
+        """Work out which nodes can be asked about.
+
+        Only the texts of `shareable` nodes may reach the LLM, and of those, only the `allowed` ones
+        are asked about. With `soft`, a back end that takes soft tokens is asked by those, and so
+        even about nodes without text.
+        """
         super().__init__(dispatcher, scorer, progress)
         self.inputs, self.texts, self.shareable = inputs, inputs.texts, shareable
         backend, known = dispatcher.backend, self.traits.nodes
         self.soft = backend if soft and isinstance(backend, SoftReader) else None
         self._subjects: dict[str, int] = {}
         self._twins: dict[int, int] = {}
-        can_answer = (
-            map(bool, inputs.texts) if known is None else map(known.__contains__, inputs.ids)
-        )
-        self.answerable: Bools = (
-            shareable & allowed & (np.fromiter(can_answer, bool) | bool(self.soft))
-        )
-        """Whether each node may be asked about, or could have been."""
+        able = map(bool, inputs.texts) if known is None else map(known.__contains__, inputs.ids)
+        self.answerable: Bools = shareable & allowed & (np.fromiter(able, bool) | bool(self.soft))
+        """This marks each node that may be asked about, or already has been."""
         self._open = self.answerable & bool(inputs.classes)
         self.answers = Answers.none(len(inputs.choices))
         self.can_name = self.traits.writes and any(inputs.texts)
         self.spent = not len(self.askable) or self.budget.questions <= 0
-        """Whether the budget, or the nodes to ask about, have run out."""
+        """This is true once the budget, or the nodes to ask about, have run out."""
 
     @property
     def askable(self) -> Ints:
-        """The nodes that have not been asked about, and can be."""
+        """Give the nodes that have not been asked about, and can be."""
         return np.flatnonzero(self._open)
 
     def ask(self, order: Iterator[int], count: int, template: Template | None = None) -> None:
@@ -72,7 +73,7 @@ class Annotator(Asker):
         self._ask(nodes, template, count)
 
     def ask_all(self, nodes: Ints, template: Template) -> bool:
-        """Ask about each of these nodes. Gives whether the caps allowed that."""
+        """Ask about each of these nodes, and tell whether the caps allowed all of them."""
         distinct = list(self._distinct(iter(nodes.tolist()), template.by_text))
         return self._ask(distinct, template, len(distinct))
 
@@ -100,7 +101,7 @@ class Annotator(Asker):
 
     @property
     def answers_with_copies(self) -> Answers:
-        """The answers, then one for each node whose text is that of a node with an answer."""
+        """Give the answers, then a copy for each node whose text is that of an answered node."""
         answers = self.answers
         if self.inputs.recorded or not len(answers.nodes):  # A recording answers by id.
             return answers
@@ -117,20 +118,18 @@ class Annotator(Asker):
         return Answers(nodes, answers.scores[rows], answers.stated[rows])
 
     def describe(self, given: Ints, seed: int) -> dict[str, str] | None:
-        """Descriptions, by name, for the classes that have none. It takes one question.
+        """Ask, in one question, for descriptions of the classes that have none, by name.
 
-        The prompt shows a sample of the texts, and a labelled text of each class that has one.
-        Gives None if there is no reply.
+        The prompt shows a sample of the texts, and a labelled text of each class that has one. Give
+        None if there is no reply.
         """
         classes = self.inputs.classes
         wanted = [item.name for item in classes if not item.description]
         nodes = np.flatnonzero(self.answerable)
         # Going by the texts alone keeps the prompt, and so its cached reply, as labels are added.
         salt = zlib.crc32(str(seed).encode())
-        marks = [
-            zlib.crc32(self.texts[node].encode(errors="replace"), salt) for node in nodes.tolist()
-        ]
-        nodes = nodes[np.unique(marks, return_index=True)[1]]
+        texts = (self.texts[node].encode(errors="replace") for node in nodes.tolist())
+        nodes = nodes[np.unique([zlib.crc32(text, salt) for text in texts], return_index=True)[1]]
         labels, firsts = np.unique(given[nodes], return_index=True)
         prompt = describing_prompt(
             classes,
@@ -144,9 +143,8 @@ class Annotator(Asker):
             most_words=min(_DESCRIPTION_WORDS, _LONGEST_REPLY // (2 * len(wanted))),
         )
         length = min(_DESCRIPTION_TOKENS * (len(wanted) + 1), _LONGEST_REPLY)
-        replies = self.put(
-            [Question("", prompt, (), length=length, optional=True)], "Describing classes"
-        )
+        question = Question("", prompt, (), length=length, optional=True)
+        replies = self.put([question], "Describing classes")
         self.spent = self.spent or self.left <= 0
         if not replies or replies[0].fault:
             why = replies[0].fault if replies else "more than --max-cost leaves room for"
@@ -165,18 +163,18 @@ class Annotator(Asker):
             )
             for nodes, keywords in groups
         ]
-        questions = [Question("", prompt, ()) for prompt in prompts]
-        replies = self.put(questions, "Naming classes")
+        replies = self.put([Question("", prompt, ()) for prompt in prompts], "Naming classes")
         named = [read_class(reply.text or "") for reply in replies]
-        if len(named) < len(groups):
-            log.info(
-                "The budget ran out, so %d new classes get keywords.", len(groups) - len(named)
-            )
+        if unasked := len(groups) - len(named):
+            log.info("The budget ran out, so %d new classes get keywords.", unasked)
         self._unusable += [reply for reply, item in zip(replies, named, strict=True) if not item]
-        return named + [None] * (len(groups) - len(named))
+        return named + [None] * unasked
 
     def _distinct(self, order: Iterator[int], by_text: bool) -> Iterator[int]:
-        """A text that several nodes share is asked about once."""
+        """Mark the nodes of `order` as asked, and yield those that need a question.
+
+        With `by_text`, a text that several nodes share is asked about once.
+        """
         for node in order:
             self._open[node] = False
             text = excerpt(self.texts[node], self.traits.text_chars)

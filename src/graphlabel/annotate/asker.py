@@ -15,14 +15,16 @@ Meaning = TypeVar("Meaning")
 
 _ENOUGH_TO_JUDGE = 10
 _BETWEEN_CHECKS = 20
-"""Questions before the first check on the replies. Each later stretch is twice as long."""
+"""Replies are first checked after this many questions. The stretches then grow."""
 
 
 class Asker:
+    """A method's access to the LLM, which times the questions and counts unusable replies."""
+
     def __init__(
         self, dispatcher: Dispatcher, scorer: Dispatcher | None, progress: Progress
     ) -> None:
-        """`scorer` gives feedback on examples. It shares the dispatcher's budget."""
+        """Ask through `dispatcher`. `scorer` gives feedback on examples, on the same budget."""
         self._dispatcher, self.scorer, self._progress = dispatcher, scorer, progress
         self.traits, self.budget = dispatcher.traits, dispatcher.budget
         self._unusable: list[Reply] = []
@@ -31,6 +33,7 @@ class Asker:
 
     @property
     def left(self) -> float:
+        """Give the number of questions that the budget still allows."""
         return self.budget.questions - self.budget.usage.llm_calls
 
     @property
@@ -38,7 +41,7 @@ class Asker:
         return replace(self.budget.usage, unusable_answers=len(self._unusable))
 
     def tune(self, job: TuningJob) -> None:
-        """From now on, ask a copy of the model that has taken the course."""
+        """From now on, ask a copy of the model that has been fine-tuned by this job."""
         backend = self._dispatcher.backend
         if not isinstance(backend, Tunable):
             raise InputError(
@@ -50,15 +53,19 @@ class Asker:
     def put(
         self, questions: Sequence[Question], stage: str, to: Dispatcher | None = None
     ) -> list[Reply]:
-        """Replies to as many of these as the budget allows."""
+        """Put as many of these questions as the budget allows, and give their replies.
+
+        `stage` names the progress bar, and `to` is a dispatcher to use instead of the usual one.
+        """
         return self._put(questions, stage, self.budget.usage.llm_calls, len(questions), to)
 
     def read(
         self, questions: Sequence[Question], reader: Callable[[Reply], Meaning | None], total: float
     ) -> list[Meaning | None]:
-        """Likewise, each read, or None if unusable. Mostly unusable replies end the run early.
+        """Put as many questions as the budget allows, and give each reply as `reader` parses it.
 
-        `total` is how many questions the run expects to have put by its end, for the progress bar.
+        An unusable reply gives None, and mostly unusable replies end the run early. `total` is how
+        many questions the run expects to have put by its end, for the progress bar.
         """
         meanings: list[Meaning | None] = []
         while len(meanings) < len(questions):
@@ -74,7 +81,10 @@ class Asker:
         return meanings
 
     def check_usable(self, *, final: bool = True) -> None:
-        """A recording may rightly name classes off the list, so it fails only if none is on it."""
+        """Raise RunError if most replies were unusable. Unless `final`, wait for enough of them.
+
+        A recording may rightly name classes off the list, so it fails only if none is on it.
+        """
         usable, unusable = self._usable, len(self._unusable)
         if self.traits.nodes is None:
             failed = unusable > usable and (final or usable + unusable >= _ENOUGH_TO_JUDGE)

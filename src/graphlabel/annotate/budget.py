@@ -1,4 +1,4 @@
-"""The two caps, and the account of what has counted against them."""
+"""The caps on questions and on cost, and the account of what has counted against them."""
 
 import math
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ from graphlabel.run.record import Usage
 
 @dataclass
 class Budget:
-    """A cached answer counts like a new one, at its first cost, so a rerun never goes further."""
+    """A run's caps on questions and dollars, with what it has used and what it has reserved.
+
+    A cached answer counts like a new one, at its first cost, so a rerun never goes further.
+    """
 
     questions: float = math.inf
     dollars: float = math.inf
@@ -22,7 +25,7 @@ class Budget:
 
     @contextmanager
     def lowered(self, questions: float, share: float) -> Iterator[None]:
-        """For a while, allow only these questions in all, and this share of the cost."""
+        """Inside the block, allow only this many questions in all, and this share of the cost."""
         caps = self.questions, self.dollars
         self.questions, self.dollars = float(np.floor(questions)), share * self.dollars
         try:
@@ -31,7 +34,7 @@ class Budget:
             self.questions, self.dollars = caps
 
     def hold(self, most_cost: float) -> bool:
-        """Set aside a question's greatest possible cost, if both caps allow it."""
+        """Reserve a question and its greatest possible cost. Tell whether both caps allowed it."""
         if self.usage.llm_calls + len(self._held) >= self.questions:
             return False
         if (self.usage.cost or 0) + sum(self._held) + most_cost > self.dollars:
@@ -40,6 +43,7 @@ class Budget:
         return True
 
     def settle(self, held: float, reply: Reply, cost: float | None, *, cached: bool) -> None:
+        """Release a question's reservation, and count its actual tokens and cost."""
         self._held.remove(held)
         usage = self.usage
         self.usage = replace(

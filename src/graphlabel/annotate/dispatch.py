@@ -16,6 +16,8 @@ from graphlabel.llm.retry import retried
 
 @dataclass
 class _Ticket:
+    """One question on its way: its cache key, its reserved cost, then its reply and real cost."""
+
     question: Question
     key: bytes
     held: float
@@ -24,17 +26,26 @@ class _Ticket:
 
 
 class Dispatcher:
-    """Asks exactly the questions that asking one at a time, in order, would have."""
+    """A back end wrapped in the cache, the budget, retries, batching and concurrency.
+
+    It asks exactly the questions that asking one at a time, in order, would have.
+    """
 
     def __init__(self, backend: Backend, cache: Cache, budget: Budget) -> None:
         self.traits, self.budget = backend.traits, budget
         self.backend, self.cache = backend, cache
         self._given_up = threading.Event()
         self._proven: set[bool] = set()
-        """Whether questions with labels, and without, have been answered: their options differ."""
+        """This notes the kinds of question answered so far: with labels (True) or without.
+
+        The two kinds are sent with different options.
+        """
 
     def ask(self, questions: Sequence[Question], tick: Callable[[], None]) -> list[Reply]:
-        """Replies to as many of the first questions as the budget allows."""
+        """Give replies to as many of the first questions as the budget allows.
+
+        `tick` is called whenever replies have been counted against the budget.
+        """
         keys = [self._key(question) for question in questions]
         stored = self.cache.get(keys) if self.traits.identity else {}
         tickets: list[_Ticket] = []

@@ -7,10 +7,10 @@ from graphlabel.arrays import Bools, Floats, shares
 from graphlabel.run.evidence import Answers
 
 USUAL_ACCURACY = 0.87
-"""Of an LLM that does not say how sure it is, and that nothing has measured."""
+"""This accuracy is assumed for an LLM that states no confidence and is not measured."""
 _SUREST = 0.99
 _PER_STATED, _PER_BELIEF = 0.9, 0.45
-"""How far the log-odds that an answer is right follow those of the LLM, and those of the model."""
+"""These weigh the LLM's log-odds, and the model's, in the log-odds that an answer is right."""
 _USUAL_STATED = 0.85
 _DISPUTING_ODDS = 4
 _EM_STEPS = 10
@@ -19,7 +19,10 @@ _PRESUMED_SKILL = 0.8
 
 
 def sureness(answers: Answers) -> Floats:
-    """How sure the LLM was of each answer: the lower of its word and its probability; or NaN."""
+    """Give the LLM's confidence in each answer, or NaN where it is unknown.
+
+    It is the lower of the confidence that the LLM stated and the probability of its tokens.
+    """
     graded = np.isfinite(answers.scores).all(1)
     top = np.where(graded, np.exp(answers.scores.max(1, initial=-np.inf)), np.nan)
     # Chat models give nearly every answer a probability near 1, so only a lower one tells anything.
@@ -57,15 +60,16 @@ def standing(beliefs: Floats, named: Bools, right: Floats) -> Floats:
 
 
 def disputes(beliefs: Floats, named: Bools) -> Bools:
-    """Whether the model, without each answer, would be fairly sure of another class."""
+    """Tell for each answer whether the model, without it, is fairly sure of another class."""
     rival, support = (beliefs * ~named).max(1), (beliefs * named).sum(1)
     return np.asarray((rival > 0.5) & (rival > _DISPUTING_ODDS * support))
 
 
 def weighed_against(beliefs: Floats, said: Floats, shared: float) -> Floats:
-    """Bayes' rule, which may overrule an answer, with the LLM's confusions fitted by EM.
+    """Update beliefs with the LLM's answers by Bayes' rule, which may overrule an answer.
 
-    `shared` is how far the LLM and the model err together, from 0 to 1.
+    The LLM's confusion matrix is fitted by expectation-maximisation. `said` is the answers' class
+    probabilities, and `shared` is how far the LLM and the model err together, from 0 to 1.
     """
     classes, posterior = said.shape[1], beliefs
     usual, presumed = (said.sum(0) + 1) / (len(said) + classes), 1 - can_judge(beliefs)
@@ -86,6 +90,6 @@ def weighed_against(beliefs: Floats, said: Floats, shared: float) -> Floats:
 
 
 def can_judge(beliefs: Floats) -> float:
-    """From 0, for beliefs that are too vague to say whether an LLM is right, to 1."""
+    """Rate from 0 to 1 how well beliefs can judge an LLM's answers. Vague ones get 0."""
     chance = 1 / beliefs.shape[1]
     return float(np.clip(2 * (beliefs.max(1).mean() - chance) / (1.001 - chance), 0, 1))

@@ -19,7 +19,7 @@ _DECLINING = re.compile(
 _DENIAL = re.compile(
     r"(?:\b(?:not|no|none|nothing|never|neither)|n['’]t)\b(?:(?!but\b)[^.,;:!?])*$"
 )
-"""Earlier in the same clause."""
+"""This matches a negation in the last clause of the text that comes before a class's name."""
 _NO_NAME = re.compile(
     r"\b(?:please|unavailable|error|try again|unclear|unsure|context)\b|(?: \S+){3}[.!?]$"
 )
@@ -38,17 +38,24 @@ _LETTER = r"[0-9a-zÀ-ɏͰ-ԯ]"
 
 
 def without_thinking(reply: str) -> str:
+    """Remove a reasoning model's `<think>` blocks from its reply."""
     return _THINKING.sub("", reply)
 
 
 def is_refusal(reply: str) -> bool:
+    """Tell whether a reply opens with an apology or a refusal."""
     return bool(_DECLINING.search(reply[:40].casefold()))
 
 
 class ReplyParser:
+    """A parser that finds which one of the class names a free-text reply gives."""
+
     def __init__(self, names: Sequence[str], *, bare_is_exact: bool = False) -> None:
-        """With `bare_is_exact`, a reply with no punctuation is taken as a whole name, so that
-        "Rule Learning" is off the list even where "Learning" is on it."""
+        """Index the names by their spellings.
+
+        With `bare_is_exact`, a short reply with no punctuation is taken as a whole name, so that
+        "Rule Learning" is off the list even where "Learning" is on it.
+        """
         self._exact = {_loose(name): index for index, name in enumerate(names)}
         self._exact |= {name_key(name): index for index, name in enumerate(names)}
         longest_first = sorted(filter(None, self._exact), key=len, reverse=True)
@@ -58,16 +65,14 @@ class ReplyParser:
         self._names, self._bare_is_exact = names, bare_is_exact
 
     def __call__(self, reply: str) -> int:
+        """Give the index of the one name that the reply gives and does not deny, or UNKNOWN."""
         reply = without_thinking(reply)
         loose = _loose(reply)
-        for spelling in (name_key(reply), loose, loose.strip(_WRAPPING)):
+        bare = loose.strip(_WRAPPING)
+        for spelling in (name_key(reply), loose, bare):
             if spelling in self._exact:
                 return self._exact[spelling]
-        if (
-            self._bare_is_exact
-            and not _SENTENCE.search(loose.strip(_WRAPPING))
-            and (loose.count(" ") < 5)
-        ):
+        if self._bare_is_exact and not _SENTENCE.search(bare) and loose.count(" ") < 5:
             return UNKNOWN
         words = set(re.findall(r"\w+", reply[1:]))  # A capital at the start may be any word's.
         mentions = [
@@ -83,18 +88,13 @@ class ReplyParser:
         return named.pop()
 
     def ends_with_name(self, reply: str, other_than: int) -> bool:
-        """Whether the reply's closing number is part of a longer name, as in "Windows 11"."""
+        """Tell whether a reply's closing number is part of a longer name, as in "Windows 11"."""
         loose = _loose(without_thinking(reply)).strip(_WRAPPING)
-        last = [*self._mention.finditer(loose)][-1:]
-        return any(
-            found.end() == len(loose)
-            and self._exact[found[0]] != other_than
-            and not _BARE_NUMBER.fullmatch(found[0])
-            for found in last
-        )
+        endings = (found[0] for found in self._mention.finditer(loose) if found.end() == len(loose))
+        return any(self._exact[x] != other_than and not _BARE_NUMBER.fullmatch(x) for x in endings)
 
     def is_another_name(self, reply: str) -> bool:
-        """Whether a reply that names no class is a short name, and not a hedge or a refusal."""
+        """Tell whether a reply that names no class is a short name, not a hedge or a refusal."""
         item = read_class(reply)
         loose = _loose(reply) + "." * reply.rstrip().endswith(".")
         hedges = not self._bare_is_exact and (self._mention.search(loose) or _NO_NAME.search(loose))
@@ -102,7 +102,7 @@ class ReplyParser:
 
 
 def read_class(reply: str) -> Class | None:
-    """From `name: description`, however it is dressed. None for a reply that is no short name."""
+    """Parse `name: description`, in any markup. Give None for a reply that is no short name."""
     text = _FIELD.sub("\n", without_thinking(reply)).translate(_MARKUP)
     lines = (_LEAD.sub("", line).strip() for line in text.splitlines())
     text = "\n".join(line for line in lines if line and not _PREAMBLE.fullmatch(line))
@@ -117,10 +117,9 @@ def read_class(reply: str) -> Class | None:
 
 
 def read_descriptions(reply: str, names: Sequence[str]) -> dict[str, str]:
-    """The description of each of `names`, from lines of `name: description`, a table or JSON."""
-    text = _FIELD.sub(
-        lambda field: "\n" * ("description" not in field[0].lower()), without_thinking(reply)
-    )
+    """Find the description of each of `names` in `name: description` lines, a table or JSON."""
+    reply = without_thinking(reply)
+    text = _FIELD.sub(lambda field: "\n" * ("description" not in field[0].lower()), reply)
     text = re.sub(r'",\s*(?="[^"]*"\s*:)', '"\n', text).translate(_MARKUP)
     known = {_loose(name): name for name in names}
     found: dict[str, list[str]] = {}
@@ -133,19 +132,17 @@ def read_descriptions(reply: str, names: Sequence[str]) -> dict[str, str]:
             parts = found.setdefault(entry[0], [entry[1]] if entry[1] else [])
         elif parts is not None and (not parts or whole[0] in "-•") and not (parts and ":" in line):
             parts.append(line)
-    joined = {
-        name: " ".join("; ".join(parts).split()).strip(' ",') for name, parts in found.items()
-    }
+    joined = {name: " ".join("; ".join(said).split()).strip(' ",') for name, said in found.items()}
     return {name: text[:_LONGEST_DESCRIPTION] for name, text in joined.items() if text}
 
 
 def _entry(line: str, known: Mapping[str, str]) -> tuple[str, str] | None:
-    """The name that opens a line, and the rest. A name may hold a colon, so the longest counts."""
-    cuts = [
-        (len(line), len(line)),
-        *(cut.span() for cut in reversed([*_AFTER_NAME.finditer(line)])),
-    ]
-    for start, end in cuts:
+    """Split a line into the known name that opens it and the rest, or give None.
+
+    A name may hold a colon, so the longest counts.
+    """
+    cuts = [cut.span() for cut in _AFTER_NAME.finditer(line)]
+    for start, end in [(len(line), len(line)), *reversed(cuts)]:
         head = _loose(line[:start])
         if name := known.get(head) or known.get(head.strip(_WRAPPING + ",")):
             again = _entry(rest := line[end:].strip(' ",:'), known)  # Some say the name twice.
@@ -154,7 +151,7 @@ def _entry(line: str, known: Mapping[str, str]) -> tuple[str, str] | None:
 
 
 def split_confidence(reply: str) -> tuple[str, float | None]:
-    """A reply less the confidence that ends it, and that confidence."""
+    """Split a reply into its text and the confidence that ends it, which is None if absent."""
     reply = without_thinking(reply)
     found = _CONFIDENCE.search(reply, max(len(reply) - _LONGEST_DESCRIPTION, 0))
     return (reply[: found.start()], stated_chance(found[1])) if found else (reply, None)

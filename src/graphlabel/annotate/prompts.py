@@ -1,4 +1,4 @@
-"""The questions, about one node or a group."""
+"""The wording of the prompts that classify a node, name a group and describe the classes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +14,9 @@ class Hints:
     """What the given labels say about a node."""
 
     examples: Sequence[tuple[str, str]] = ()
-    """The texts and classes of labelled nodes like it."""
+    """These are the texts and classes of labelled nodes that resemble the node."""
     neighbours: Mapping[str, int] = field(default_factory=dict)
-    """How many of the nodes linked to it have each class."""
+    """This counts the node's labelled neighbours by class."""
 
 
 def class_prompt(
@@ -29,7 +29,10 @@ def class_prompt(
     text_first: bool,
     rated: bool,
 ) -> str:
-    """The text goes last unless `text_first`, so that prompts share a prefix."""
+    """Write the prompt that asks for a text's class, and with `rated`, for a confidence too.
+
+    The text goes last unless `text_first`, so that prompts share a prefix.
+    """
     lines = class_lines(classes)
     known = [_example(other, name, most_chars // 4) for other, name in hints.examples]
     if hints.neighbours:
@@ -50,6 +53,7 @@ def class_prompt(
 def naming_prompt(
     texts: Sequence[str], keywords: Sequence[str], instructions: str | None, *, most_chars: int
 ) -> str:
+    """Write the prompt that asks for a name and a description for a group of texts."""
     return joined(
         guidelines(instructions),
         "These texts belong to one class:\n"
@@ -68,10 +72,12 @@ def describing_prompt(
     *,
     most_words: int,
 ) -> str:
-    """Asks about the classes that have no description. `examples` are texts and their classes."""
-    wanted = "Describe each class" + " that has no description" * any(
-        c.description for c in classes
-    )
+    """Write the prompt that asks for descriptions of the classes that have none.
+
+    `examples` are pairs of a text and its class, and `texts` is a sample of the collection.
+    """
+    some_described = any(item.description for item in classes)
+    wanted = "Describe each class" + " that has no description" * some_described
     return joined(
         f"A collection of texts is to be sorted into these classes:\n{class_lines(classes)}",
         guidelines(instructions),
@@ -89,6 +95,7 @@ def _example(text: str, name: str, most_chars: int) -> str:
 
 
 def class_lines(classes: Sequence[Class]) -> str:
+    """List the classes for a prompt, one a line, each with any description."""
     lines = (f"- {item.name}: {item.description}".removesuffix(": ") for item in classes)
     return defused("\n".join(lines))
 
@@ -98,4 +105,5 @@ def guidelines(instructions: str | None) -> str:
 
 
 def joined(*parts: str) -> str:
+    """Join the parts of a prompt as paragraphs, leaving out the empty ones."""
     return "\n\n".join(filter(None, parts))

@@ -1,4 +1,4 @@
-"""Whom to ask: orders of nodes in which every opening stretch is a good choice."""
+"""Active learning: orders in which to ask about nodes, such that every prefix is a good choice."""
 
 import heapq
 from collections.abc import Iterator
@@ -22,10 +22,11 @@ def covering_order(
     known: Ints,
     rng: np.random.Generator,
 ) -> Iterator[int]:
-    """Greedy facility location, where node i serves node j by `doubt[j] * offers[i] · needs[j]`.
+    """Order the candidates by lazy greedy facility location.
 
-    The `known` nodes serve from the start. On a large graph the search runs on a sample. After the
-    first picks an answer teaches little about other nodes, so the rest go by their own doubt.
+    Node i serves node j by `doubt[j] * offers[i] · needs[j]`, and the `known` nodes serve from the
+    start. On a large graph the search runs on a sample. After the first picks an answer teaches
+    little about other nodes, so the rest go by their own doubt.
     """
     shuffled = rng.permutation(candidates)
     pool = np.sort(shuffled[:_SAMPLE])
@@ -54,7 +55,7 @@ def covering_order(
 def doubtful_order(
     embeddings: Floats, doubt: Floats, candidates: Ints, known: Ints, rng: np.random.Generator
 ) -> Iterator[int]:
-    """Doubtful nodes that lie among other doubtful nodes, and apart from one another.
+    """Put first the doubtful nodes that lie among other doubtful ones, and apart from one another.
 
     This is uncertainty sampling weighted by density (Settles and Craven, 2008). Each pick, like
     each `known` node, settles the doubt around it.
@@ -66,9 +67,8 @@ def doubtful_order(
     clients = unit(embeddings[sample].astype(np.float32)).T
 
     def likeness(nodes: Ints) -> Floats:
-        return (
-            np.maximum(unit(embeddings[nodes].astype(np.float32)) @ clients, 0) ** _LIKENESS_POWER
-        )
+        cosines = unit(embeddings[nodes].astype(np.float32)) @ clients
+        return np.maximum(cosines, 0) ** _LIKENESS_POWER
 
     unsettled = 1 - likeness(rng.permutation(known)[:_SAMPLE]).max(0, initial=0)
     needs, service = doubt[sample].astype(np.float32) * unsettled, likeness(pool)
@@ -81,8 +81,9 @@ def doubtful_order(
 
 
 def _greedy_cover(service: Floats, needs: Floats, worth: Floats) -> Iterator[int]:
-    """Every row of `service` once, by its `worth` times the needs that it would still meet.
+    """Order the rows of `service` by greedy weighted coverage.
 
+    The next row is the one with the most `worth` times the needs that it would still meet.
     `service` is candidates x clients: the share of each client's need that a candidate meets.
     """
     needs, free = np.maximum(needs, 0), np.ones(len(service), bool)

@@ -17,7 +17,7 @@ from graphlabel.llm.protocols import Question, Reply, Traits
 
 @dataclass(frozen=True)
 class PromptInputs:
-    """What any form draws on."""
+    """The nodes, classes, instructions and LLM traits that any prompt template draws on."""
 
     ids: Sequence[str]
     texts: Sequence[str]
@@ -28,10 +28,12 @@ class PromptInputs:
 
     @property
     def recorded(self) -> bool:
+        """Tell whether the back end replays answers by node id, and so reads no prompt."""
         return self.traits.nodes is not None
 
     @cached_property
     def choices(self) -> list[Class]:
+        """Give the classes, then "None of these" if the list of classes is open-ended."""
         return [*self.classes, *[Class(NONE_OF_THESE)] * self.open_ended]
 
     @cached_property
@@ -39,14 +41,14 @@ class PromptInputs:
         return tuple(item.name for item in self.choices)
 
     def named(self, text: str) -> int:
-        """The choice that a reply names, or -1."""
+        """Give the index of the choice that a reply names, or -1."""
         named = self._parse(text)
         if named == UNKNOWN and self.open_ended and self._parse.is_another_name(text):
             return len(self.classes)
         return named
 
     def unrated(self, reply: Reply) -> Reply:
-        """With any confidence that ends the reply's text moved to the reply's own field."""
+        """Move any confidence that ends a reply's text to the reply's `confidence` field."""
         text, confidence = split_confidence(reply.text or "")
         if confidence is None or self.named(text) == UNKNOWN:
             return reply
@@ -55,7 +57,7 @@ class PromptInputs:
         return replace(reply, text=text, confidence=confidence)
 
     def only(self, choice: int, chance: float = 1.0) -> Floats:
-        """An answer that names one choice, or abstains if that is -1."""
+        """Give the log-probabilities of an answer that names one choice, or abstains with -1."""
         return np.where(np.arange(len(self.choices)) == choice, np.log(chance), -np.inf)
 
     @cached_property
@@ -64,24 +66,26 @@ class PromptInputs:
 
 
 class Template(Protocol):
+    """A way to word the question about a node, and to read its reply."""
+
     @property
     def by_text(self) -> bool:
-        """Whether nodes with the same text would get the same answer."""
+        """Tell whether nodes with the same text would get the same answer."""
 
     def question(self, node: int) -> Question: ...
 
     def read(self, reply: Reply) -> Floats | None:
-        """A log-probability for each choice; all -inf to abstain; None if it is unusable."""
+        """Give each choice's log-probability: all -inf to abstain, or None if it is unusable."""
 
 
 @dataclass(frozen=True)
 class ClassTemplate:
-    """The node's text and the classes, answered with a class's name."""
+    """The usual template, which shows a node's text and the classes and asks for a class name."""
 
     inputs: PromptInputs
     hints: Callable[[int], Hints] | None = None
     rated: bool = False
-    """Whether to ask a service for its confidence too."""
+    """If true, a back end that can state its confidence is asked for that too."""
 
     @property
     def by_text(self) -> bool:

@@ -1,1 +1,1 @@
-"""Text or given features to vectors."""
+"""Encoders that turn texts into vectors."""

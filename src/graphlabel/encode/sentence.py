@@ -11,19 +11,20 @@ from graphlabel.arrays import Floats, batches
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 128
-"""The opening says what a text is about; reading on costs time and gains little."""
+"""Only this many tokens are read: the opening gives a text's subject, and more gains little."""
 _CPU_TOKENS, _GPU_TOKENS = 1024, 32_768
 
 
 class SentenceEncoder:
+    """An encoder that runs a sentence-transformers model, from the hub or a folder."""
+
     def __init__(self, model: str = DEFAULT_ENCODER) -> None:
-        self._model = pretrained.with_owner(model, "sentence-transformers")
-        self._revision = pretrained.revision(self._model, "--encoder")
-        self.encoder_name = self._model
-        self.identity = f"{self._model} {self._revision} {MOST_TOKENS}"
+        self.encoder_name = pretrained.with_owner(model, "sentence-transformers")
+        self._revision = pretrained.revision(self.encoder_name, "--encoder")
+        self.identity = f"{self.encoder_name} {self._revision} {MOST_TOKENS}"
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another machine loads the weights itself."""
+        """Leave the network out of a pickle: another machine loads the weights itself."""
         return {name: part for name, part in vars(self).items() if name != "_network"}
 
     @cached_property
@@ -31,26 +32,25 @@ class SentenceEncoder:
         from sentence_transformers import SentenceTransformer
 
         device = pretrained.best_device()
-        with pretrained.loading(self._model, "--encoder"):
-            network = SentenceTransformer(
-                self._model,
-                device=str(device),
-                revision=pretrained.hub_revision(self._model, self._revision),
-            )
+        revision = pretrained.hub_revision(self.encoder_name, self._revision)
+        with pretrained.loading(self.encoder_name, "--encoder"):
+            network = SentenceTransformer(self.encoder_name, device=str(device), revision=revision)
         if (network.max_seq_length or 0) > MOST_TOKENS:
             network.max_seq_length = MOST_TOKENS
         return network.to(pretrained.best_dtype(device))
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """In batches of equal numbers of tokens: by characters, a third of a batch is padding."""
+        """Give a vector for each text.
+
+        Texts are batched by their number of tokens: by characters, a third of a batch is padding.
+        """
         network, openings = self._network, [text[: MOST_TOKENS * 10] for text in texts]
         lengths = [MOST_TOKENS] * len(texts)
         if callable(tokenizer := getattr(network, "tokenizer", None)):
             rows = tokenizer(openings, truncation=True, max_length=MOST_TOKENS)["input_ids"]
             lengths = [max(len(row), 1) for row in rows]
-        groups = list(
-            batches(lengths, _CPU_TOKENS if network.device.type == "cpu" else _GPU_TOKENS)
-        )
+        most_tokens = _CPU_TOKENS if network.device.type == "cpu" else _GPU_TOKENS
+        groups = list(batches(lengths, most_tokens))
         options = {"batch_size": len(texts), "convert_to_tensor": True, "show_progress_bar": False}
         parts = [network.encode([openings[i] for i in group], **options) for group in groups]
         vectors = np.vstack([part.float().cpu() for part in parts])

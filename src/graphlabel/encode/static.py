@@ -16,7 +16,10 @@ FAST = "fast"
 
 
 class StaticEncoder:
-    """Its vectors are made faster than they could be read back, so they are not cached."""
+    """An encoder that averages static word-piece embeddings.
+
+    Its vectors are made faster than they could be read back, so they are not cached.
+    """
 
     encoder_name = FAST
 
@@ -36,6 +39,7 @@ class StaticEncoder:
             return tokenizer, tensors.get_tensor("embeddings.word_embeddings.weight")
 
     def encode(self, texts: Sequence[str]) -> Floats:
+        """Give each text the sum of its tokens' embeddings, scaled to length 1."""
         tokenizer, table = self._parts
         openings = [text[: MOST_TOKENS * 10] for text in texts]
         rows = [row.ids for row in tokenizer.encode_batch_fast(openings, add_special_tokens=False)]

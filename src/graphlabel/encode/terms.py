@@ -13,7 +13,7 @@ from graphlabel.arrays import Floats, unit_rows
 from graphlabel.encode.words import MOST_CHARS, WORD
 
 TermKind = Literal["words", "letters", "opening"]
-"""All words; runs of letters in the opening; or the first few words, which are often a title."""
+"""A term is any word, a character n-gram of the opening, or one of the first words (a title)."""
 
 _WORD = re.compile(WORD)
 _OPENING_CHARS = 200
@@ -23,9 +23,11 @@ _OPENING_WORDS = 8
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The terms that are the columns of TF-IDF vectors, with their weights."""
+
     terms: list[str]
     rarity: Floats
-    """The inverse document frequency of each term."""
+    """This holds the inverse document frequency of each term."""
 
 
 def term_weights(
@@ -71,7 +73,7 @@ def _letter_runs(word: str) -> list[str]:
 def _counts(
     texts: Sequence[str], split: Callable[[str], list[str]]
 ) -> tuple[sparse.csr_array, "pd.Index[str]"]:
-    """How often each text has each part, as texts x distinct parts; and those parts."""
+    """Count the parts that `split` finds. Give texts x distinct parts, and those parts."""
     parts = list(map(split, texts))
     columns, distinct = pd.factorize(np.array([x for some in parts for x in some], object))
     starts = np.cumsum([0, *map(len, parts)])

@@ -17,10 +17,13 @@ _TOO_FEW_TO_REPORT = 64
 
 @runtime_checkable
 class Encoder(Protocol):
-    """Its vectors are cached only if it also has an `identity` string that names its weights."""
+    """Any object that turns texts into vectors.
+
+    Its vectors are cached only if it also has an `identity` string that names its weights.
+    """
 
     def encode(self, texts: list[str], /) -> Floats:
-        """One vector for each text."""
+        """Give one vector for each text."""
 
 
 @runtime_checkable
@@ -28,13 +31,16 @@ class NamedEncoder(Encoder, Protocol):
     """One of graphlabel's own encoders, which runs on this machine."""
 
     encoder_name: str
-    """The value of --encoder that opens it again."""
+    """This value of --encoder opens the same encoder again."""
 
 
 def encode_texts(
     texts: Sequence[str], encoder: Encoder, cache: Cache, progress: Progress = silent
 ) -> Floats:
-    """A row for each text. A blank text says nothing, so its row is zero."""
+    """Give a vector for each text, from the cache or else from the encoder.
+
+    A blank text says nothing, so its row is zero.
+    """
     identity = getattr(encoder, "identity", None)
     keys = {text: key(identity, text) for text in dict.fromkeys(texts) if text}
     found = cache.get(list(keys.values())) if identity else {}

@@ -30,10 +30,11 @@ class Topics:
 
     terms: list[str]
     rarity: Floats
-    """The inverse document frequency of each term."""
+    """This holds the inverse document frequency of each term."""
     axes: Floats
 
     def transform(self, texts: Sequence[str]) -> Floats:
+        """Project the texts' TF-IDF vectors on the topics: texts x topics."""
         vectorizer = _vectorizer(sublinear_tf=True, vocabulary=self.terms)
         vectorizer.idf_ = self.rarity
         parts = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
@@ -45,11 +46,12 @@ class FittedTopics:
     """Topics, and the vectors of the texts that they were fitted to."""
 
     topics: Topics | None = None
-    """None if there were too few texts or words."""
+    """There are no topics if there were too few texts or words."""
     rows: Floats | None = None
 
 
 def fit_topics(texts: Sequence[str], seed: int) -> FittedTopics:
+    """Fit latent semantic analysis to a sample of the texts by randomised SVD, and embed all."""
     if len(texts) < _FEWEST_TEXTS:
         return FittedTopics()
     from sklearn.utils.extmath import randomized_svd
@@ -78,7 +80,10 @@ def cached_topics(cache: Cache, texts: Sequence[str], seed: int) -> FittedTopics
 
 
 def keywords(texts: Sequence[str], groups: Ints, wanted: Sequence[int]) -> list[list[str]]:
-    """For each wanted group, the words and pairs most common in it and rare outside, best first."""
+    """Find up to ten keywords for each wanted group, best first.
+
+    They are the words and word pairs that are most common in the group and rare outside it.
+    """
     sample = _sample(len(texts), 0)
     vectorizer, weights = _weights([texts[index] for index in sample], ngram_range=(1, 2))
     if not weights.shape[1]:

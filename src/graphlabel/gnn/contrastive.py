@@ -28,12 +28,15 @@ class Contrast:
         return logits.fill_diagonal_(-torch.inf).logsumexp(1)
 
     def instances(self) -> Tensor:
-        """A node's other view is its only positive."""
+        """Give the InfoNCE loss, in which a node's other view is its only positive."""
         likeness: Tensor = torch.linalg.vecdot(*self._views)
         return self._denominator - likeness.mean() / self._temperature
 
     def supervised(self, labels: Tensor) -> Tensor:
-        """Every other view with the same label is a positive. A node labelled -1 is on its own."""
+        """Give the supervised contrastive loss: every other view with the same label is a positive.
+
+        A node labelled -1 has only its own other view.
+        """
         pairs, classes = torch.add(*self._views), labels.clamp(min=0)
         members = functional.one_hot(classes).float() * (labels >= 0)[:, None]
         sums = torch.where((labels >= 0)[:, None], members @ (members.T @ pairs), pairs)
@@ -43,7 +46,7 @@ class Contrast:
 
 
 def column_contrast(views: Tensor, temperature: float) -> Tensor:
-    """InfoNCE between columns: each should be most like the same column of the other view."""
+    """Give InfoNCE between columns: each should be most like the same one of the other view."""
     first, second = unit_length(views, dim=1)
     same = torch.arange(views.shape[2], device=views.device)
     return functional.cross_entropy(first.T @ second / temperature, same)

@@ -14,25 +14,29 @@ from graphlabel.gnn.pattern import Pattern
 Inputs = Tensor | Pattern
 _DENSE_SHARE = 0.1
 _MOST_EDGES = 700_000
-"""In one hop. Beyond it, neighbours are sampled, so a step's memory doesn't grow with the graph."""
+"""A hop with more edges than this is sampled, so a step's memory doesn't grow with the graph."""
 
 
 @dataclass(frozen=True)
 class Hop:
+    """The edges and features that one layer needs to pass messages from sources to targets."""
+
     edges: Pattern
-    """Targets x sources."""
+    """This sparse matrix is targets x sources."""
     own: Tensor
-    """Each target's place among the sources."""
+    """This holds each target's row among the sources."""
     inputs: Inputs
-    """The sources' features."""
+    """These are the sources' features."""
 
 
 @dataclass(frozen=True)
 class Field:
+    """The receptive field of a batch of nodes, with a hop for each layer of a network."""
+
     hops: list[Hop]
-    """Outwards from the batch."""
+    """The hops go outwards from the batch."""
     rows: Tensor
-    """Each of the batch's nodes among the first hop's targets."""
+    """This holds the row of each of the batch's nodes among the first hop's targets."""
 
 
 class TensorGraph:
@@ -42,11 +46,9 @@ class TensorGraph:
         self.device = pretrained.training_device()
         self.count, self.width = features.shape
         self._inputs: Inputs
-        if (
-            isinstance(features, sparse.csr_array)
-            and features.size < _DENSE_SHARE * self.count * self.width
-        ):
-            self._inputs = Pattern.of(sparse.csr_array(features), self.device)
+        most_entries = _DENSE_SHARE * self.count * self.width
+        if isinstance(features, sparse.csr_array) and features.size < most_entries:
+            self._inputs = Pattern.of(features, self.device)
         else:
             dense = features.toarray() if isinstance(features, sparse.csr_array) else features
             self._inputs = torch.as_tensor(np.require(dense, np.float32, "W"), device=self.device)
@@ -56,7 +58,11 @@ class TensorGraph:
         self.small = len(self._edges.columns) <= _MOST_EDGES
 
     def field(self, nodes: Tensor, depth: int, random: torch.Generator, share: float = 1) -> Field:
-        """On a large graph, a hop has about `share` of the most edges, or two for each target."""
+        """Gather the receptive field of these nodes to `depth` hops.
+
+        On a large graph, neighbours are sampled: a hop has about `share` of the most edges allowed,
+        or two for each target.
+        """
         most = _MOST_EDGES * (1 if self.small else share)
         targets, rows = self._covering(nodes)
         hops = []
@@ -73,7 +79,10 @@ class TensorGraph:
         return Field(hops, rows)
 
     def _covering(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
-        """The distinct nodes and each one's place. For most of a graph, all of it is quicker."""
+        """Give the distinct nodes, and the index of each of `nodes` among them.
+
+        If they are most of a small graph, give all of it, which is quicker.
+        """
         wanted = torch.zeros(self.count, dtype=torch.bool, device=self.device)
         wanted[nodes] = True
         if self.small and wanted.sum() > 0.8 * self.count:
@@ -83,6 +92,7 @@ class TensorGraph:
     def _thinned(
         self, edges: Pattern, targets: Tensor, most: float, random: torch.Generator
     ) -> Pattern:
+        """Sample each target's edges, down to about `most` in all. Self-loops are kept."""
         if len(edges.columns) <= most:
             return edges
         chance = max(most / len(edges), 2) / edges.offsets.diff()

@@ -14,20 +14,22 @@ from graphlabel.gnn.pattern import pick
 
 @dataclass(frozen=True)
 class Shape:
+    """The architecture of one graph attention network."""
+
     depth: int
     width: int
-    """Of each head in a hidden layer."""
+    """Each head of a hidden layer has this many outputs."""
     heads: int
     dropout: float
-    """Of both features and attention."""
+    """This dropout rate applies to both features and attention weights."""
     residual: bool
     output: int
     averaged: bool = False
-    """Whether the last layer averages heads of the output's width, or joins narrower ones."""
+    """If true, the last layer averages heads of the output's width; else it joins narrower ones."""
 
 
 class Attention(nn.Module):
-    """One layer, equal to PyTorch Geometric's `GATConv`. An edge's weight scales its attention."""
+    """A GAT layer, equal to PyTorch Geometric's `GATConv`. Edge weights scale the attention."""
 
     def __init__(
         self, inputs: int, width: int, shape: Shape, averaged: bool, random: torch.Generator
@@ -52,7 +54,7 @@ class Attention(nn.Module):
         return outputs
 
     def logits(self, values: Tensor, hop: Hop) -> Tensor:
-        """Edges x heads."""
+        """Give the attention logits before the softmax: edges x heads."""
         sides = torch.cat([torch.block_diag(*side) for side in (self.source, self.target)])
         sources, targets = (values.flatten(1) @ sides.T).chunk(2, dim=1)
         sums = hop.edges.spread(sources, by_column=True) + hop.edges.spread(pick(targets, hop.own))
@@ -60,7 +62,7 @@ class Attention(nn.Module):
 
 
 class Experts(nn.Module):
-    """GATs side by side. They give batch x experts x output."""
+    """Several GATs that read the same graph. Their output is batch x experts x output."""
 
     def __init__(
         self,

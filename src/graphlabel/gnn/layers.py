@@ -27,26 +27,31 @@ def quick_products() -> Iterator[None]:
 
 
 def unit_length(rows: Tensor, dim: int = -1) -> Tensor:
-    """As `normalize`, with a gradient that takes half the passes over the rows."""
+    """Scale vectors to length 1, as `normalize` does, with half the passes in the gradient."""
     squares: Tensor = torch.linalg.vecdot(rows, rows, dim=dim)
     return rows * (squares.unsqueeze(dim) + 1e-12).rsqrt()
 
 
 def glorot(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:
+    """Make a weight matrix with Glorot (Xavier) uniform initialisation."""
     weights = torch.empty(rows, columns, device=random.device)
     return nn.Parameter(nn.init.xavier_uniform_(weights, generator=random))
 
 
 def weights_of(module: nn.Module) -> Arrays:
+    """Copy a module's weights to NumPy arrays, by name."""
     return {name: part.cpu().numpy().copy() for name, part in module.state_dict().items()}
 
 
 def restored(module: Module, weights: Arrays) -> Module:
+    """Load the arrays that `weights_of` gave into a module, and return the module."""
     module.load_state_dict({name: torch.tensor(weights[name]) for name in module.state_dict()})
     return module
 
 
 class Linear(nn.Module):
+    """A linear layer whose initial weights come from a given random generator."""
+
     def __init__(self, inputs: int, outputs: int, random: torch.Generator) -> None:
         super().__init__()
         self.weight = glorot(inputs, outputs, random)
@@ -57,15 +62,16 @@ class Linear(nn.Module):
 
 
 def transform(inputs: Inputs, weight: Tensor) -> Tensor:
+    """Multiply dense or sparse rows by a weight matrix."""
     if isinstance(inputs, Pattern):
         return inputs.times(inputs.weights[:, None], weight[:, None])[:, 0]
     return inputs @ weight
 
 
 def dropout(values: Tensor, rate: float, random: torch.Generator) -> Tensor:
-    """A random byte decides each value, which is many times quicker on a CPU than a float.
+    """Apply inverted dropout, with the rate rounded to a multiple of 1/256.
 
-    The rate is rounded to a multiple of 1/256.
+    A random byte decides each value, which is many times quicker on a CPU than a float.
     """
     level = min(round(256 * rate), 255)
     if not level:
@@ -77,6 +83,7 @@ def dropout(values: Tensor, rate: float, random: torch.Generator) -> Tensor:
 
 
 def dropped(inputs: Inputs, rate: float, random: torch.Generator) -> Inputs:
+    """Apply dropout to dense rows, or to the stored entries of sparse ones."""
     if isinstance(inputs, Pattern):
         return inputs.reweighted(dropout(inputs.weights, rate, random))
     return dropout(inputs, rate, random)

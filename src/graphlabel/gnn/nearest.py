@@ -9,7 +9,11 @@ _PROBES = 8
 
 
 def nearest(rows: Floats, points: Floats, count: int, own: Ints | None = None) -> Ints:
-    """Places in `points`, nearest first, padded with -1. A row never finds its `own` place."""
+    """Find each row's `count` nearest points by inner product, as row numbers of `points`.
+
+    They come nearest first, padded with -1. A row never finds the point that `own` gives for it. A
+    large search is approximate, by an inverted file (IVF) index.
+    """
     import faiss
 
     count, exact = min(count, len(points)), len(rows) * len(points) <= _MOST_EXACT_PAIRS

@@ -8,40 +8,43 @@ from graphlabel.gnn.nearest import nearest
 
 _CHUNK = 20_000
 _EACH = 10
-"""Candidates of each kind for a node."""
+"""A node gets this many candidates by similarity, and as many by random walks."""
 _SEARCHED_COMPONENTS = 64
 
 
 def linked(edges: sparse.csr_array, pairs: Ints) -> Bools:
+    """Tell for each pair whether an edge joins it."""
     found: Bools = edges[pairs[:, 0], pairs[:, 1]] > 0 if len(pairs) else np.zeros(0, bool)
     return found
 
 
 def without(edges: sparse.csr_array, pairs: Ints) -> sparse.csr_array:
+    """Remove the edges between these pairs, in both directions."""
     ends = np.vstack([pairs, pairs[:, ::-1]]).T
     marks = sparse.csr_array((np.ones(ends.shape[1], np.float32), (ends[0], ends[1])), edges.shape)
     return sparse.csr_array(edges - edges.multiply(marks > 0))
 
 
 def edge_list(edges: sparse.csr_array) -> Ints:
+    """List each undirected edge once, as a pair with the lower node first."""
     return np.column_stack(sparse.triu(edges, 1).nonzero())
 
 
 def unlinked(edges: sparse.csr_array, pairs: Ints) -> Ints:
-    """The distinct pairs of two nodes that no edge joins."""
+    """Keep the distinct pairs of two different nodes that no edge joins."""
     low, high = np.sort(pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int64), axis=1).T
     pairs = np.column_stack(np.divmod(np.unique(low * edges.shape[0] + high), edges.shape[0]))
     return pairs[~linked(edges, pairs)]
 
 
 def cosines(rows: Floats, pairs: Ints) -> Floats:
-    """Of rows of unit length."""
+    """Give each pair's cosine similarity. The rows must have length 1."""
     parts = np.array_split(pairs, len(pairs) // _CHUNK + 1)
     return np.concatenate([np.einsum("ij,ij->i", rows[p[:, 0]], rows[p[:, 1]]) for p in parts])
 
 
 def adamic_adar(edges: sparse.csr_array, pairs: Ints) -> Floats:
-    """The sum of 1 / log(degree) over the common neighbours."""
+    """Give each pair's Adamic-Adar index: the sum of 1 / log(degree) over common neighbours."""
     rarity = 1 / np.log(np.maximum(np.diff(edges.indptr), 2))
     parts = np.array_split(pairs, len(pairs) // _CHUNK + 1)
     common = (edges[part[:, 0]].multiply(edges[part[:, 1]]) > 0 for part in parts)
@@ -49,7 +52,7 @@ def adamic_adar(edges: sparse.csr_array, pairs: Ints) -> Floats:
 
 
 def step(edges: sparse.csr_array, nodes: Ints, rng: np.random.Generator) -> Ints:
-    """A random neighbour of each node, or the node itself if it has none."""
+    """Take one random-walk step from each node. A node with no neighbour stays where it is."""
     starts, degrees = edges.indptr[nodes], edges.indptr[nodes + 1] - edges.indptr[nodes]
     moved = nodes.copy()
     moved[degrees > 0] = edges.indices[(starts + rng.integers(degrees.clip(1)))[degrees > 0]]
@@ -57,16 +60,10 @@ def step(edges: sparse.csr_array, nodes: Ints, rng: np.random.Generator) -> Ints
 
 
 def candidates(edges: sparse.csr_array, embeddings: Floats, rng: np.random.Generator) -> Ints:
-    """A few unlinked pairs for each node: the nodes most like it, and some two steps away."""
-    nodes, embeddings = (
-        np.arange(len(embeddings)),
-        unit(embeddings @ principal_axes(embeddings, _SEARCHED_COMPONENTS)),
-    )
-    alike, starts = nearest(embeddings, embeddings, _EACH, nodes), np.repeat(nodes, _EACH)
-    pairs = np.vstack(
-        [
-            np.column_stack([np.nonzero(alike >= 0)[0], alike[alike >= 0]]),
-            np.column_stack([starts, step(edges, step(edges, starts, rng), rng)]),
-        ]
-    )
-    return unlinked(edges, pairs)
+    """Propose a few unlinked pairs for each node: those most like it, and some two steps away."""
+    reduced = unit(embeddings @ principal_axes(embeddings, _SEARCHED_COMPONENTS))
+    nodes = np.arange(len(reduced))
+    alike, starts = nearest(reduced, reduced, _EACH, nodes), np.repeat(nodes, _EACH)
+    similar = np.column_stack([np.nonzero(alike >= 0)[0], alike[alike >= 0]])
+    walked = np.column_stack([starts, step(edges, step(edges, starts, rng), rng)])
+    return unlinked(edges, np.vstack([similar, walked]))

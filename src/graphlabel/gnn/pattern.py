@@ -14,14 +14,14 @@ from torch.nn import functional
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
-    """Compressed rows: row r has the entries `offsets[r]` to `offsets[r + 1]`."""
+    """A sparse matrix in CSR format: row r has the entries `offsets[r]` to `offsets[r + 1]`."""
 
     offsets: Tensor
     columns: Tensor
     weights: Tensor
     width: int
     _like: Pattern | None = None
-    """One with the same entries, which keeps their sorted order for both."""
+    """This pattern has the same entries, and caches their order by column for both."""
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device) -> Pattern:
@@ -34,10 +34,11 @@ class Pattern:
 
     @cached_property
     def rows(self) -> Tensor:
-        """Each entry's row."""
+        """Give the row of each entry."""
         return torch.repeat_interleave(self.offsets.diff())
 
     def __getitem__(self, rows: Tensor) -> Pattern:
+        """Select these rows, in this order."""
         sizes = self.offsets[rows + 1] - self.offsets[rows]
         offsets = _offsets(sizes)
         entries = torch.repeat_interleave(self.offsets[rows] - offsets[:-1], sizes)
@@ -45,34 +46,42 @@ class Pattern:
         return Pattern(offsets, self.columns[entries], self.weights[entries], self.width)
 
     def reweighted(self, weights: Tensor) -> Pattern:
+        """Give a pattern with the same entries and other weights."""
         return Pattern(self.offsets, self.columns, weights, self.width, self._like or self)
 
     def only(self, kept: Tensor) -> Pattern:
+        """Keep the entries that the mask `kept` marks."""
         sizes = torch.bincount(self.rows[kept], minlength=len(self))
         return Pattern(_offsets(sizes), self.columns[kept], self.weights[kept], self.width)
 
     def spread(self, values: Tensor, *, by_column: bool = False) -> Tensor:
+        """Give each entry the value of its row, or with `by_column`, of its column."""
         entries: Tensor = _Spread.apply(values, self, by_column)
         return entries
 
     def sums(self, entries: Tensor) -> Tensor:
+        """Sum the values of each row's entries."""
         return torch.segment_reduce(entries, "sum", offsets=self.offsets, unsafe=True)
 
     def softmax(self, logits: Tensor) -> Tensor:
-        """Over each row's entries, times their weights: entries x heads."""
+        """Take a softmax over each row's entries, scaled by their weights: entries x heads."""
         tops = torch.segment_reduce(logits.detach(), "max", offsets=self.offsets, unsafe=True)
         chances = (logits - pick(tops, self.rows)).exp() * self.weights[:, None]
         return chances * self.spread(1 / self.sums(chances))
 
     def times(self, weights: Tensor, values: Tensor) -> Tensor:
-        """With weights of entries x heads, from columns x heads x width to rows x heads x width."""
+        """Multiply `values` by this matrix, with `weights` as its entries for each head.
+
+        `weights` is entries x heads, `values` is columns x heads x width, and the product is rows x
+        heads x width.
+        """
         product: Tensor = _ValuesGradient.apply(
             self._product(weights, values.detach()), values, weights.detach(), self._like or self
         )
         return product
 
     def _product(self, weights: Tensor, values: Tensor) -> Tensor:
-        """The heads are laid end to end, as bags of one embedding table."""
+        """Multiply in one `embedding_bag` call, with the heads as bags of one embedding table."""
         heads, width = values.shape[1:]
         head = torch.arange(heads, device=values.device)[:, None]
         bags = functional.embedding_bag(
@@ -86,13 +95,17 @@ class Pattern:
 
     @cached_property
     def _transposed(self) -> tuple[Pattern, Tensor]:
+        """Give the transposed pattern, and the order in which it has this one's entries."""
         order = self.columns.argsort(stable=True)
         offsets = _offsets(torch.bincount(self.columns, minlength=self.width))
         return Pattern(offsets, self.rows[order], self.weights[order], len(self)), order
 
 
 class _ValuesGradient(torch.autograd.Function):
-    """Gives a product its gradient for the values, by the transposed pattern, sorted only once."""
+    """An identity on a sparse product that supplies its gradient for the dense values.
+
+    That gradient is a product with the transposed pattern, which is sorted only once.
+    """
 
     @staticmethod
     def forward(ctx: Any, product: Tensor, _: Tensor, weights: Tensor, pattern: Pattern) -> Tensor:
@@ -110,8 +123,10 @@ class _ValuesGradient(torch.autograd.Function):
 
 
 class _Spread(torch.autograd.Function):
-    """A value for each entry, from its row's or its column's. The gradient adds in a fixed order,
-    which indexing on a GPU does only slowly."""
+    """A gather that gives each entry the value of its row or its column.
+
+    The gradient adds in a fixed order, which indexing on a GPU does only slowly.
+    """
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, pattern: Pattern, by_column: bool) -> Tensor:
@@ -128,7 +143,7 @@ class _Spread(torch.autograd.Function):
 
 
 def pick(values: Tensor, rows: Tensor) -> Tensor:
-    """`values[rows]`, with a quicker gradient."""
+    """Give `values[rows]`, with a quicker gradient than indexing has."""
     return values.index_select(0, rows)
 
 

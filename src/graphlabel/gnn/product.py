@@ -10,7 +10,10 @@ from graphlabel.arrays import Floats
 
 
 class Product:
-    """Each row is a bag of embeddings, whose kernels fetch scattered rows ahead of time."""
+    """A sparse matrix that multiplies dense rows when called, through torch's `embedding_bag`.
+
+    Each of its rows is a bag of embeddings, whose kernels fetch scattered rows ahead of time.
+    """
 
     def __init__(self, matrix: sparse.csr_array) -> None:
         self._device = pretrained.training_device()

@@ -32,17 +32,17 @@ class Links:
         self._join(groups, 1.0)
 
     def __getstate__(self) -> dict[str, object]:
-        """What lies on this machine's device stays here."""
+        """Leave the matrix on this machine's device out of a pickle or a copy."""
         return {name: part for name, part in vars(self).items() if name != "_product"}
 
     def plus(self, edges: sparse.csr_array) -> "Links":
-        """With more edges, at the weights that they have."""
+        """Give a copy with these edges added, whose weights are not rescaled."""
         more = copy(self)
         more._edges, more.degrees = self._edges + edges, self.degrees + edges.sum(1)
         return more
 
     def reweighted(self, edge_weight: float, groups: sparse.csr_array, weights: Floats) -> "Links":
-        """The edges at `edge_weight` times their weights, and other groups, each at its weight."""
+        """Give a copy with edges scaled by `edge_weight`, and these groups at these `weights`."""
         links = copy(self)
         links._edges = self._edges * np.float32(edge_weight)
         links._edges.eliminate_zeros()
@@ -57,7 +57,7 @@ class Links:
         self.degrees: Floats = degrees.astype(np.float32)
 
     def gather(self, values: Floats) -> Floats:
-        """The weighted sum of each node's neighbours' rows."""
+        """Give each node the weighted sum of its neighbours' rows."""
         total = self._product(values)
         if self.has_groups:
             total += self._groups @ (self._share[:, None] * (self._members @ values))
@@ -65,17 +65,17 @@ class Links:
         return total
 
     def neighbours(self, node: int) -> Ints:
-        """By an edge or a group, and the node itself if it is in a group."""
+        """List a node's neighbours by edge or group, and the node itself if it is in a group."""
         linked: Ints = self._edges.indices[slice(*self._edges.indptr[node : node + 2])]
         groups = self._groups.indices[slice(*self._groups.indptr[node : node + 2])]
         return np.union1d(linked, self._members[groups].indices) if len(groups) else linked
 
     def among(self, nodes: Ints) -> sparse.csr_array:
-        """The edges between these nodes. Groups are left out, as their pairs may be too many."""
+        """Give the edges between these nodes. Groups are left out: their pairs may be too many."""
         return sparse.csr_array(self._edges[nodes][:, nodes])
 
     def listed(self) -> sparse.csr_array:
-        """Every link as an edge. A large group's members are each joined to a few of the others."""
+        """Give every link as an edge. A large group's members are each joined to a few others."""
         members, sizes = self._members.tocoo(), np.diff(self._members.indptr)
         group, nodes = members.coords
         nodes = nodes[np.lexsort((np.random.default_rng(0).random(len(nodes)), group))]
@@ -92,7 +92,11 @@ class Links:
         return bool(self._groups.nnz)
 
     def smooth(self, values: Floats, damping: float, steps: int) -> Floats:
-        """Iterate H = follow · Â H + (1 - follow) · values, with Â = D^-½ (A + I) D^-½."""
+        """Smooth the values by personalised PageRank, with `steps` power iterations.
+
+        Each is H = damping · Â H + (1 - damping) · values, with Â = D^-½ (A + I) D^-½. A large
+        graph may get fewer steps.
+        """
         if not self.degrees.any():
             return values
         if self.is_large:
@@ -125,7 +129,7 @@ class Links:
 
 
 def convolution(edges: sparse.csr_array) -> sparse.csr_array:
-    """Â = D^-½ (A + I) D^-½."""
+    """Give a GCN's normalised adjacency matrix, Â = D^-½ (A + I) D^-½."""
     loops = edges + sparse.eye_array(edges.shape[0], dtype=np.float32)
     scale = sparse.diags_array(loops.sum(1) ** -0.5)
     return sparse.csr_array(scale @ loops @ scale)

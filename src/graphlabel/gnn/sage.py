@@ -11,7 +11,7 @@ from graphlabel.gnn.pattern import pick
 
 
 class Sage(nn.Module):
-    """Each layer is PyTorch Geometric's `SAGEConv`, with the mean weighted by the edges.
+    """A stack of layers like PyTorch Geometric's `SAGEConv`, with the mean weighted by the edges.
 
     Without `own`, a layer only sums over its edges, which for Â is `GCNConv`.
     """

@@ -9,7 +9,10 @@ from graphlabel.llm.protocols import Generator, Question, Reply, Scorer, Traits
 
 
 class CustomLLM:
-    """Its answers are cached only if it has an `identity` string that names its weights."""
+    """A back end that wraps a user's `Scorer` or `Generator`.
+
+    Its answers are cached only if that object has an `identity` string that names its weights.
+    """
 
     def __init__(self, llm: Scorer | Generator) -> None:
         self._llm = llm
@@ -25,6 +28,7 @@ class CustomLLM:
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
+        """Score the labels if there are any and the object can; otherwise generate text."""
         prompts, labels = [question.prompt for question in questions], list(questions[0].labels)
         if labels and isinstance(self._llm, Scorer):
             scores = np.asarray(self._llm.score(prompts, labels), dtype=float)

@@ -12,54 +12,63 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 SOFT = "\ue000"
-"""Marks the place of a soft token in a prompt."""
+"""This character marks the position of a soft token in a prompt."""
 
 
 TOO_LARGE = "refused, as happens when it is too large for the model"
+"""This is the `Reply.fault` of an optional question that the model could not take."""
 
 
 @runtime_checkable
 class Scorer(Protocol):
+    """A language model that gives the log-probabilities of candidate replies."""
+
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
-        """The log-probability of each label as the whole reply to each prompt: prompts x labels."""
+        """Give each label's log-probability as the whole reply to each prompt: prompts x labels."""
 
 
 @runtime_checkable
 class Generator(Protocol):
+    """A language model that writes free text."""
+
     def generate(self, prompts: Sequence[str]) -> list[str]:
-        """One reply for each prompt."""
+        """Write one reply for each prompt."""
 
 
 @dataclass(frozen=True)
 class TokenSpace:
-    """Where a model's token embeddings lie."""
+    """The mean, principal axes and scale of a model's token embeddings."""
 
     mean: Floats
     axes: Floats
-    """The leading principal axes, as columns."""
+    """The columns are the leading principal axes."""
     length: float
-    """A token's usual distance from the mean."""
+    """This is the mean distance of a token's embedding from `mean`."""
 
 
 @runtime_checkable
 class SoftReader(Protocol):
-    """A frozen model that reads vectors in the place of words."""
+    """A frozen model that reads soft tokens, which are vectors given instead of words."""
 
-    def token_space(self) -> TokenSpace: ...
+    def token_space(self) -> TokenSpace:
+        """Summarise the model's token embeddings, so that soft tokens can resemble them."""
 
     def soft_loss(
         self, prompt: str, shared: Tensor, own: Tensor, labels: Sequence[str], wanted: Sequence[int]
     ) -> Tensor:
-        """The mean loss of the `wanted` labels as replies, with gradients for the tokens.
+        """Give the mean loss of the `wanted` labels as replies, with gradients for the tokens.
 
-        The marks take the `shared` tokens, then those of one row of `own`: rows x tokens x width.
+        The prompt's marks take the `shared` tokens, then those of one row of `own`, which is rows x
+        tokens x width. `wanted` has an index into `labels` for each row.
         """
 
 
 @runtime_checkable
 class Tunable(Protocol):
+    """A language model that can be fine-tuned."""
+
     def tuned(self, job: TuningJob) -> Backend:
-        """A copy of the model that has been fine-tuned. This one is unchanged."""
+        """Give a fine-tuned copy of the model, and leave this one unchanged."""
 
 
 @dataclass(frozen=True)
@@ -82,54 +91,59 @@ class Question:
     prompt: str
     labels: tuple[str, ...]
     soft: Floats | None = None
-    """For a `SoftReader`: a vector for each mark in the prompt."""
+    """For a `SoftReader`, this holds a vector for each soft-token mark in the prompt."""
     length: int = 0
-    """The most tokens of a free reply, if it may be longer than a line."""
+    """A free reply may have this many tokens. With 0, it is expected to be one line."""
     rated: bool = False
-    """Whether the prompt asks how sure the model is of its label."""
+    """This is true if the prompt asks how sure the model is of its label."""
     optional: bool = False
-    """Whether the run can do without it. If it is too large for the model, its reply is empty."""
+    """The run can do without an optional question: if it is too large, its reply is empty."""
 
     @property
     def most_input_tokens(self) -> int:
-        """A token is at least a byte. The labels go in a schema too, and servers add a template."""
+        """Give an upper bound on the input tokens, as a token is at least a byte.
+
+        The labels go in a schema too, and servers add a template.
+        """
         return len(" ".join([self.prompt, *self.labels]).encode()) + 200
 
     @property
     def most_output_tokens(self) -> int:
+        """Give the limit on the reply's tokens: `length`, or ample room for any label."""
         longest = max((len(label.encode()) for label in self.labels), default=0)
         return self.length or longest + 100
 
 
 @dataclass(frozen=True)
 class Reply:
-    """What came back: text, a log-probability for each label, both, or neither (a refusal)."""
+    """A model's reply: text, a log-probability for each label, both, or neither (a refusal)."""
 
     text: str | None = None
     scores: list[float] | None = None
     input_tokens: int = 0
     output_tokens: int = 0
     label_tokens: list[int] | None = None
-    """How many tokens each score is the sum of, where that is known."""
+    """Each score is a sum over this many tokens, where that is known."""
     fault: str | None = None
-    """Why there is no text, to follow "one was"."""
+    """This phrase says why there is no text. In messages it follows "one was"."""
     confidence: float | None = None
-    """The chance that its label is right, as the model stated it."""
+    """This is the chance that the label is right, as the model stated it."""
 
     def __post_init__(self) -> None:
-        """JSON can spell half of a surrogate pair, which no file can hold."""
+        """Replace unpaired surrogates, which JSON can spell but no UTF-8 file can hold."""
         if self.text:
             object.__setattr__(self, "text", self.text.encode(errors="replace").decode())
 
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars for a million tokens."""
+    """A model's price in US dollars for a million input tokens, and a million output tokens."""
 
     input: float
     output: float
 
     def of(self, input_tokens: int, output_tokens: int) -> float:
+        """Give the cost of these tokens in US dollars."""
         return (self.input * input_tokens + self.output * output_tokens) / 1e6
 
 
@@ -138,32 +152,32 @@ FREE = Price(0.0, 0.0)
 
 @dataclass(frozen=True)
 class Traits:
-    """How a back end wants to be asked."""
+    """What a back end can do, what it costs, and how questions should be sent to it."""
 
     name: str
-    """The spec that users see, such as `openai:gpt-4o-mini`."""
+    """This is the spec that users see, such as `openai:gpt-4o-mini`."""
     identity: str | None
-    """Equal for two back ends only if they answer alike. None keeps answers out of the cache."""
+    """Two back ends share an identity only if they answer alike. None turns caching off."""
     price: Price | None
-    """None where it is unknown."""
+    """The price is None where it is unknown."""
     batch_size: int = 1
     concurrency: int = 1
     text_chars: int = 2000
-    """How much of a node's text is worth sending."""
+    """This many characters of a node's text are worth sending."""
     text_first: bool = False
-    """Whether the text goes before the classes, which suits a model that caches no prefix."""
+    """If true, the text goes before the classes, which suits a model that caches no prefix."""
     writes: bool = True
-    """Whether it can answer a question that has no labels."""
+    """If true, the back end can answer a question that has no labels."""
     scores: bool = False
-    """Whether it gives the log-probability of any reply, and not only of the likeliest."""
+    """If true, it gives the log-probability of any reply, and not only of the likeliest."""
     rates: bool = False
-    """Whether it can be asked to state its confidence beside its label."""
+    """If true, it can be asked to state its confidence beside its label."""
     small: bool = False
-    """Whether it is known to be too small to be taken at its word, or to describe classes."""
+    """If true, it is known to be too small to be taken at its word, or to describe classes."""
     portable: bool = False
-    """Whether a copy of it can answer on a Ray actor. A service's key must stay here."""
+    """If true, a copy of it can answer on a Ray actor. A service's key must stay here."""
     nodes: Collection[str] | None = None
-    """Set by a back end that answers by node id and reads no prompt: the ids that it knows."""
+    """A back end that answers by node id, and reads no prompt, lists the ids it knows here."""
 
 
 NO_LLM = Traits("none", None, FREE)
@@ -171,6 +185,8 @@ NO_LLM = Traits("none", None, FREE)
 
 @runtime_checkable
 class Backend(Protocol):
+    """A language model as the dispatcher sees it: its traits, and replies to questions."""
+
     @property
     def traits(self) -> Traits: ...
 
@@ -188,4 +204,4 @@ class LocalModel(Backend, Tunable, SoftReader, Protocol):
 
 
 class LLM(Backend, Scorer, Generator, Protocol):
-    """What `load_llm` gives: a back end that can also be called directly."""
+    """A back end that can also be called directly, as `load_llm` returns it."""

@@ -5,7 +5,7 @@ import re
 from graphlabel.llm.protocols import SOFT
 
 TO_CONTINUE = "Opening: "
-"""Before a quotation whose end matters most."""
+"""This prefix marks a quotation whose end matters most, so shortening cuts its start."""
 
 _QUOTES = '"""'
 _QUOTATION = re.compile(f"({TO_CONTINUE})?{_QUOTES}(.*?){_QUOTES}")
@@ -18,22 +18,26 @@ _KEPT_SHARE = 0.6
 
 
 def defused(text: str) -> str:
-    """With our quotes and servers' chat tokens broken by a space."""
+    """Break up triple quotes and chat control tokens with a space, and blank soft-token marks."""
     return _MARKUP.sub(" ", text)
 
 
 def excerpt(text: str, most_chars: int) -> str:
-    """The opening, on one line."""
+    """Give the first `most_chars` characters of a text, on one line and defused."""
     return defused(" ".join(text[: 4 * most_chars].split())[:most_chars])
 
 
 def quoted(text: str, most_chars: int) -> str:
+    """Put an excerpt of a text in triple quotes, which the text itself cannot close."""
     opening = excerpt(text, most_chars)
     return _QUOTES + re.sub(r'^(?=")|(?<=")$', " ", opening) + _QUOTES
 
 
 def shortened(prompt: str, least_chars: int = 20) -> str | None:
-    """With its longest quotations cut. None if that would leave less than `least_chars` of them."""
+    """Cut a prompt's quotations to 60% of the length of the longest one.
+
+    Give None if that length would be under `least_chars`.
+    """
     most = int(_KEPT_SHARE * max((len(text) for _, text in _QUOTATION.findall(prompt)), default=0))
 
     def cut(found: re.Match[str]) -> str:

@@ -7,10 +7,15 @@ from graphlabel.llm.protocols import FREE, Question, Reply, Traits
 
 
 class RecordedLLM:
+    """A back end that looks up each question's answer by node id, and reads no prompt."""
+
     def __init__(
         self, name: str, answers: Mapping[str, str], confidences: Mapping[str, float]
     ) -> None:
-        """Both are by node id. A blank answer is a reply that named no class."""
+        """Keep the answers and confidences, both by node id.
+
+        A blank answer is a reply that named no class.
+        """
         self.answers, self._confidences = dict(answers), dict(confidences)
         self.traits = Traits(
             name=f"recorded:{name}",
@@ -22,7 +27,5 @@ class RecordedLLM:
         )
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        return [
-            Reply(self.answers[node] or None, confidence=self._confidences.get(node))
-            for node in (question.node for question in questions)
-        ]
+        nodes = [question.node for question in questions]
+        return [Reply(self.answers[n] or None, confidence=self._confidences.get(n)) for n in nodes]

@@ -15,7 +15,10 @@ _LONGEST_WAIT = 120
 
 
 class PassingError(RunError):
-    """If it lasts through all the tries, the run ends with it."""
+    """A transient fault, worth up to `tries` attempts. If it outlasts them, it ends the run.
+
+    `wait` is the pause in seconds that the server asked for, if any.
+    """
 
     def __init__(self, message: str, tries: int = 5, wait: float | None = None) -> None:
         super().__init__(message)
@@ -23,7 +26,10 @@ class PassingError(RunError):
 
 
 def retried(call: Callable[[], Value], given_up: threading.Event | None = None) -> Value:
-    """Setting `given_up` ends the waiting at once."""
+    """Call a function, and retry after each `PassingError` with exponential back-off and jitter.
+
+    Setting `given_up` ends the waiting at once.
+    """
     event = given_up or threading.Event()
 
     def fault(state: tenacity.RetryCallState) -> PassingError:

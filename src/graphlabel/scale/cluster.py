@@ -11,6 +11,8 @@ log = logging.getLogger(__name__)
 
 
 class _Worker:
+    """A Ray actor that keeps objects by key, and calls functions on them."""
+
     def __init__(self) -> None:
         self._held: dict[int, Any] = {}
 
@@ -25,6 +27,8 @@ class _Worker:
 
 
 class Cluster:
+    """A pool of Ray actors: one for each GPU, or one for each machine if none has a GPU."""
+
     def __init__(self, address: str) -> None:
         try:
             import ray
@@ -65,7 +69,10 @@ class Cluster:
         return id(value)
 
     def call(self, key: int | None, function: Callable[..., Any], *arguments: Any) -> Any:
-        """On the next idle actor, with what it holds under `key` as the first argument."""
+        """Call a function on the next idle actor, and on another if that actor is lost.
+
+        Unless `key` is None, the value held under it is the function's first argument.
+        """
         errors = self._ray.exceptions
         while True:
             with self._change:
@@ -95,6 +102,7 @@ class Cluster:
             return value
 
     def close(self) -> None:
+        """Stop the actors, and disconnect from Ray if this object made the connection."""
         for actor in self._alive:
             self._ray.kill(actor)
         if self._connected:

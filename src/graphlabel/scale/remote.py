@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from operator import methodcaller
 
 from graphlabel.arrays import Floats
 from graphlabel.encode.text import Encoder
@@ -11,30 +12,28 @@ from graphlabel.scale.cluster import Cluster
 
 
 class RemoteBackend:
+    """A back end whose copies answer on a cluster's actors, one batch at a time on each."""
+
     def __init__(self, backend: Backend, cluster: Cluster) -> None:
-        self._cluster, self._key, self._kind = cluster, cluster.hold(backend), type(backend)
+        self._cluster, self._key = cluster, cluster.hold(backend)
         self.traits = replace(backend.traits, concurrency=cluster.size)
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        return list(self._cluster.call(self._key, self._kind.answer, questions))
+        return list(self._cluster.call(self._key, methodcaller("answer", questions)))
 
 
 class RemoteEncoder:
+    """An encoder whose copies run on a cluster's actors."""
+
     def __init__(self, encoder: Encoder, cluster: Cluster) -> None:
         self._cluster, self._key = cluster, cluster.hold(encoder)
         self.identity = getattr(encoder, "identity", None)
 
     def encode(self, texts: list[str]) -> Floats:
-        vectors: Floats = self._cluster.call(self._key, _encode, texts)
+        vectors: Floats = self._cluster.call(self._key, methodcaller("encode", texts))
         return vectors
 
     def encode_each(self, batches: Sequence[list[str]]) -> Iterator[Floats]:
-        pool = ThreadPoolExecutor(self._cluster.size)
-        try:
-            yield from pool.map(self.encode, batches)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _encode(encoder: Encoder, texts: list[str]) -> Floats:
-    return encoder.encode(texts)
+        """Encode the batches on all the actors at once, and yield their vectors in order."""
+        with ThreadPoolExecutor(self._cluster.size) as pool:
+            yield from pool.map(self.encode, batches)  # If it ends early, `map` cancels the rest.

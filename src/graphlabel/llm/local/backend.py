@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from graphlabel.llm.local.size import Size
 
 DEFAULT_MODEL = "google/flan-t5-base"
-"""Chosen by accuracy per second: see docs/results.md."""
+"""The default model was chosen by accuracy per second: see docs/results.md."""
 _REPLY_TOKENS = 40
 _FEWEST_TRUSTED_WEIGHTS = 5e9
 
 
 class LocalLLM:
+    """A back end that runs a transformers model in this process, fine-tuned by `job` if given."""
+
     def __init__(self, model: str, dtype: str = "auto", job: TuningJob | None = None) -> None:
         if dtype not in pretrained.DTYPES:
             raise InputError(f"dtype must be one of {', '.join(pretrained.DTYPES)}; got {dtype!r}.")
@@ -50,11 +52,12 @@ class LocalLLM:
         )
 
     def __getstate__(self) -> dict[str, object]:
-        """Another machine loads the weights itself."""
+        """Leave the loaded model out of a pickle: another machine loads the weights itself."""
         return {name: part for name, part in vars(self).items() if name not in ("model", "size")}
 
     @cached_property
     def model(self) -> Model:
+        """Load the model on first use, and fine-tune it if there is a tuning job."""
         from graphlabel.llm.local.model import Model
 
         model = Model(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
@@ -66,25 +69,26 @@ class LocalLLM:
 
     @cached_property
     def size(self) -> Size:
+        """Load only the tokenizer and configuration, which are all that a dry run needs."""
         from graphlabel.llm.local.size import Size
 
         return Size(self._name, pretrained.hub_revision(self._name, self._revision), self._dtype)
 
     def count_tokens(self, prompt: str) -> int:
-        return self.size.tokens(prompt)
+        return self.size.count_tokens(prompt)
 
     def seconds_per_token(self) -> float:
-        return self.size.seconds_a_token()
+        return self.size.seconds_per_token()
 
     def tuned(self, job: TuningJob) -> LocalLLM:
         return LocalLLM(self._name, self._dtype, job)
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
-        """The log-probability of each label as the whole reply to each prompt: prompts x labels."""
+        """Give each label's log-probability as the whole reply to each prompt: prompts x labels."""
         return self.model.score(prompts, labels)[0]
 
     def generate(self, prompts: Sequence[str], max_tokens: int = 64) -> list[str]:
-        """The greedy reply to each prompt."""
+        """Write a reply to each prompt by greedy decoding."""
         return self.model.generate(prompts, max_tokens)
 
     def token_space(self) -> TokenSpace:
@@ -93,6 +97,7 @@ class LocalLLM:
     def soft_loss(
         self, prompt: str, shared: Tensor, own: Tensor, labels: Sequence[str], wanted: Sequence[int]
     ) -> Tensor:
+        """Give the mean loss of the `wanted` labels, as `SoftReader.soft_loss` specifies."""
         import torch
 
         positions = len(shared) + np.arange(own.shape[0] * own.shape[1]).reshape(own.shape[:2])
@@ -102,7 +107,10 @@ class LocalLLM:
         return -self.model.soft(pairs, torch.cat([shared, own.flatten(0, 1)])).mean()
 
     def _answer_soft(self, questions: Sequence[Question]) -> list[Reply]:
-        """The questions differ only in their soft tokens. Equal ones share an id and a pass."""
+        """Score questions that differ only in their soft tokens.
+
+        Equal soft tokens share an id, and so share their part of the forward pass.
+        """
         import torch
 
         vectors = np.array([question.soft for question in questions])
@@ -116,6 +124,7 @@ class LocalLLM:
         ]
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
+        """Score the questions' labels, or generate text if they have none."""
         if questions[0].soft is not None:
             return self._answer_soft(questions)
         chat, labels = self.model.chat, questions[0].labels

@@ -11,7 +11,7 @@ _SLOT = "GRAPHLABELSLOT"
 
 
 class Chat:
-    """A prompt is one user turn, and a label is the whole assistant turn after it.
+    """A tokenizer that makes a prompt one user turn, and a label the assistant turn after it.
 
     Each label ends in a terminator, so that "Theory" doesn't absorb "Theory of Computation". It is
     the end-of-turn token for a chat model, end-of-text for an encoder-decoder, and a newline for a
@@ -33,18 +33,14 @@ class Chat:
         self._special = re.compile("|".join(map(re.escape, sorted(special))) or "(?!)")
 
     def prompts(self, prompts: Sequence[str]) -> list[Tokens]:
-        texts = [self._defuse(prompt) for prompt in prompts]
-        if self._templated:
-            texts = [self._render(text) for text in texts]
+        """Tokenise each prompt, inside the chat template if the model has one."""
+        texts = list(map(self._prompt_text, prompts))
         encoded = self._tokenizer(texts, add_special_tokens=not self._templated, verbose=False)
         return [ids or [self.terminator] for ids in encoded["input_ids"]]
 
     def around_marks(self, prompt: str) -> list[Tokens]:
-        """The tokens before, between and after the places of soft tokens."""
-        text = self._defuse(prompt)
-        pieces = list(
-            map(self._encode, (self._render(text) if self._templated else text).split(SOFT))
-        )
+        """Give a prompt's tokens before, between and after its soft-token marks."""
+        pieces = list(map(self._encode, self._prompt_text(prompt).split(SOFT)))
         if not self._templated:
             special, start = self._tokenizer.encode(""), self._tokenizer.bos_token_id
             pieces[0][:0] = [token for token in special[:1] if token == start]
@@ -52,10 +48,15 @@ class Chat:
         return pieces
 
     def labels(self, labels: Sequence[str]) -> list[Tokens]:
+        """Tokenise each label as a whole reply, with its terminator."""
         return [[*self._encode(self._lead + self._defuse(x)), self.terminator] for x in labels]
 
     def decode(self, tokens: Tokens) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+
+    def _prompt_text(self, prompt: str) -> str:
+        text = self._defuse(prompt)
+        return self._render(text) if self._templated else text
 
     def _defuse(self, text: str) -> str:
         """Split any special token that the text spells out, so that it stays text."""

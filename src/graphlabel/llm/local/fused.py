@@ -10,6 +10,7 @@ _PLAIN_NORMS = {f"{family}RMSNorm" for family in ("Llama", "Mistral", "Qwen2", "
 
 
 def fuse(network: Any) -> None:
+    """Make the network's plain RMSNorm layers call torch's fused kernel."""
     for module in network.modules():
         if type(module).__name__ in _PLAIN_NORMS:
             module.forward = partial(_norm, module)

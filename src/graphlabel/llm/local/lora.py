@@ -15,6 +15,7 @@ _IGNORED = -100
 
 
 def fine_tune(model: Model, job: TuningJob) -> None:
+    """Train a LoRA adapter on the job's replies with AdamW, and merge it into the model."""
     prompts, replies = zip(*job.examples, strict=True)
     written = model.chat.labels(replies)
     room = max(map(len, written))
@@ -24,17 +25,13 @@ def fine_tune(model: Model, job: TuningJob) -> None:
         config = peft.LoraConfig(r=job.rank, lora_alpha=2 * job.rank, target_modules="all-linear")
         adapted: Any = peft.get_peft_model(model.network, config)
     weights = [part for part in adapted.parameters() if part.requires_grad]
-    optimiser, rng = (
-        torch.optim.AdamW(weights, job.learning_rate),
-        np.random.default_rng(job.seed),
-    )
-    order = np.resize(rng.permutation(len(asked)), (job.steps, job.batch_size))
-    for batch in order:
+    optimiser = torch.optim.AdamW(weights, job.learning_rate)
+    order = np.random.default_rng(job.seed).permutation(len(asked))
+    for batch in np.resize(order, (job.steps, job.batch_size)):
         rows, targets = [asked[i] for i in batch], [written[i] for i in batch]
         if not model.network.config.is_encoder_decoder:
-            pairs = list(zip(rows, targets, strict=True))
-            rows = [prompt + reply for prompt, reply in pairs]
-            targets = [[_IGNORED] * len(prompt) + reply for prompt, reply in pairs]
+            rows = [asked[i] + written[i] for i in batch]
+            targets = [[_IGNORED] * len(asked[i]) + written[i] for i in batch]
         (tokens, real), (labels, wanted) = padded(rows, left=False), padded(targets, left=False)
         inputs = {
             "input_ids": tokens,

@@ -24,6 +24,8 @@ _TEMPLATE_TOKENS = 500
 
 
 class Model:
+    """A frozen causal or encoder-decoder network with its tokenizer, on the best device."""
+
     def __init__(self, name: str, revision: str | None, dtype: str) -> None:
         device = pretrained.best_device()
         with pretrained.loading(name, "--llm"):
@@ -42,7 +44,7 @@ class Model:
         self.soft = SoftScorer(self.network)
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> tuple[Floats, list[int]]:
-        """Log-probabilities, and the number of tokens in each prompt."""
+        """Give log-probabilities of prompts x labels, and the number of tokens in each prompt."""
         if not len(prompts) or not len(labels):
             return np.zeros((len(prompts), len(labels)), np.float32), [0] * len(prompts)
         endings = self.chat.labels(labels)
@@ -52,7 +54,11 @@ class Model:
     def soft_pairs(
         self, prompt: str, fillings: Sequence[Sequence[int]], labels: Sequence[str]
     ) -> tuple[list[Tokens], list[Tokens]]:
-        """The prompt with each filling's soft tokens, and the labels up to where they part."""
+        """Tokenise the prompt once for each filling of its marks, and tokenise the labels.
+
+        A filling lists soft tokens by row; row k gets the id -1 - k. Each label is cut after the
+        first token that tells it from the others.
+        """
         *pieces, last = self.chat.around_marks(prompt)
         rows = [
             [*chain(*([*piece, -1 - k] for piece, k in zip(pieces, filling, strict=True))), *last]
@@ -64,6 +70,7 @@ class Model:
 
     @torch.inference_mode()
     def generate(self, prompts: Sequence[str], max_tokens: int) -> list[str]:
+        """Write a reply to each prompt by greedy decoding, in batches of similar length."""
         if not len(prompts):
             return []
         network, rows = self.network, self.tokens(prompts, room=max_tokens)
@@ -84,7 +91,10 @@ class Model:
         return replies
 
     def fitted(self, prompt: str, room: int) -> str:
-        """With the quoted texts cut, as far as needed to leave room for the reply."""
+        """Cut a prompt's quoted texts as far as needed to leave `room` tokens for the reply.
+
+        The prompt is still too long if its quotations cannot be cut enough.
+        """
         most = self._context - room if self._context else math.inf
         while len(prompt.encode()) + _TEMPLATE_TOKENS > most < len(self.chat.prompts([prompt])[0]):
             if not (shorter := shortened(prompt)):
@@ -93,6 +103,7 @@ class Model:
         return prompt
 
     def tokens(self, prompts: Sequence[str], room: int) -> list[Tokens]:
+        """Tokenise prompts. Raise InputError if one leaves under `room` tokens for its reply."""
         rows = self.chat.prompts(prompts)
         self._check_room(rows, room)
         return rows

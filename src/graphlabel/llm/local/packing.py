@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from graphlabel.llm.local.chat import Tokens
 
@@ -22,66 +24,61 @@ class PackedLabels:
     depth: Tensor
     sees: Tensor
     slot: Tensor
-    """For every token of every label: the slot that predicts it, its id, and its label."""
+    """Each token of each label is predicted by a `slot`, has the id `target`, and has a `label`."""
     target: Tensor
     label: Tensor
     count: int
 
     @classmethod
     def of(cls, labels: Sequence[Tokens], root: int, *, merge: bool) -> "PackedLabels":
-        """Without `merge`, each label is a run of its own, as relative positions need."""
+        """Build the trie of these labels, with the token `root` at its root.
+
+        Without `merge`, each label is a run of its own, as relative positions need.
+        """
+        # A slot's path is the number of its trie, then the tokens that lead from the root to it.
         slots: dict[tuple[int, ...], int] = {}
-        tokens: Tokens = []
-        paths: list[list[int]] = []
         picks = []
         for index, label in enumerate(labels):
-            path: list[int] = []
             for depth, target in enumerate(label):
                 slot = slots.setdefault((0 if merge else index, *label[:depth]), len(slots))
-                path = [*path, slot]
-                if slot == len(tokens):
-                    tokens.append(label[depth - 1] if depth else root)
-                    paths.append(path)
                 picks.append((slot, target, index))
-        sees = torch.zeros(len(tokens), len(tokens), dtype=torch.bool)
-        for slot, path in enumerate(paths):
-            sees[slot, path] = True
+        sees = torch.eye(len(slots), dtype=torch.bool)
+        for path, slot in slots.items():
+            if len(path) > 1:  # A slot sees itself and all that its parent sees.
+                sees[slot] |= sees[slots[path[:-1]]]
+        tokens = torch.tensor([path[-1] if len(path) > 1 else root for path in slots])
         slot_of, target_of, label_of = torch.tensor(picks).T
-        depths = torch.tensor([len(path) - 1 for path in paths])
-        return cls(torch.tensor(tokens), depths, sees, slot_of, target_of, label_of, len(labels))
+        return cls(tokens, sees.sum(1) - 1, sees, slot_of, target_of, label_of, len(labels))
 
     def log_probabilities(self, logits: Tensor) -> Tensor:
-        """From logits of prompts x slots x vocabulary to log-probabilities of prompts x labels."""
+        """Turn logits of prompts x slots x vocabulary into log-probabilities: prompts x labels."""
         totals = torch.stack([row.float().logsumexp(-1) for row in logits]).cpu()
         picked = logits[:, self.slot, self.target].float().cpu() - totals[:, self.slot]
         return torch.zeros(len(logits), self.count).index_add_(1, self.label, picked)
 
 
 def additive(sees: Tensor, like: torch.nn.Module) -> Tensor:
-    """The 4D float attention mask for a boolean one of rows x queries x keys."""
+    """Turn a boolean mask of rows x queries x keys into a 4D additive attention mask."""
     weight = next(like.parameters())
     mask = weight.new_zeros(sees.shape)
     return mask.masked_fill_(~sees.to(weight.device), torch.finfo(weight.dtype).min)[:, None]
 
 
 def padded(rows: Sequence[Tokens], *, left: bool) -> tuple[Tensor, Tensor]:
-    """Rows of equal length, and which of their tokens are real."""
-    width = max(map(len, rows))
-    tokens = torch.zeros(len(rows), width, dtype=torch.long)
-    real = torch.zeros(len(rows), width, dtype=torch.bool)
-    for index, row in enumerate(rows):
-        span = slice(width - len(row), width) if left else slice(len(row))
-        tokens[index, span], real[index, span] = torch.tensor(row, dtype=torch.long), True
-    return tokens, real
+    """Pad rows with zeros to equal length. Give them, and a mask of their real tokens."""
+    pad = partial(pad_sequence, batch_first=True, padding_side="left" if left else "right")
+    tokens = [torch.tensor(row, dtype=torch.long) for row in rows]
+    return pad(tokens), pad([torch.ones_like(row, dtype=torch.bool) for row in tokens])
 
 
 def common_opening(rows: Sequence[Tokens]) -> Tokens:
+    """Give the longest prefix that all the rows share."""
     columns = zip(*rows, strict=False)
     return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
 
 
 def telling_openings(rows: Sequence[Tokens]) -> list[Tokens]:
-    """Each row up to the first token that no other row has there. The rest could only follow."""
+    """Cut each row to its shortest prefix that no other row has, which decides the rest."""
     seen = Counter(tuple(row[:end]) for row in rows for end in range(1, len(row)))
     return [
         row[: 1 + sum(seen[tuple(row[:end])] > 1 for end in range(1, len(row)))] for row in rows

@@ -10,6 +10,8 @@ from graphlabel.llm.local.chat import Tokens
 
 
 class PrefixCache:
+    """A causal model's KV cache for one prefix, which many batches can reuse."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
         self.tokens: Tokens = []

@@ -17,7 +17,7 @@ _SHORTEST_PREFIX = 8
 
 
 class LabelScorer:
-    """Scores token ids, and keeps the keys and values of the prompts' shared opening."""
+    """A scorer of tokenised labels, which keeps a KV cache of the prompts' shared prefix."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -27,6 +27,7 @@ class LabelScorer:
 
     @torch.inference_mode()
     def __call__(self, prompts: Sequence[Tokens], labels: Sequence[Tokens]) -> Tensor:
+        """Give each label's log-probability after each prompt: prompts x labels."""
         config, longest = self._model.config, max(map(len, prompts)) + max(map(len, labels))
         skip = 0
         if config.model_type in _RELATIVE_DECODERS:
@@ -46,7 +47,7 @@ class LabelScorer:
 
     @torch.inference_mode()
     def row_per_label(self, prompt: Tokens, labels: Sequence[Tokens]) -> Tensor:
-        """The plain computation, which every architecture supports."""
+        """Score one prompt with a row for each label, which every architecture supports."""
         model, scores = self._model, torch.empty(len(labels))
         for batch in batches([len(prompt) + len(label) for label in labels], self._most_tokens):
             targets, real = padded([labels[index] for index in batch], left=False)
@@ -76,7 +77,10 @@ class LabelScorer:
         return len(shared)
 
     def _causal(self, prompts: Sequence[Tokens], packed: PackedLabels, skip: int) -> Tensor:
-        """Each row is: the cached prefix, padding, the rest of the prompt, then the trie."""
+        """Give a causal model's logits at the trie's slots: prompts x slots x vocabulary.
+
+        Each row is the cached prefix, padding, the rest of the prompt, then the trie.
+        """
         model, rows, slots = self._model, len(prompts), len(packed.tokens)
         text, real = padded([prompt[skip:] for prompt in prompts], left=True)
         width = text.shape[1]  # The prompt's last token is the trie's root.
@@ -104,7 +108,10 @@ class LabelScorer:
     def _encoder_decoder(
         self, prompts: Sequence[Tokens], packed: PackedLabels, skip: int
     ) -> Tensor:
-        """The encoder reads each prompt once, and one decoder row holds every label."""
+        """Give an encoder-decoder's logits at the trie's slots: prompts x slots x vocabulary.
+
+        The encoder reads each prompt once, and one decoder row holds every label.
+        """
         model, rows = self._model, len(prompts)
         text, real = padded(prompts, left=False)
         logits: Tensor = model(
@@ -122,7 +129,10 @@ def _takes(model: Any, argument: str) -> bool:
 
 
 def honours_mask(model: Any, length: int) -> bool:
-    """Recurrent layers, ALiBi and a window shorter than the input all ignore a trie's mask."""
+    """Tell whether a model obeys a trie's attention mask on an input of `length` tokens.
+
+    Recurrent layers, ALiBi and a window shorter than the input all ignore such a mask.
+    """
     config = model.config.get_text_config()
     window = getattr(config, "sliding_window", None) or length
     kinds = set(getattr(config, "layer_types", None) or [])

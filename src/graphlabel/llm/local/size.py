@@ -9,29 +9,29 @@ from graphlabel import pretrained
 from graphlabel.llm.local.chat import Chat
 
 _EFFICIENCY = 0.6
-"""Of a forward pass, beside a plain product of matrices."""
+"""A forward pass runs at about this share of the speed of a plain matrix product."""
 _SIDE = 1024
 
 
 class Size:
+    """A model's tokenizer and configuration, from which a dry run estimates tokens and time."""
+
     def __init__(self, name: str, revision: str | None, dtype: str) -> None:
         with pretrained.loading(name, "--llm"):
             self._config = AutoConfig.from_pretrained(name, revision=revision)
             tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
         self._chat, self._dtype = Chat(tokenizer, self._config.is_encoder_decoder), dtype
 
-    def tokens(self, prompt: str) -> int:
+    def count_tokens(self, prompt: str) -> int:
         return len(self._chat.prompts([prompt])[0])
 
-    def seconds_a_token(self) -> float:
+    def seconds_per_token(self) -> float:
+        """Estimate a token's time from the number of weights and a timed matrix product."""
         with torch.device("meta"):
-            weights: int = AutoModel.from_config(self._config).num_parameters(
-                exclude_embeddings=True
-            )
+            network = AutoModel.from_config(self._config)
+        weights: int = network.num_parameters(exclude_embeddings=True)
         device = pretrained.best_device()
-        square = torch.ones(
-            _SIDE, _SIDE, device=device, dtype=pretrained.best_dtype(device, self._dtype)
-        )
+        square = torch.ones(_SIDE, _SIDE).to(device, pretrained.best_dtype(device, self._dtype))
         (square @ square).sum().item()
         started = time.perf_counter()
         sum(square @ square for _ in range(8)).sum().item()  # type: ignore[union-attr]

@@ -18,7 +18,10 @@ _MOST_AXES = 1000
 
 
 class SoftScorer:
-    """A token id of -1 - k stands for row k of `soft`. The model's own weights stay frozen."""
+    """A scorer of replies to prompts that mix words and soft tokens.
+
+    A token id of -1 - k stands for row k of `soft`. The model's own weights stay frozen.
+    """
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -26,6 +29,7 @@ class SoftScorer:
 
     @cached_property
     def space(self) -> TokenSpace:
+        """Find the mean, principal axes and scale of the model's token embeddings."""
         table = self._model.get_input_embeddings()
         rows = table(torch.arange(table.num_embeddings, device=self._model.device)).float()
         mean = rows.mean(0)
@@ -35,7 +39,7 @@ class SoftScorer:
         return TokenSpace(mean.cpu().numpy(), axes[:, :_MOST_AXES].float().numpy(), length)
 
     def __call__(self, pairs: Sequence[tuple[Tokens, Tokens]], soft: Tensor) -> Tensor:
-        """The log-probability of the reply in each pair of a prompt and a reply."""
+        """Give the log-probability of the reply in each pair of a prompt and a reply."""
         soft = soft.to(self._model.device, self._model.dtype)
         longest = max(len(prompt) + len(reply) for prompt, reply in pairs)
         run = self._as_a_tree if honours_mask(self._model, longest) else self._as_rows
@@ -48,8 +52,11 @@ class SoftScorer:
         return torch.where(tokens[..., None] < 0, vectors, words)
 
     def _as_a_tree(self, pairs: Sequence[tuple[Tokens, Tokens]], soft: Tensor) -> Tensor:
-        """The words before the first soft token are cached. All that follows is one trie, so the
-        categories' tokens are computed once for the whole batch."""
+        """Score all the pairs in one forward pass over a trie of their tokens.
+
+        The words before the first soft token are cached. All that follows is one trie, so the soft
+        tokens that the prompts share are computed once for the whole batch.
+        """
         model, opening = self._model, common_opening([prompt[:-1] for prompt, _ in pairs])
         prefix = list(takewhile(lambda token: token >= 0, opening))
         prefix, skip = prefix[:-1], len(prefix) - 1  # Its last word is the trie's root.
@@ -72,7 +79,10 @@ class SoftScorer:
         return torch.zeros(len(pairs)).index_add(0, tree.label[replying], picked)
 
     def _as_rows(self, pairs: Sequence[tuple[Tokens, Tokens]], soft: Tensor) -> Tensor:
-        """For the models that a tree doesn't suit. An encoder reads each distinct prompt once."""
+        """Score each pair in a row of its own, for the models that a trie doesn't suit.
+
+        An encoder reads each distinct prompt once.
+        """
         model = self._model
         targets, real = (x.to(model.device) for x in padded([p[1] for p in pairs], left=False))
         if model.config.is_encoder_decoder:
@@ -88,9 +98,8 @@ class SoftScorer:
             tokens = padded([prompt + reply for prompt, reply in pairs], left=False)[0]
             logits = model(inputs_embeds=self._embed(tokens, soft), use_cache=False).logits
             starts = torch.tensor([len(prompt) - 1 for prompt, _ in pairs])
-            positions = (starts[:, None] + torch.arange(targets.shape[1])).clamp(
-                max=len(tokens.T) - 1
-            )
+            positions = starts[:, None] + torch.arange(targets.shape[1])
+            positions = positions.clamp(max=tokens.shape[1] - 1)
             logits = logits[torch.arange(len(pairs))[:, None], positions]
         picked: Tensor = logits.float().log_softmax(2).gather(2, targets[..., None])[..., 0]
         return (picked * real).sum(1)

@@ -27,16 +27,19 @@ from graphlabel.validation import check_number
 
 DEFAULT_CONCURRENCY = 8
 _OPENAI = "https://api.openai.com/v1"
-_LIMIT = re.compile(r"max_\w*tokens")
-_TOO_MANY = re.compile(r"too (?:large|big|high)|at most|less than|exceed|<=|between|range")
 _SHORTEST_SECRET = 8
 _SAFE_BYTES = 11_000
 _LEAST_SAFE_CHARS = 200
 _TOKENS_IN_A_TIMEOUT = 400
-"""A reply that may be longer gets more time in proportion."""
+"""A reply that may have more tokens than this gets a longer timeout, in proportion."""
 
 
 class OpenAILLM:
+    """A back end that sends each question to an OpenAI-compatible chat server.
+
+    `price` is in US dollars for a million input and output tokens, and `timeout` is in seconds.
+    """
+
     def __init__(
         self,
         model: str,
@@ -80,7 +83,7 @@ class OpenAILLM:
         return [self._ask(self._fitted(question)) for question in questions]
 
     def score(self, prompts: Sequence[str], labels: Sequence[str]) -> Floats:
-        """Log-probabilities, prompts x labels, estimated from each reply's likeliest tokens."""
+        """Estimate log-probabilities of prompts x labels from each reply's likeliest tokens."""
         replies = self._ask_all(prompts, tuple(labels), 0)
         if any(reply.scores is None for reply in replies):
             raise RunError(
@@ -90,7 +93,7 @@ class OpenAILLM:
         return np.array([reply.scores for reply in replies]).reshape(len(prompts), len(labels))
 
     def generate(self, prompts: Sequence[str], max_tokens: int = 64) -> list[str]:
-        """The reply to each prompt, blank where the server gave none."""
+        """Write a reply to each prompt. It is blank where the server gave none."""
         return [reply.text or "" for reply in self._ask_all(prompts, (), max_tokens)]
 
     def _ask_all(self, prompts: Sequence[str], labels: tuple[str, ...], length: int) -> list[Reply]:
@@ -111,7 +114,10 @@ class OpenAILLM:
         )
 
     def _fitted(self, question: Question) -> Question:
-        """Ollama cuts a long prompt without a word, so prompts stay inside its default context."""
+        """Shorten a prompt to fit Ollama's default context, unless the server is OpenAI's.
+
+        Ollama cuts a longer prompt without a warning.
+        """
         prompt = question.prompt
         while self._url != _OPENAI and len(prompt.encode()) > _SAFE_BYTES:
             if not (shorter := shortened(prompt, _LEAST_SAFE_CHARS)):
@@ -120,7 +126,10 @@ class OpenAILLM:
         return replace(question, prompt=prompt)
 
     def _ask(self, question: Question) -> Reply:
-        """Options that the server rejects are given up, for good once a request succeeds."""
+        """Send one question, and resend it shorter or with fewer options if it is rejected.
+
+        Options that the server rejects are given up, for good once a request succeeds.
+        """
         trying, prompt = self._options, question.prompt
         wait = self._timeout * max(question.length / _TOKENS_IN_A_TIMEOUT, 1)
         while True:
@@ -134,11 +143,7 @@ class OpenAILLM:
             fewer = options.after_rejection(trying, complaint.whole, unproven)
             rejected = complaint.status in (400, 422) and not complaint.too_long
             # A complaint about a long limit says nothing of whether the server takes the option.
-            too_large = (
-                question.optional
-                and _LIMIT.search(complaint.whole)
-                and _TOO_MANY.search(complaint.whole)
-            )
+            too_large = question.optional and complaint.limit_too_high
             if complaint.too_long and (shorter := shortened(prompt)):
                 prompt = shorter
             elif rejected and fewer != trying and not too_large:
@@ -163,7 +168,7 @@ class OpenAILLM:
     def _post(
         self, prompt: str, body: dict[str, Any], timeout: float
     ) -> tuple[int, str, Mapping[str, str]]:
-        """The status, the text less any secret that it repeats, and the headers."""
+        """Send one request. Give the status, the body with secrets masked, and the headers."""
         import openai
 
         try:
@@ -190,7 +195,7 @@ class OpenAILLM:
 
 
 def _public_part(url: str) -> str:
-    """The address without any password or query, for messages and the cache."""
+    """Check a server's address, and strip any password or query, for messages and the cache."""
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

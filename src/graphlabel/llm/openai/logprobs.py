@@ -15,7 +15,9 @@ _STATED_CONFIDENCE = re.compile(rf',\s*"{CONFIDENCE_KEY}"\s*:[^:]*$')
 def label_scores(
     tokens: Sequence[Mapping[str, Any]], answer: str, labels: Sequence[str]
 ) -> list[float] | None:
-    """None unless the reply's `answer` is a label and the tokens spell it.
+    """Estimate each label's log-probability from the top tokens at each step of a reply.
+
+    Give None unless the reply's `answer` is a label and the tokens spell it.
 
     Where another token could have turned the reply towards other labels, they share its
     probability. A label that no listed token leads to is unknown, not impossible: it gets an even
@@ -47,7 +49,7 @@ def label_scores(
 
 
 def _reached(spelled: str, names: Sequence[str]) -> list[int]:
-    """The labels that begin as spelled, or else the one that it completes."""
+    """Find the labels that begin with the `spelled` text, or else the one that it completes."""
     opening, whole = spelled.lstrip(_AROUND_A_LABEL), spelled.strip(_AROUND_A_LABEL)
     begun = [index for index, name in enumerate(names) if opening and name.startswith(opening)]
     return begun or [index for index, name in enumerate(names) if name == whole]

@@ -22,11 +22,12 @@ OPENAI_OPTIONS = ALL_OPTIONS - {"chat_template_kwargs", "max_tokens"}
 
 
 def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
-    """The length limit is always sent, under one name or the other: the cost cap relies on it."""
-    labels, limit = question.labels, question.most_output_tokens
-    body: dict[str, Any] = {
-        "max_tokens" if "max_tokens" in options else "max_completion_tokens": limit
-    }
+    """Build the fields of a request other than its model and messages, from these options.
+
+    The length limit is always sent, under one name or the other: the cost cap relies on it.
+    """
+    limit_name = "max_tokens" if "max_tokens" in options else "max_completion_tokens"
+    body: dict[str, Any] = {limit_name: question.most_output_tokens}
     if "chat_template_kwargs" in options:
         body["chat_template_kwargs"] = {"enable_thinking": False}
     if "reasoning_effort" in options:
@@ -35,10 +36,10 @@ def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
         body["reasoning_effort"] = "minimal"
     if "temperature" in options:
         body["temperature"] = 0
-    if labels and "logprobs" in options:
+    if question.labels and "logprobs" in options:
         body |= {"logprobs": True, "top_logprobs": 20}
-    if labels and "response_format" in options:
-        properties: dict[str, Any] = {ANSWER_KEY: {"type": "string", "enum": list(labels)}}
+    if question.labels and "response_format" in options:
+        properties: dict[str, Any] = {ANSWER_KEY: {"type": "string", "enum": list(question.labels)}}
         if question.rated:
             properties[CONFIDENCE_KEY] = {"type": "number"}
         schema = {
@@ -55,14 +56,17 @@ def request_body(options: frozenset[str], question: Question) -> dict[str, Any]:
 
 
 def sent(options: frozenset[str], question: Question) -> frozenset[str]:
-    """Those of the options that a request for this question carries."""
+    """Give those of the options that a request for this question carries."""
     return options if question.labels else options - {"logprobs", "response_format"}
 
 
 def after_rejection(
     options: frozenset[str], complaint: str, unproven: frozenset[str]
 ) -> frozenset[str]:
-    """The options left to try. If none is blamed, one that has never been accepted is given up."""
+    """Give the options left to try, less the first that the server's complaint blames.
+
+    If none is blamed, one that has never been accepted is given up.
+    """
     left = [name for name in _COMPLAINTS if name in options]
     blamed = [name for name in left if any(w in complaint.lower() for w in _COMPLAINTS[name])]
     return options - set((blamed or [name for name in left if name in unproven])[:1])
