@@ -5,11 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from samples import CLASSES, QUICK, WordLLM, graph_and_truth
 from scipy import sparse
 
 import graphlabel as gl
 from graphlabel.gnn import field, nearest, propagate
+from graphlabel.io import delimited
 
 
 def test_the_quick_product_in_chunks_equals_the_plain_one(monkeypatch):
@@ -66,13 +69,21 @@ def test_a_large_edge_list_reads_like_a_table(dress):
     assert (gl.read_graph("nodes.csv", "edges.csv").adjacency != expected).nnz == 0
 
 
-@pytest.mark.parametrize("row", ['a,"b', '"a" b,c', "a,b,c"])
-def test_a_large_file_is_refused_for_what_a_small_one_is(row):
-    for count in (3, 200_000):
-        rows = [f"n{index},star" for index in range(count)]
-        Path("nodes.csv").write_text("\n".join(["id,text", row, *rows, 'z,"z"']))
-        with pytest.raises(gl.InputError, match=r"stray quote in row 2|Row 1 below"):
-            gl.read_graph("nodes.csv")
+@settings(max_examples=25)
+@given(st.text('ab ,"\n', max_size=12))
+@example('a,"open\nb,two')
+@example('a,"x,"y')
+@example('"a","b"\n c,d')
+def test_a_large_file_reads_as_a_small_one_does(monkeypatch, ending):
+    def read(least):
+        monkeypatch.setattr(delimited, "_LARGE_CHARS", least)
+        try:
+            return delimited.read_delimited(Path("nodes.csv"), ["id", "text"]).frame.to_dict()
+        except gl.InputError as error:
+            return str(error)
+
+    Path("nodes.csv").write_text("id,text\nn1,star\nn2,oven\n" + ending)
+    assert read(0) == read(10**9)
 
 
 def test_the_fast_encoder_labels_and_predicts(label):

@@ -7,6 +7,7 @@ import torch
 import transformers as tf
 
 import graphlabel as gl
+from graphlabel.llm.protocols import TOO_LARGE, Question
 
 CHAT, T5 = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"
 LABELS = ["Theory", "Theory of Computation", "Theory of Mind", "Databases", "Cooking, baking", "数"]
@@ -83,10 +84,12 @@ def test_text_that_spells_a_chat_token_stays_text():
     assert np.allclose(spelled, broken, atol=0.001)
 
 
-def test_a_prompt_beyond_the_context_is_refused(tmp_path):
+def test_a_prompt_beyond_the_context_is_refused_or_skipped_if_optional(tmp_path):
     model = random_model(tf.GPT2Config(**SMALL, n_head=4, n_positions=64), tmp_path)
     with pytest.raises(gl.InputError, match="reads at most 64"):
         gl.load_llm(f"local:{model}").score(["word " * 100], LABELS)
+    optional = Question("", "word " * 100, (), optional=True)
+    assert gl.load_llm(f"local:{model}").answer([optional])[0].fault == TOO_LARGE
 
 
 def test_a_nodes_text_is_cut_to_fit_the_context(label, tmp_path):

@@ -13,5 +13,5 @@ def check_number(
     """Raise InputError unless the value is a finite number from `least` to `most`."""
     typed = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (typed and least <= value <= most and value < math.inf):
-        allowed = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+        allowed = f"of {least:,} or more" if most == math.inf else f"from {least:,} to {most:,}"
         raise InputError(f"{name} must be a {'whole ' * whole}number {allowed}; got {value!r}.")

@@ -1,7 +1,7 @@
 """Active learning: orders in which to ask about nodes, such that every prefix is a good choice."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -35,20 +35,15 @@ def covering_order(
     served = (offers[rng.permutation(known)[:_SAMPLE]] @ clients).max(0, initial=0)
     service = offers[pool] @ clients
 
-    def entry(position: int) -> tuple[float, int]:
-        return -float(np.maximum(service[position] - served, 0).sum()), position
+    def gain(position: int) -> float:
+        return float(np.maximum(service[position] - served, 0).sum())
 
     picked: set[int] = set()
-    queue = sorted(map(entry, range(len(pool) * (len(known) < _SAMPLE))))
-    while queue and len(picked) < _GREEDY_PICKS:
-        # Gains only fall, so a node that stays first once its gain is updated is the best.
-        fresh = entry(queue[0][1])
-        heapq.heapreplace(queue, fresh)
-        if queue[0] == fresh:
-            position = heapq.heappop(queue)[1]
-            np.maximum(served, service[position], out=served)
-            picked.add(int(pool[position]))
-            yield int(pool[position])
+    gains = {position: gain(position) for position in range(len(pool) * (len(known) < _SAMPLE))}
+    for position in islice(lazy_greedy(gains, gain), _GREEDY_PICKS):
+        np.maximum(served, service[position], out=served)
+        picked.add(int(pool[position]))
+        yield int(pool[position])
     yield from _by_doubt(shuffled, doubt, picked)
 
 
@@ -78,6 +73,20 @@ def doubtful_order(
         picked.add(int(pool[best]))
         yield int(pool[best])
     yield from _by_doubt(shuffled, doubt, picked)
+
+
+def lazy_greedy(gains: Mapping[int, float], gain: Callable[[int], float]) -> Iterator[int]:
+    """Yield the item with the greatest gain again and again, by Minoux's lazy greedy method.
+
+    `gains` has each item's first gain, and `gain` gives its present one. Gains may only fall as
+    items are taken, so an item that stays first once its gain is updated is the best.
+    """
+    queue = sorted((-first, item) for item, first in gains.items())
+    while queue:
+        fresh = -gain(queue[0][1]), queue[0][1]
+        heapq.heapreplace(queue, fresh)
+        if queue[0] == fresh:
+            yield heapq.heappop(queue)[1]
 
 
 def _greedy_cover(service: Floats, needs: Floats, worth: Floats) -> Iterator[int]:

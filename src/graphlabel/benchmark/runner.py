@@ -140,7 +140,7 @@ class Runner:
         llm = self._llm(case.llm, folder)
         if case.change == "no-confidence" and isinstance(llm, RecordedLLM):
             llm = RecordedLLM(case.llm, llm.answers, {})
-        features = self._dataset(folder, ()).graph.features
+        features = self._dataset(folder, case.link_by).graph.features
         return {
             "method": case.method,
             "method_settings": parse_settings(case.settings),

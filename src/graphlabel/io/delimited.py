@@ -38,11 +38,14 @@ def read_delimited(file: Path, expected: Collection[str]) -> Table:
 def _cells_by_arrow(text: str, separator: str) -> pd.DataFrame | None:
     """Split a large, regular text, such as an edge list, with no Python object for each cell.
 
-    Return None if Arrow, which is lax about quotes, might split it otherwise than `_cells` does.
+    Give None unless every quote encloses a whole cell with no separator in it, and no cell starts
+    with a space. Arrow is lax about quotes, so it might split any other text otherwise.
     """
+    if len(text) < _LARGE_CHARS or any(f"{end} " in text for end in (separator, "\n", "\r")):
+        return None
     inside = rf"[^{separator}\r\n]"
-    inner_quote = f'"(?<={inside}"){inside}'
-    if len(text) < _LARGE_CHARS or f"{separator} " in text or re.search(inner_quote, text):
+    whole_cell = rf'"(?<!{inside}")[^"{separator}\r\n]*"(?!{inside})'
+    if '"' in text and '"' in re.sub(whole_cell, "", text):
         return None
     names = list(map(str, range(text.count(separator, 0, text.find("\n")) + 1)))
     try:
@@ -54,7 +57,7 @@ def _cells_by_arrow(text: str, separator: str) -> pd.DataFrame | None:
         ).to_pandas()
     except pa.ArrowInvalid:
         return None
-    return cells if len(cells) >= text.count("\n") else None  # An open quote swallows lines.
+    return cells
 
 
 def _cells(file: Path, text: str, separator: str) -> pd.DataFrame:

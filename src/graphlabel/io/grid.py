@@ -71,7 +71,8 @@ def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
     if known_names(header, expected):
         kept &= (grid != rows.iloc[top]).any(axis=1).to_numpy()
     body, filled = grid[kept].reset_index(drop=True), filled[kept]
-    for row in np.flatnonzero(filled[:, len(header) :].any(1)):
+    if (overlong := filled[:, len(header) :].any(1)).any():
+        row = int(overlong.argmax())
         raise InputError(
             f"Row {row + 1:,} below the header of {name} (starting "
             f"{str(body.iloc[row, 0])[:40]!r}) has more cells than the header's {len(header)}: "

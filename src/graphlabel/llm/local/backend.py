@@ -130,14 +130,15 @@ class LocalLLM:
         chat, labels = self.model.chat, questions[0].labels
         lengths = list(map(len, chat.labels(labels)))
         limit = max(lengths, default=questions[0].length or _REPLY_TOKENS)
+        prompts = [self.model.fitted(question.prompt, limit) for question in questions]
         try:
-            prompts = [self.model.fitted(question.prompt, limit) for question in questions]
+            rows = self.model.tokens(prompts, room=limit)
         except InputError:
             if not questions[0].optional:
                 raise
             return [Reply(fault=TOO_LARGE)] * len(questions)
         if not labels:
-            texts, rows = self.generate(prompts, limit), chat.prompts(prompts)
+            texts = self.generate(prompts, limit)
             return [
                 Reply(text, None, len(row), len(written))
                 for text, row, written in zip(texts, rows, chat.labels(texts), strict=True)

@@ -28,7 +28,7 @@ class Training(MethodSettings):
     width: int = between(1, default=256)
     """Each layer has this many hidden units."""
     dropout: float = between(0, 0.95, default=0.5)
-    learning_rate: float = 0.01
+    learning_rate: float = between(0, 10, default=0.01)
     weight_decay: float = 5e-4
     smoothing: float = between(0, 1, default=0.1)
     """This is the label smoothing.

@@ -1,12 +1,12 @@
 """The choice of nodes to ask about, by uncertainty times influence (Eq. 7 to 10)."""
 
-import heapq
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
+from graphlabel.annotate.selection import lazy_greedy
 from graphlabel.arrays import Floats, Ints, shares
 
 NEIGHBOURS = 25
@@ -71,12 +71,7 @@ def most_valuable(doubt: Floats, influence: Influence, candidates: Ints) -> Iter
     The choice is greedy, as in RIM: what one pick reaches no longer counts for the next.
     """
     scores = (doubt * influence.gains())[candidates]
-    queue = sorted(zip((-scores).tolist(), candidates.tolist(), strict=True))
-    while queue:
-        node = queue[0][1]
-        fresh = (-float(doubt[node]) * influence.gain(node), node)
-        heapq.heapreplace(queue, fresh)
-        if queue[0] == fresh:  # Gains only fall, so it is the best.
-            heapq.heappop(queue)
-            influence.activate(node)
-            yield node
+    gains = dict(zip(candidates.tolist(), scores.tolist(), strict=True))
+    for node in lazy_greedy(gains, lambda node: float(doubt[node]) * influence.gain(node)):
+        influence.activate(node)
+        yield node

@@ -14,7 +14,7 @@ class Settings(Training):
     epochs: int = between(1, default=40)
     batch_size: int = between(2, default=4096)
     batches: int = between(1, default=2)
-    learning_rate: float = 0.004
+    learning_rate: float = between(0, 10, default=0.004)
     warm_up: int = between(1, default=8)
     tokens: int = between(1, 64, default=3)
     """A node has this many soft tokens, one from each expert. It is the paper's n_token."""
@@ -46,7 +46,7 @@ class Settings(Training):
     """
     tuning_batch: int = between(1, default=16)
     """Each step of training through the LLM takes this many nodes."""
-    tuning_rate: float = 0.01
+    tuning_rate: float = between(0, 10, default=0.01)
     """This is the projector's learning rate when it is trained through the LLM."""
     rounds: int = between(1, default=4)
     """Questions come in this many evenly spaced rounds.

@@ -16,7 +16,7 @@ class Training(MethodSettings):
     """An epoch has at most this many batches, so on a larger graph it visits only a sample."""
     negatives: int = between(2, default=256)
     """A contrastive loss's denominator holds at most this many nodes."""
-    learning_rate: float = 1e-3
+    learning_rate: float = between(0, 10, default=1e-3)
     weight_decay: float = 1e-4
     validation: float = between(0, 0.9, default=0.2)
     """This share of each class's labels is held out, to choose the epoch and to calibrate."""

@@ -30,7 +30,7 @@ class SaintSettings(Training):
     """The settings of GraphSAINT add its random walks to those of training."""
 
     depth: int = between(1, default=3)
-    learning_rate: float = 0.001
+    learning_rate: float = between(0, 10, default=0.001)
     roots: int = between(1, default=1000)
     """Each step's subgraph is made of this many random walks."""
     walk_length: int = 3

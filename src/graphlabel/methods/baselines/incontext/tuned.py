@@ -24,7 +24,7 @@ class Settings(Prompting):
     steps: int = 100
     """The LLM is fine-tuned for this many optimiser steps."""
     batch_size: int = between(1, default=4)
-    learning_rate: float = 1e-3
+    learning_rate: float = between(0, 10, default=1e-3)
     rank: int = between(1, default=8)
     """This is the rank of the LoRA adapter."""
 
