@@ -57,9 +57,9 @@ METHODS: dict[str, Labeller[Any]] = _by_name(
     tuned.Tuned("instruct-glm", tuned.Settings(), prompting.two_hops),
     GraphNetwork("graphsage", Training(depth=3)),
     GraphSaint("graphsaint", SaintSettings()),
-    GraphNetwork("gcn", Training(width=128, epochs=100), gcn=True),
+    GraphNetwork("gcn", Training(width=128, epochs=100, smoothing=0.0), gcn=True),
     # It stops after few epochs, before the network has learned the LLM's errors by heart.
-    LlmGnn("llm-gnn", Training(width=64, epochs=30)),
+    LlmGnn("llm-gnn", Training(width=64, epochs=30, smoothing=0.0)),
     propagation.Propagation("propagation", propagation.Settings()),
     *(OpenWorldBaseline(name, BaselineSettings()) for name in NAMES),
 )

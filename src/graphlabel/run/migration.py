@@ -113,16 +113,9 @@ def _model(settings: Json, old: Arrays) -> Json | None:
             "columns": old["columns"],
         }
         return {"classifier": classifier, "name": settings["method"]}
-    if "w1" in old:  # The GCN had no head, so its second layer becomes one, after an identity.
-        layers = [(old["w1"], old["b1"]), (np.eye(len(old["b1"]), dtype="f"), 0 * old["b1"])]
-        parts = zip(
-            ("layers.near.0", "layers.near.1", "head"),
-            [*layers, (old["w2"], old["b2"])],
-            strict=True,
-        )
-        weights = {
-            f"{name}.{k}": x for name, (w, b) in parts for k, x in (("weight", w), ("bias", b))
-        }
+    if "w1" in old:
+        weights = {f"layers.near.{n}.weight": old[f"w{n + 1}"] for n in range(2)}
+        weights |= {f"layers.near.{n}.bias": old[f"b{n + 1}"] for n in range(2)}
         return {"gcn": True, "centre": np.zeros(len(old["w1"]), "f"), "weights": weights}
     if weights := under("network.", old):
         return {"gcn": False, "centre": old["centre"], "weights": weights}

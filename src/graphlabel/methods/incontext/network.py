@@ -38,9 +38,12 @@ class Network(nn.Module):
         self.graph = TensorGraph(episode.vectors, edges)
         seed = int(episode.rng.integers(2**31))
         self._random = torch.Generator(self.graph.device).manual_seed(seed)
+        outputs = len(episode.inputs.names) or self.graph.width
         widths = [self.graph.width, *[settings.width] * settings.depth]
+        if headless := gcn and episode.ends.shape[1] == 1:
+            widths[-1] = outputs  # As published, a GCN's last layer gives a node's class scores.
         self.layers = Sage(widths, settings.dropout, not gcn, self._random)
-        self.head = Linear(widths[-1], len(episode.inputs.names) or self.graph.width, self._random)
+        self.head = nn.Identity() if headless else Linear(widths[-1], outputs, self._random)
         rate, decay = settings.learning_rate, settings.weight_decay
         self._optimiser = torch.optim.Adam(self.parameters(), rate, weight_decay=decay, fused=True)
 
