@@ -33,8 +33,8 @@ def export(run: Run, file: Path) -> None:
     try:
         if file.name.lower() in RUN_FILES or (file.exists() and not _is_replaceable(run, file)):
             raise InputError(
-                f"{file} is an input, a file of a run, or anything else but an unedited "
-                "export, and would be overwritten: name another."
+                f"{file} would be overwritten, but it is an input, a file of a run, or a file "
+                "that graphlabel did not export as it now is: name another."
             )
         draft.touch()
         if file.exists():

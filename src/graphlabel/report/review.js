@@ -1,4 +1,4 @@
-// In review, every decision goes to the server, one at a time, before the page moves on.
+// In review, every correction goes to the server, one at a time, before the page moves on.
 const desk = { audit: false, skipped: new Set(), waiting: Promise.resolve(), message: "", failed: false };
 
 function send(action, body = {}) {
@@ -77,7 +77,7 @@ function auditText() {
 }
 
 function deskCard() {
-  const { decisions, pending, learns } = data.review, item = current();
+  const { corrections, pending, learns } = data.review, item = current();
   const tab = (name, audit) => make("button", { ariaPressed: String(desk.audit === audit), onclick: () => ((desk.audit = audit), send("state")) }, name);
   const question = item && [
     make("h2", { id: "current" }, data.nodes.id[item.node]), make("p.text", { dir: "auto" }, data.nodes.text[item.node]), evidence(item.node),
@@ -87,11 +87,11 @@ function deskCard() {
   ];
   return make("section.card", { id: "desk", tabIndex: -1, ariaLabel: "Review" },
     make("div.row", null, tab("Queue", false), tab("Audit", true),
-      make("span.quiet.push", null, `${number(decisions)} saved`),
-      key("U", "Undo", () => send("undo"), { disabled: !decisions }),
+      make("span.quiet.push", null, `${number(corrections)} saved`),
+      key("U", "Undo", () => send("undo"), { disabled: !corrections }),
       key("R", `${learns ? "Refit" : "Apply"}${pending ? ` (${pending})` : ""}`, refit, { disabled: !pending })),
     desk.audit && auditText(), question ?? make("p", null, "Nothing is left to check."),
-    make(`div.${desk.failed ? "bad" : "quiet"}`, { id: "status", role: "status" }, desk.message || "Each decision is saved at once."));
+    make(`div.${desk.failed ? "bad" : "quiet"}`, { id: "status", role: "status" }, desk.message || "Each correction is saved at once."));
 }
 
 byId("kind").textContent = "review";

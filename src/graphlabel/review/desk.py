@@ -169,7 +169,7 @@ class Review:
             "queue": list(map(item, queue[:1].tolist())),
             "sample": list(map(item, sample[:1].tolist())),
             "audit": asdict(self.audit(float(arguments.get("precision", _USUAL_PRECISION)))),
-            "decisions": len(self.run.log.active),
+            "corrections": len(self.run.log.active),
             "pending": self.run.pending or len(self.run.log.active) * self._laid_over,
             "earlierAudit": earlier and asdict(earlier),
             "learns": self._corrector.can_learn,
