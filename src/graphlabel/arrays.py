@@ -29,6 +29,11 @@ def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array(sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ rows)
 
 
+def dense(rows: Floats | sparse.csr_array) -> Floats:
+    """Give a dense or sparse matrix as an array."""
+    return rows.toarray() if isinstance(rows, sparse.csr_array) else rows
+
+
 def nonzeros(rows: Floats | sparse.csr_array, axis: int) -> Ints:
     """Count the non-zero entries along an axis of a dense or sparse matrix."""
     if isinstance(rows, sparse.csr_array):

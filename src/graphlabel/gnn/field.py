@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor
 
 from graphlabel import pretrained
-from graphlabel.arrays import Floats
+from graphlabel.arrays import Floats, dense
 from graphlabel.gnn.pattern import Pattern
 
 Inputs = Tensor | Pattern
@@ -50,8 +50,9 @@ class TensorGraph:
         if isinstance(features, sparse.csr_array) and features.size < most_entries:
             self._inputs = Pattern.of(features, self.device)
         else:
-            dense = features.toarray() if isinstance(features, sparse.csr_array) else features
-            self._inputs = torch.as_tensor(np.require(dense, np.float32, "W"), device=self.device)
+            self._inputs = torch.as_tensor(
+                np.require(dense(features), np.float32, "W"), device=self.device
+            )
         self._edges = Pattern.of(edges, self.device)
         self._everyone = torch.arange(self.count, device=self.device)
         self._whole = Hop(self._edges, self._everyone, self._inputs)

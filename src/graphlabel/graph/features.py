@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Floats, nonzeros, unit_rows
+from graphlabel.arrays import Floats, dense, nonzeros, unit_rows
 
 Features = Floats | sparse.csr_array
 
@@ -46,8 +46,7 @@ class FeatureReducer:
         rows = self._weighted(features)
         if self.axes is not None:
             rows = rows @ self.axes
-        dense = rows.toarray() if isinstance(rows, sparse.csr_array) else rows
-        return np.asarray(dense, np.float32)
+        return np.asarray(dense(rows), np.float32)
 
     def _weighted(self, features: Features) -> Features:
         if self.rarity is None:

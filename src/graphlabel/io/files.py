@@ -8,7 +8,7 @@ from pathlib import Path
 
 import chardet
 
-from graphlabel.errors import GraphlabelError, InputError, first_line
+from graphlabel.errors import InputError, as_input_error, first_line
 from graphlabel.limits import check_limit
 
 PathLike = str | os.PathLike[str]
@@ -19,8 +19,7 @@ _FENCED = re.compile(r"\s*```\w*\s*\n(.*\n)```\s*", re.DOTALL)
 def reading(path: PathLike, kind: str) -> Iterator[Path]:
     """Yield the checked path of a user's file, and turn a failure to read it into InputError.
 
-    Parsers raise errors of every type for a damaged file, so all of them are caught. `kind` is what
-    the message says that the file should have been.
+    `kind` is what the message says that the file should have been.
     """
     file = Path(path).expanduser()
     if file.is_dir():
@@ -28,15 +27,9 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
     if not file.exists():
         raise InputError(f"{path} does not exist: check the path.")
     check_limit("bytes in one file", file.stat().st_size, f"split {path}")
-    try:
+    cure = "check the file, or save it again"
+    with as_input_error(lambda x: f"{path} cannot be read as {kind} ({first_line(x)}): {cure}."):
         yield file
-    except (GraphlabelError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{path} cannot be read as {kind} ({first_line(error)}): check the file, or save it "
-            "again."
-        ) from error
 
 
 def read_text(file: Path) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from graphlabel.arrays import dense
 from graphlabel.classes import name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.ids import require_nodes
@@ -60,8 +61,8 @@ def to_pyg(run: Run, data: Data | None) -> Data:
         from torch_geometric.data import Data
 
         graph = run.require_graph()
-        x = graph.features
-        x = x.toarray() if isinstance(x, sparse.csr_array) else x
+        assert graph.features is not None
+        x = dense(graph.features)
         data = Data(torch.tensor(x), torch.tensor(np.array(graph.adjacency.nonzero())).long())
         data.edge_weight = torch.tensor(graph.adjacency.data)
     if data.num_nodes != len(run.ids):

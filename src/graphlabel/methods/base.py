@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, Protocol, Self, TypeVar, runtime_checkable
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, runtime_checkable
 
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Bools, Ints
@@ -20,6 +20,9 @@ class Method(Generic[Settings]):
 
     name: str
     settings: Settings
+
+
+SomeMethod = TypeVar("SomeMethod", bound=Method[Any])
 
 
 class Labeller(Method[Settings], ABC):

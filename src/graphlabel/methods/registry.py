@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from graphlabel.errors import InputError
 from graphlabel.methods.askgnn.method import AskGNN
@@ -10,7 +10,7 @@ from graphlabel.methods.askgnn.settings import Settings as AskSettings
 from graphlabel.methods.auto.links import AutoLinks
 from graphlabel.methods.auto.method import Auto
 from graphlabel.methods.auto.settings import Settings as AutoSettings
-from graphlabel.methods.base import Labeller, Method
+from graphlabel.methods.base import Labeller, SomeMethod
 from graphlabel.methods.baselines import propagation
 from graphlabel.methods.baselines.incontext import prompting, tuned
 from graphlabel.methods.baselines.incontext.heuristics import AdamicAdar, Cosine
@@ -24,8 +24,6 @@ from graphlabel.methods.incontext.settings import Prompting, Training
 from graphlabel.methods.lano.method import Lano
 from graphlabel.methods.lano.settings import Settings as LanoSettings
 from graphlabel.methods.settings import MethodSettings, SettingValues
-
-SomeMethod = TypeVar("SomeMethod", bound=Method[Any])
 
 
 def _by_name(*methods: SomeMethod) -> dict[str, SomeMethod]:

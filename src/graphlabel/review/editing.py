@@ -30,6 +30,7 @@ from graphlabel.run.corrections import (
 from graphlabel.run.data import Run
 from graphlabel.run.folder import CORRECTIONS, EDITED
 from graphlabel.run.storage import read_log
+from graphlabel.runtime.checks import check_prompt_length
 
 log = logging.getLogger(__name__)
 
@@ -108,8 +109,7 @@ def _describe(run: Run, classes: ClassSpec) -> list[Describe]:
         )
     if not any(item.description for item in listed):
         raise InputError("--classes has no descriptions: give a name and a description in a row.")
-    length = sum(len(item.text) for item in listed)
-    check_limit("characters of instructions and classes", length, "shorten them")
+    check_prompt_length(listed)
     edits = [
         Describe(now.reference(item.name), before, item.description)
         for item in listed

@@ -9,7 +9,7 @@ from graphlabel.report import page
 from graphlabel.review.refit import Corrector
 from graphlabel.run import files, storage
 from graphlabel.run.data import Run
-from graphlabel.run.folder import GRAPH, LABELS, MODEL, RECORD, REPORT
+from graphlabel.run.folder import CORRECTIONS, GRAPH, LABELS, MODEL, RECORD, REPORT
 
 
 def check_folder(folder: Path, *, predicted: bool) -> None:
@@ -24,7 +24,7 @@ def check_folder(folder: Path, *, predicted: bool) -> None:
 def save_run(run: Run, folder: Path, encoder: Encoder | None = None) -> Run:
     """Merge the run's log with the folder's, apply it, and write the run that results."""
     check_folder(folder, predicted=run.record.predicted)
-    if run.log.entries or storage.read_log(folder):
+    if run.log.entries or (folder / CORRECTIONS).exists():
         run = run.with_log(storage.update_log(folder, run.log.merged))
     if run.pending:
         run = Corrector(run, encoder).corrected(run.log, learn=run.record.method == "auto")

@@ -5,8 +5,8 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from itertools import chain, count
 from pathlib import Path
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from graphlabel.arrays import Arrays
-from graphlabel.errors import GraphlabelError, InputError, first_line
+from graphlabel.errors import InputError, as_input_error, first_line
 from graphlabel.run.folder import EDITED, LABELS, MODEL, RECORD, check_writable, recover, replacing
 from graphlabel.run.spreadsheet import write_csv
 
@@ -107,16 +107,16 @@ def read_arrays(file: Path, record: Mapping[str, Any]) -> Arrays:
     return arrays
 
 
-@contextmanager
-def reading(path: Path, cure: str = "restore it, or run the labelling again") -> Iterator[None]:
+def reading(
+    path: Path, cure: str = "restore it, or run the labelling again"
+) -> AbstractContextManager[None]:
     """Turn whatever a damaged file raises into one clear line."""
-    try:
-        yield
-    except (GraphlabelError, MemoryError):
-        raise
-    except Exception as error:
+
+    def message(error: Exception) -> str:
         cause = "it lacks " * isinstance(error, KeyError) + first_line(error)
-        raise InputError(f"{path} cannot be read ({cause}): {cure}.") from error
+        return f"{path} cannot be read ({cause}): {cure}."
+
+    return as_input_error(message)
 
 
 def check_version(path: Path, found: object) -> None:

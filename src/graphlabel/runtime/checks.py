@@ -55,6 +55,12 @@ def run_classes(
     return classes
 
 
+def check_prompt_length(classes: Sequence[Class], instructions: str | None = None) -> None:
+    """Refuse class descriptions and instructions that are too long for any prompt."""
+    length = len(instructions or "") + sum(len(item.text) for item in classes)
+    check_limit("characters of instructions and classes", length, "shorten them")
+
+
 def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> None:
     """Refuse a run on given features with no label or answer, since names say nothing of those."""
     if graph.features is None or can_ask or not classes:

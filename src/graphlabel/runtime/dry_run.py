@@ -14,7 +14,8 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.encode.text import Encoder, NamedEncoder
 from graphlabel.graph.core import Graph
 from graphlabel.llm.protocols import Backend, LocalModel, Question, Reply, TokenSpace, TuningJob
-from graphlabel.runtime.resources import Resources, SomeMethod
+from graphlabel.methods.base import SomeMethod
+from graphlabel.runtime.resources import Resources
 from graphlabel.runtime.session import Session
 
 _MOST_NODES = 20_000

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class Request:
     min_confidence: float
     agreement: float | None
 
-    @property
+    @cached_property
     def given(self) -> Ints:
         return class_indices(self.classes, self.graph.labels)
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -13,13 +13,11 @@ from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
 from graphlabel.llm.protocols import NO_LLM, Backend, Traits
-from graphlabel.methods.base import AsksLLM, Method, TakesFeedback
+from graphlabel.methods.base import AsksLLM, SomeMethod, TakesFeedback
 from graphlabel.progress import Progress
 from graphlabel.runtime.encoders import EncoderSpec, open_encoder
 from graphlabel.runtime.llms import LLMSpec, as_backend
 from graphlabel.validation import check_number
-
-SomeMethod = TypeVar("SomeMethod", bound=Method[Any])
 
 MOST_DEFAULT_QUESTIONS = 400
 

@@ -18,12 +18,12 @@ from graphlabel.encode.text import NamedEncoder, encode_texts
 from graphlabel.encode.words import FittedTopics, cached_topics, fit_topics
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import Features
-from graphlabel.limits import check_limit
 from graphlabel.llm.protocols import Backend
-from graphlabel.methods.base import ReadsSoftTokens
+from graphlabel.methods.base import ReadsSoftTokens, SomeMethod
 from graphlabel.methods.incontext.method import TunesLLM
 from graphlabel.run.record import Diagnostics, RunRecord, Usage
-from graphlabel.runtime.resources import Resources, SomeMethod
+from graphlabel.runtime.checks import check_prompt_length
+from graphlabel.runtime.resources import Resources
 from graphlabel.scale.cluster import Cluster
 from graphlabel.scale.remote import RemoteBackend, RemoteEncoder
 
@@ -77,8 +77,7 @@ class Session(ExitStack, Generic[SomeMethod]):
         self, graph: Graph, classes: Sequence[Class], open_ended: bool = False
     ) -> PromptInputs:
         instructions, traits = self.resources.instructions, self.resources.traits
-        length = len(instructions or "") + sum(len(item.text) for item in classes)
-        check_limit("characters of instructions and classes", length, "shorten them")
+        check_prompt_length(classes, instructions)
         return PromptInputs(graph.ids, graph.texts, classes, open_ended, instructions, traits)
 
     def asker(self) -> Asker | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Floats, Ints, dense
 from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.model import LinearModel
 from graphlabel.methods.auto.views import RADIAL, Rows, radial
@@ -22,8 +22,8 @@ def gram(name: str, rows: Rows, left: Ints, right: Ints) -> Floats:
     """Give one view's kernel between two lists of nodes, before it is scaled."""
     if name in RADIAL:
         return radial(rows[left], rows[right])
-    product = rows[left] @ rows[right].T
-    return product.toarray() if isinstance(product, sparse.csr_array) else np.asarray(product)
+    product: Any = rows[left] @ rows[right].T
+    return dense(product)
 
 
 def scale(name: str, rows: Rows, nodes: Ints) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Bools, Floats, Ints, centred, nonzeros, unit, unit_rows
+from graphlabel.arrays import Bools, Floats, Ints, centred, dense, nonzeros, unit, unit_rows
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import InputError
 from graphlabel.gnn.pairs import step
@@ -91,8 +91,7 @@ def inputs_of(task: Task, saved: Classifier | None = None) -> Inputs:
     features, (count, width) = task.features, task.features.shape
     centre = saved.centre if saved else None
     if centre is not None or (not saved and nonzeros(features, 1).sum() > 0.1 * count * width):
-        rows = features.toarray() if isinstance(features, sparse.csr_array) else features
-        features, centre = centred(np.asarray(rows, np.float32), centre)
+        features, centre = centred(np.asarray(dense(features), np.float32), centre)
     else:
         features = unit_rows(sparse.csr_array(features))
     present = np.asarray(nonzeros(features, 1) > 0, np.float32)[:, None]
