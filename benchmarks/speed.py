@@ -7,7 +7,6 @@ scale      `auto` from files to files, on a generated graph of 245,000 nodes and
 training   `lano` and `askgnn` likewise, for a few epochs
 openima    `auto` beside OpenIMA, in process; its second epoch is timed and stands for the other 18
 encoding   beside a plain `SentenceTransformer.encode`, and the fast encoder, with their accuracy
-service    a server that takes 200 ms, beside what eight requests in flight allow
 rerun      a run of Cora with everything cached
 """
 
@@ -181,31 +180,6 @@ def encoding(data):
             )
 
 
-def service(data):
-    from chat_server import ChatServer, completion, prompt_of
-    from samples import subject_of
-
-    files = [data / "cora" / f"{name}.parquet" for name in ("nodes", "edges")]
-    whole, server, times = gl.read_graph(*files), ChatServer(), []
-    truth = {
-        " ".join(text.split())[:99]: x for text, x in zip(whole.texts, whole.labels, strict=True)
-    }
-
-    def respond(request):
-        times.append(time.perf_counter())
-        time.sleep(0.2)
-        return completion(truth.get(subject_of(prompt_of(request))[:99]))
-
-    server.respond, graph = respond, replace(whole, labels=[""] * len(whole))
-    gl.label(graph, set(whole.labels), llm=None, cache_dir="cache")
-    for budget in (140, 400, 2000):
-        times.clear()
-        llm = gl.load_llm(f"openai:{time.time()}", base_url=server.url)
-        gl.label(graph, sorted(set(whole.labels)), llm=llm, budget=budget, cache_dir="cache")
-        seconds = times[-1] + 0.2 - times[0]
-        print(f"{len(times)} questions in {seconds:.1f} s: {len(times) * 0.2 / 8 / seconds:.0%}")
-
-
 def rerun(data):
     files = [data / "cora" / f"{name}.parquet" for name in ("nodes", "edges")]
     classes = ",".join(sorted(set(gl.read_graph(*files).labels)))
@@ -215,7 +189,7 @@ def rerun(data):
 
 if __name__ == "__main__":
     folder, work = Path(sys.argv[1]).resolve(), Path(sys.argv[2])
-    suites = {x.__name__: x for x in (commands, scale, training, openima, encoding, service, rerun)}
+    suites = {x.__name__: x for x in (commands, scale, training, openima, encoding, rerun)}
     work.mkdir(exist_ok=True)
     os.chdir(work)
     for suite in sys.argv[3:]:

@@ -21,7 +21,7 @@ PROCESSES.set_forkserver_preload(
         __name__,
         "graphlabel.cli.running",
         "graphlabel.api.labelling",
-        "openai.resources",
+        "httpx2",
         "scipy.optimize",
         "genai_prices",
     ]

@@ -3,18 +3,20 @@
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
+from graphlabel.annotate.history import History
 from graphlabel.annotate.parsing import read_class, read_descriptions
 from graphlabel.annotate.prompts import describing_prompt, naming_prompt
 from graphlabel.annotate.templates import ClassTemplate, PromptInputs, Template
 from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
-from graphlabel.llm.protocols import Question, Reply, SoftReader
+from graphlabel.llm.protocols import Question, Reply, Service, SoftReader
 from graphlabel.llm.quoting import excerpt
 from graphlabel.progress import Progress
 from graphlabel.run.evidence import Answers
@@ -57,6 +59,9 @@ class Annotator(Asker):
         """This marks each node that may be asked about, or already has been."""
         self._open = self.answerable & bool(inputs.classes)
         self.answers = Answers.none(len(inputs.choices))
+        self.asked: list[int] = []
+        """These nodes have been asked about, in this order, whatever the replies were."""
+        self._rated = False
         self.can_name = self.traits.writes and any(inputs.texts)
         self.spent = not len(self.askable) or self.budget.questions <= 0
         """This is true once the budget, or the nodes to ask about, have run out."""
@@ -66,38 +71,57 @@ class Annotator(Asker):
         """Give the nodes that have not been asked about, and can be."""
         return np.flatnonzero(self._open)
 
-    def ask(self, order: Iterator[int], count: int, template: Template | None = None) -> None:
-        """Put up to `count` more questions, about the next nodes of `order`."""
-        template, left = template or ClassTemplate(self.inputs), self.left
-        nodes = list(islice(self._distinct(order, template.by_text), int(min(count, left))))
-        self._ask(nodes, template, count)
+    @property
+    def pending(self) -> list[int]:
+        """Give the nodes whose questions were sent ahead, and whose answers are not yet read."""
+        return self.asked[len(self.asked) - self._dispatcher.pending :]
+
+    def ask(
+        self, order: Iterator[int], count: int, template: Template | None = None, ahead: int = 0
+    ) -> None:
+        """Get up to `count` more replies, about any pending nodes and then the next of `order`.
+
+        A service is also sent the `ahead` questions after those, to keep it busy until the next
+        call, which must use the same template.
+        """
+        template, pending = template or ClassTemplate(self.inputs), len(self.pending)
+        ahead *= isinstance(self._dispatcher.backend, Service)
+        wanted = max(count + ahead - pending, 0)
+        nodes = list(islice(self._distinct(order, template.by_text), int(min(wanted, self.left))))
+        more_to_come = len(nodes) == wanted < self.left and self._open.any()
+        self._ask(nodes, template, wanted, ahead if more_to_come else 0)
 
     def ask_all(self, nodes: Ints, template: Template) -> bool:
-        """Ask about each of these nodes, and tell whether the caps allowed all of them."""
+        """Get replies about any pending nodes and all of these. Tell whether the caps allow it."""
         distinct = list(self._distinct(iter(nodes.tolist()), template.by_text))
-        return self._ask(distinct, template, len(distinct))
+        return self._ask(distinct, template, len(distinct), ahead=0)
 
-    def _ask(self, nodes: list[int], template: Template, wanted: int) -> bool:
-        left, total = self.left, self.budget.usage.llm_calls + len(nodes) + int(self._open.sum())
+    def _ask(self, nodes: list[int], template: Template, wanted: int, ahead: int) -> bool:
+        earlier, left = self.pending, self.left
+        total = self.budget.usage.llm_calls + len(earlier) + len(nodes) + int(self._open.sum())
         questions = list(map(template.question, nodes))
+        self._rated = questions[0].rated if questions else self._rated
 
         def meaning(reply: Reply) -> tuple[Floats, float] | None:
-            reply = self.inputs.unrated(reply) if questions[0].rated else reply
+            reply = self.inputs.unrated(reply) if self._rated else reply
             scores = template.read(reply)
             stated = np.nan if reply.confidence is None else reply.confidence
             return None if scores is None else (scores, stated)
 
-        rows = self.read(questions, meaning, total)
-        self.spent = len(rows) < wanted or len(rows) == left or not self._open.any()
-        read = zip(nodes, rows, strict=False)
+        rows = self.read(questions, meaning, total, ahead)
+        sent = len(rows) + self._dispatcher.pending - len(earlier)
+        self.asked = [*self.asked, *nodes][: len(self.asked) + sent]
+        self.spent = sent < wanted or sent == left or not self._open.any()
+        read = zip([*earlier, *nodes], rows, strict=False)
         said = {node: row for node, row in read if row and row[0].max() > -np.inf}
         self.answers = Answers(
             np.array([*self.answers.nodes, *said], np.int64),
             np.vstack([self.answers.scores, *(scores for scores, _ in said.values())]),
             np.array([*self.answers.stated, *(stated for _, stated in said.values())]),
         )
-        self.check_usable(final=self.spent)
-        return len(rows) == wanted
+        if self.spent:
+            self.check_usable()
+        return sent == wanted
 
     @property
     def answers_with_copies(self) -> Answers:
@@ -117,11 +141,22 @@ class Annotator(Asker):
         nodes = np.array([*position, *copies], np.int64)
         return Answers(nodes, answers.scores[rows], answers.stated[rows])
 
-    def describe(self, given: Ints, seed: int) -> dict[str, str] | None:
+    def history(self, given: Ints, *options: object) -> History | None:
+        """Open the record of what runs with these options, and any labels, have asked about.
+
+        There is none if answers are not cached, or are recorded and so cost nothing.
+        """
+        cache = self._dispatcher.store.cache
+        if self.inputs.recorded or not (self.traits.identity and cache.path):
+            return None
+        return History(cache, self.inputs, self.answerable, given, options)
+
+    def describe(self, given: Ints, seed: int, *, reuse: bool) -> dict[str, str] | None:
         """Ask, in one question, for descriptions of the classes that have none, by name.
 
-        The prompt shows a sample of the texts, and a labelled text of each class that has one. Give
-        None if there is no reply.
+        The prompt shows a sample of the texts, and a labelled text of each class that has one. With
+        `reuse`, a cached reply serves whichever labelled texts it was shown. Give None if there is
+        no reply.
         """
         classes = self.inputs.classes
         wanted = [item.name for item in classes if not item.description]
@@ -131,19 +166,21 @@ class Annotator(Asker):
         texts = (self.texts[node].encode(errors="replace") for node in nodes.tolist())
         nodes = nodes[np.unique([zlib.crc32(text, salt) for text in texts], return_index=True)[1]]
         labels, firsts = np.unique(given[nodes], return_index=True)
-        prompt = describing_prompt(
+        examples = [
+            (self.texts[node], classes[label].name)
+            for label, node in zip(labels, nodes[firsts], strict=True)
+            if label != UNKNOWN
+        ]
+        write = partial(
+            describing_prompt,
             classes,
-            [
-                (self.texts[node], classes[label].name)
-                for label, node in zip(labels, nodes[firsts], strict=True)
-                if label != UNKNOWN
-            ],
-            [self.texts[node] for node in nodes[:_SAMPLED_TEXTS]],
-            self.inputs.instructions,
+            texts=[self.texts[node] for node in nodes[:_SAMPLED_TEXTS]],
+            instructions=self.inputs.instructions,
             most_words=min(_DESCRIPTION_WORDS, _LONGEST_REPLY // (2 * len(wanted))),
         )
         length = min(_DESCRIPTION_TOKENS * (len(wanted) + 1), _LONGEST_REPLY)
-        question = Question("", prompt, (), length=length, optional=True)
+        bare = write([]) if examples and reuse else None
+        question = Question("", write(examples), (), length=length, optional=True, bare_prompt=bare)
         replies = self.put([question], "Describing classes")
         self.spent = self.spent or self.left <= 0
         if not replies or replies[0].fault:

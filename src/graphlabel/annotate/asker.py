@@ -1,5 +1,6 @@
 """What any method sees of the LLM: questions under the budget, and a tally of usable replies."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,9 +14,13 @@ from graphlabel.run.record import Usage
 
 Meaning = TypeVar("Meaning")
 
-_ENOUGH_TO_JUDGE = 10
 _BETWEEN_CHECKS = 20
-"""Replies are first checked after this many questions. The stretches then grow."""
+"""Only this many questions are sent before some reply has proved usable."""
+_REJECTIONS_TO_FAIL = 3
+"""A run ends if it meets this many errors before its first usable reply."""
+_SHARE_TO_WARN, _FEWEST_TO_WARN = 0.1, 2
+
+log = logging.getLogger(__name__)
 
 
 class Asker:
@@ -34,7 +39,7 @@ class Asker:
     @property
     def left(self) -> float:
         """Give the number of questions that the budget still allows."""
-        return self.budget.questions - self.budget.usage.llm_calls
+        return self.budget.left
 
     @property
     def usage(self) -> Usage:
@@ -48,7 +53,7 @@ class Asker:
                 f"This method trains the LLM, and {self.traits.name} cannot be trained: use "
                 "--llm local:MODEL."
             )
-        self._dispatcher = Dispatcher(backend.tuned(job), self._dispatcher.cache, self.budget)
+        self._dispatcher = Dispatcher(backend.tuned(job), self._dispatcher.store, self.budget)
 
     def put(
         self, questions: Sequence[Question], stage: str, to: Dispatcher | None = None
@@ -57,61 +62,85 @@ class Asker:
 
         `stage` names the progress bar, and `to` is a dispatcher to use instead of the usual one.
         """
-        return self._put(questions, stage, self.budget.usage.llm_calls, len(questions), to)
+        dispatcher = to or self._dispatcher
+        replies: list[Reply] = []
+        assert not dispatcher.pending
+        dispatcher.send(questions)
+        while dispatcher.pending and (reply := self._receive(dispatcher)):
+            replies.append(reply)
+            self._progress(stage, len(replies), len(questions))
+        return replies
 
     def read(
-        self, questions: Sequence[Question], reader: Callable[[Reply], Meaning | None], total: float
+        self,
+        questions: Sequence[Question],
+        reader: Callable[[Reply], Meaning | None],
+        total: float,
+        ahead: int = 0,
     ) -> list[Meaning | None]:
         """Put as many questions as the budget allows, and give each reply as `reader` parses it.
 
         An unusable reply gives None, and mostly unusable replies end the run early. `total` is how
-        many questions the run expects to have put by its end, for the progress bar.
+        many questions the run expects to have put by its end, for the progress bar. Up to `ahead`
+        questions may be left pending, and their replies then come first in the next call.
         """
+        dispatcher, sent = self._dispatcher, 0
+        questions = questions[: int(max(min(len(questions), self.left), 0))]
         meanings: list[Meaning | None] = []
-        while len(meanings) < len(questions):
-            stretch = questions[len(meanings) :][: max(_BETWEEN_CHECKS, self._usable)]
-            replies = self._put(stretch, "Asking the LLM", 0, min(total, self.budget.questions))
-            for reply in replies:
-                meanings.append(reader(reply))
-                self._usable += meanings[-1] is not None
-                self._unusable += [reply] * (meanings[-1] is None)
-            self.check_usable(final=False)
-            if len(replies) < len(stretch):
+        while sent < len(questions) or dispatcher.pending > ahead:
+            # Each usable reply allows another pending question, so that little is spent in vain.
+            if sent < len(questions) and dispatcher.pending <= self._usable:
+                stretch = max(_BETWEEN_CHECKS, self._usable)
+                sent += dispatcher.send(questions[sent : sent + stretch])
+                continue
+            if not (reply := self._receive(dispatcher)):
                 break
+            meanings.append(reader(reply))
+            self._usable += meanings[-1] is not None
+            self._unusable += [reply] * (meanings[-1] is None)
+            done = self.budget.usage.llm_calls
+            self._progress(
+                "Asking the LLM", done, max(int(min(total, self.budget.questions)), done)
+            )
+            self.check_usable(final=False)
         return meanings
 
     def check_usable(self, *, final: bool = True) -> None:
-        """Raise RunError if most replies were unusable. Unless `final`, wait for enough of them.
+        """Raise an error if most replies were unusable. Unless `final`, wait for enough of them.
 
         A recording may rightly name classes off the list, so it fails only if none is on it.
         """
         usable, unusable = self._usable, len(self._unusable)
-        if self.traits.nodes is None:
-            failed = unusable > usable and (final or usable + unusable >= _ENOUGH_TO_JUDGE)
-        else:
-            failed = final and unusable > usable == 0
-        if failed:
-            shown = (r.fault or repr(r.text)[:200] for r in self._unusable if r.fault or r.text)
-            raise RunError(
-                f"{unusable:,} of the {usable + unusable:,} answers from {self.traits.name} name "
-                f"no single class (one was {next(shown, 'empty')}): check the classes and "
-                "instructions, or name another model with --llm. If you mend the server instead, "
-                "name another --cache-dir, as these answers are cached."
-            )
+        if unusable <= usable or (self.traits.nodes is not None and (usable or not final)):
+            return
+        errors = [reply.error for reply in self._unusable if reply.error]
+        hopeless = not usable and len(errors) >= _REJECTIONS_TO_FAIL
+        if not (final or hopeless or (usable + unusable) % _BETWEEN_CHECKS == 0):
+            return
+        if 2 * len(errors) > unusable:
+            raise errors[-1]
+        raise RunError(
+            f"{self._tally()}: check the classes and instructions, or name another model with "
+            "--llm. If you mend the server instead, name another --cache-dir, as these answers "
+            "are cached."
+        )
 
-    def _put(
-        self,
-        questions: Sequence[Question],
-        stage: str,
-        before: int,
-        total: float,
-        to: Dispatcher | None = None,
-    ) -> list[Reply]:
-        def tick() -> None:
-            done = self.budget.usage.llm_calls - before
-            self._progress(stage, done, max(int(total), done))
+    def warn_if_unusable(self) -> None:
+        """Warn if a large share of the replies were unusable, and show one of them."""
+        unusable = len(self._unusable)
+        if unusable >= max(_FEWEST_TO_WARN, _SHARE_TO_WARN * (self._usable + unusable)):
+            log.warning("%s, so they are not used.", self._tally())
 
+    def _tally(self) -> str:
+        unusable = len(self._unusable)
+        shown = (r.fault or repr(r.text)[:200] for r in self._unusable if r.fault or r.text)
+        return (
+            f"{unusable:,} of the {self._usable + unusable:,} answers from {self.traits.name} "
+            f"name no single class (one was {next(shown, 'empty')})"
+        )
+
+    def _receive(self, dispatcher: Dispatcher) -> Reply | None:
         started = time.perf_counter()
-        replies = (to or self._dispatcher).ask(questions, tick)
+        reply = dispatcher.receive()
         self.seconds += time.perf_counter() - started
-        return replies
+        return reply

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from graphlabel.llm.protocols import Reply
+from graphlabel.annotate.purse import Purse
+from graphlabel.annotate.store import Paid
 from graphlabel.run.record import Usage
 
 
 @dataclass
 class Budget:
-    """A run's caps on questions and dollars, with what it has used and what it has reserved.
+    """A run's caps on questions and dollars, with what has counted against them.
 
     A cached answer counts like a new one, at its first cost, so a rerun never goes further.
     """
@@ -21,7 +22,16 @@ class Budget:
     questions: float = math.inf
     dollars: float = math.inf
     usage: Usage = field(default_factory=Usage)
-    _held: list[float] = field(default_factory=list)
+    """This counts the replies in the order of their questions, whenever they arrived."""
+    purse: Purse = field(default_factory=Purse)
+    """This follows the spending from moment to moment."""
+    pending: int = 0
+    """This many questions have been sent, and their replies are not yet in `usage`."""
+
+    @property
+    def left(self) -> float:
+        """Give the number of questions that may still be sent."""
+        return self.questions - self.usage.llm_calls - self.pending
 
     @contextmanager
     def lowered(self, questions: float, share: float) -> Iterator[None]:
@@ -33,19 +43,9 @@ class Budget:
         finally:
             self.questions, self.dollars = caps
 
-    def hold(self, most_cost: float) -> bool:
-        """Reserve a question and its greatest possible cost. Tell whether both caps allowed it."""
-        if self.usage.llm_calls + len(self._held) >= self.questions:
-            return False
-        if (self.usage.cost or 0) + sum(self._held) + most_cost > self.dollars:
-            return False
-        self._held.append(most_cost)
-        return True
-
-    def settle(self, held: float, reply: Reply, cost: float | None, *, cached: bool) -> None:
-        """Release a question's reservation, and count its actual tokens and cost."""
-        self._held.remove(held)
-        usage = self.usage
+    def count(self, paid: Paid, *, cached: bool) -> None:
+        """Count a question's reply, with its tokens and cost."""
+        usage, reply, cost = self.usage, paid.reply, paid.cost
         self.usage = replace(
             usage,
             llm_calls=usage.llm_calls + 1,

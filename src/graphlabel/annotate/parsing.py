@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from graphlabel.annotate.denial import NAME_MARK, denies
 from graphlabel.chances import stated_chance
 from graphlabel.classes import UNKNOWN, Class, name_key
 
@@ -16,10 +17,7 @@ _REFUSAL = re.compile(r"(?:I|I'm|sorry|as an ai|unable|cannot|error)(?:[ ,]|$)",
 _DECLINING = re.compile(
     r"\b(?:sorry|as an ai|i (?:can ?not|can.t|won.t|refuse)|(?:un|not )able to)\b"
 )
-_DENIAL = re.compile(
-    r"(?:\b(?:not|no|none|nothing|never|neither)|n['’]t)\b(?:(?!but\b)[^.,;:!?])*$"
-)
-"""This matches a negation in the last clause of the text that comes before a class's name."""
+_RETRACTION = re.compile(r"\b(?:wait|actually|correction|instead|however|but|or|final answer)\b")
 _NO_NAME = re.compile(
     r"\b(?:please|unavailable|error|try again|unclear|unsure|context)\b|(?: \S+){3}[.!?]$"
 )
@@ -82,10 +80,33 @@ class ReplyParser:
             or self._names[self._exact[found[0]]] in words
         ]
         named = {self._exact[mention[0]] for mention in mentions}
-        denied = any(_DENIAL.search(loose[: mention.start()][-200:]) for mention in mentions)
-        if len(named) != 1 or denied or _DECLINING.search(self._mention.sub("", loose)):
+        masked = self._mention.sub(
+            lambda x: NAME_MARK if self._exact[x[0]] in named else x[0], loose
+        )
+        if len(named) != 1 or denies(masked) or _DECLINING.search(masked):
             return UNKNOWN
         return named.pop()
+
+    def verdict(self, reply: str) -> str:
+        """Cut a reply that opens with a line of its own for the class, and goes on to explain.
+
+        The explanation may well name other classes. It is kept if it takes the verdict back.
+        """
+        lines = [line for line in without_thinking(reply).splitlines() if line.strip()]
+        size = 2 if len(lines) > 2 and _CONFIDENCE.fullmatch(f" {lines[1]}") else 1
+        head, rest = "\n".join(lines[:size]), lines[size:]
+
+        def is_name(text: str) -> bool:
+            line = _LEAD.sub("", split_confidence(text)[0].translate(_MARKUP))
+            return _loose(line).strip(_WRAPPING) in self._exact
+
+        if not (rest and is_name(head)) or any(map(is_name, rest)):
+            return reply
+        explanation = _loose(" ".join(rest))
+        retracted = _RETRACTION.search(explanation) or _DECLINING.search(explanation)
+        own = _loose(self._names[self(split_confidence(head)[0])])
+        denied = denies(f"{NAME_MARK}. {explanation.replace(own, NAME_MARK)}")
+        return reply if retracted or denied or _CONFIDENCE.search(rest[-1]) else head
 
     def ends_with_name(self, reply: str, other_than: int) -> bool:
         """Tell whether a reply's closing number is part of a longer name, as in "Windows 11"."""

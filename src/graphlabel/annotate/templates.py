@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 from scipy.special import log_softmax
 
 from graphlabel.annotate.parsing import ReplyParser, split_confidence
-from graphlabel.annotate.prompts import Hints, class_prompt
+from graphlabel.annotate.prompts import Hints, class_parts, class_prompt
 from graphlabel.arrays import Floats
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.llm.protocols import Question, Reply, Traits
@@ -42,17 +42,18 @@ class PromptInputs:
 
     def named(self, text: str) -> int:
         """Give the index of the choice that a reply names, or -1."""
-        named = self._parse(text)
+        named = self._parse(self._parse.verdict(text))
         if named == UNKNOWN and self.open_ended and self._parse.is_another_name(text):
             return len(self.classes)
         return named
 
     def unrated(self, reply: Reply) -> Reply:
         """Move any confidence that ends a reply's text to the reply's `confidence` field."""
-        text, confidence = split_confidence(reply.text or "")
+        whole = self._parse.verdict(reply.text or "")
+        text, confidence = split_confidence(whole)
         if confidence is None or self.named(text) == UNKNOWN:
             return reply
-        if self._parse.ends_with_name(reply.text or "", self.named(text)):
+        if self._parse.ends_with_name(whole, self.named(text)):
             return reply
         return replace(reply, text=text, confidence=confidence)
 
@@ -86,6 +87,8 @@ class ClassTemplate:
     hints: Callable[[int], Hints] | None = None
     rated: bool = False
     """If true, a back end that can state its confidence is asked for that too."""
+    reuse: bool = True
+    """If true, a cached answer about a text serves whichever hints it was given with."""
 
     @property
     def by_text(self) -> bool:
@@ -93,16 +96,19 @@ class ClassTemplate:
 
     def question(self, node: int) -> Question:
         inputs, rated = self.inputs, self.rated and self.inputs.traits.rates
-        prompt = class_prompt(
-            inputs.texts[node],
-            inputs.choices,
-            inputs.instructions,
-            self.hints(node) if self.hints and not inputs.recorded else Hints(),
-            most_chars=inputs.traits.text_chars,
-            text_first=inputs.traits.text_first,
+        about = inputs.texts[node], inputs.choices, inputs.instructions
+        hints = self.hints(node) if self.hints and not inputs.recorded else Hints()
+        chars, text_first = inputs.traits.text_chars, inputs.traits.text_first
+        write = partial(class_prompt, *about, most_chars=chars, text_first=text_first, rated=rated)
+        return Question(
+            inputs.ids[node],
+            write(hints),
+            inputs.names,
             rated=rated,
+            bare_prompt=write(Hints()) if self.reuse and hints != Hints() else None,
+            # A batch gives no log-probabilities, so a stated confidence must take their place.
+            parts=class_parts(*about, hints, most_chars=chars) if rated else None,
         )
-        return Question(inputs.ids[node], prompt, inputs.names, rated=rated)
 
     def read(self, reply: Reply) -> Floats | None:
         if reply.scores is not None and np.isfinite(np.max(reply.scores)):

@@ -81,7 +81,7 @@ def label(
         llm: A spec such as "openai:MODEL", what `load_llm` gives, your own object with
             `score(prompts, labels)` or `generate(prompts)`, or None.
         scorer_llm: A local model that gives `askgnn` its feedback.
-        base_url: The server of an "openai:MODEL" spec.
+        base_url: The address of the service that a spec names, if it is not the usual one.
         budget: The most questions to ask. With neither cap, it is 20 a class, up to 400.
         max_cost: The most US dollars to spend.
         instructions: Your guidelines, which are put in every prompt.

@@ -8,7 +8,7 @@ import numpy as np
 from graphlabel.benchmark.datasets import Dataset, find_file
 from graphlabel.errors import InputError
 from graphlabel.llm.recorded import RecordedLLM
-from graphlabel.runtime.llms import LLMSpec, load_llm
+from graphlabel.runtime.llms import SERVICES, LLMSpec, load_llm
 
 
 def open_llm(spec: str, folder: Path, data: Dataset, base_url: str | None) -> LLMSpec:
@@ -22,7 +22,7 @@ def open_llm(spec: str, folder: Path, data: Dataset, base_url: str | None) -> LL
         return _simulated(spec, data)
     if kind == "recorded" and "#" not in rest and (file := find_file(folder, "llm_answers")):
         spec = f"recorded:{file}#{rest}"
-    return load_llm(spec, base_url=base_url if kind == "openai" else None)
+    return load_llm(spec, base_url=base_url if kind in SERVICES else None)
 
 
 def _simulated(spec: str, data: Dataset) -> RecordedLLM:

@@ -141,9 +141,13 @@ class Runner:
         if case.change == "no-confidence" and isinstance(llm, RecordedLLM):
             llm = RecordedLLM(case.llm, llm.answers, {})
         features = self._dataset(folder, case.link_by).graph.features
+        settings = parse_settings(case.settings)
+        if case.method == "auto" and case.protocol not in ("links", "complete"):
+            # An answer from another case may have been shown labels that this one hides.
+            settings["reuse"] = "false"
         return {
             "method": case.method,
-            "method_settings": parse_settings(case.settings),
+            "method_settings": settings,
             "llm": llm,
             "scorer_llm": (self._llm(case.scorer, folder) or "none") if scoring else None,
             "budget": budget,

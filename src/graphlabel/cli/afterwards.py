@@ -34,6 +34,9 @@ def predict(
     price: o.Price = None,
     concurrency: o.Concurrency = None,
     timeout: o.Timeout = None,
+    rate: o.Rate = None,
+    batch_size: o.BatchSize = None,
+    request_option: o.RequestOption = None,
     dry_run: o.DryRun = False,
     encoder: o.Encoder = None,
     ray: o.Ray = None,
@@ -60,7 +63,6 @@ def review(
 ) -> None:
     """Check and correct a run in the browser. Ctrl-C ends the review."""
     import logging
-    import signal
     import webbrowser
     from contextlib import suppress
 
@@ -71,7 +73,6 @@ def review(
     with running.terminal(logging.WARNING):
         desk = Review(run.expanduser())
         desk.prepare()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with ReviewServer(desk.act, port) as server, suppress(KeyboardInterrupt):
             typer.echo(f"Review at {server.url} (Ctrl-C ends it)")
             if not no_browser:

@@ -1,5 +1,6 @@
 """The options that several commands share, and how they become the Python calls' keywords."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,7 +35,13 @@ Features = Annotated[
     Path | None, option(INPUT, "FILE", ".npy or sparse .npz, used instead of encoding text.")
 ]
 Spec = Annotated[
-    str, option(LLM, "SPEC", "local, local:MODEL, openai:MODEL, recorded:FILE#MODEL or none.")
+    str,
+    option(
+        LLM,
+        "SPEC",
+        "local, local:MODEL, recorded:FILE#MODEL, none, or SERVICE:MODEL with openai, anthropic, "
+        "gemini, azure, openrouter or ollama.",
+    ),
 ]
 Scorer = Annotated[
     str | None, option(LLM, "SPEC", "askgnn: a local model to give the feedback, or none.")
@@ -46,13 +53,23 @@ Agreement = Annotated[
     option(LLM, "P", "Ask until the labels agree with the LLM on this share of nodes."),
 ]
 Instructions = Annotated[str | None, option(LLM, "TEXT", "Your guidelines, put in every prompt.")]
-BaseUrl = Annotated[str | None, option(LLM, "URL", "The server, for openai:MODEL.")]
+BaseUrl = Annotated[
+    str | None, option(LLM, "URL", "The service's address, if it is not the usual one.")
+]
 Price = Annotated[
     str | None, option(LLM, "IN,OUT", "Dollars for a million input and output tokens.")
 ]
 Concurrency = Annotated[int | None, option(LLM, "N", "Requests in flight at once; 8 by default.")]
 Timeout = Annotated[
     float | None, option(LLM, "SECONDS", "How long to wait for a reply; 120 by default.")
+]
+Rate = Annotated[float | None, option(LLM, "N", "The most requests to send in a minute.")]
+BatchSize = Annotated[
+    int | None, option(LLM, "N", "The most records in one request; 10 by default, 1 for Ollama.")
+]
+RequestOption = Annotated[
+    list[str] | None,
+    option(LLM, "NAME=VALUE", "A field of the service's own for every request, as text or JSON."),
 ]
 DryRun = Annotated[
     bool, flag(LLM, "--dry-run", "Estimate questions, cost and time. Send and write nothing.")
@@ -71,6 +88,7 @@ Ray = Annotated[
 CacheDir = Annotated[Path | None, option(RUN, "DIR", "Where answers and vectors are cached.")]
 
 _READING = ("nodes", "edges", "labels", "features", "id", "text", "label", "link_by", "weight")
+_SERVER = ("base_url", "concurrency", "timeout", "rate", "batch_size")
 
 
 def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -83,8 +101,12 @@ def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
     rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
-    server = {name: rest.pop(name, None) for name in ("base_url", "concurrency", "timeout")}
-    rest["llm"] = gl.load_llm(rest["llm"], price=_price(rest.pop("price", None)), **server)
+    rest["llm"] = gl.load_llm(
+        rest["llm"],
+        price=_price(rest.pop("price", None)),
+        request_options=_request_options(rest.pop("request_option", None)),
+        **{name: rest.pop(name, None) for name in _SERVER},
+    )
     if settings := rest.pop("setting", None):
         rest["method_settings"] = parse_settings(settings)
     return reading, rest
@@ -98,3 +120,20 @@ def _price(text: str | None) -> tuple[float, float] | None:
     except ValueError:
         raise InputError(f"--price must be two numbers, as in 0.15,0.60; got {text!r}.") from None
     return input_price, output_price
+
+
+def _request_options(pairs: list[str] | None) -> dict[str, Any] | None:
+    """Read each NAME=VALUE. A value is JSON if it can be read as that, and otherwise text."""
+    fields = {}
+    for pair in pairs or ():
+        name, equals, value = (part.strip() for part in pair.partition("="))
+        try:
+            fields[name] = json.loads(value)
+        except ValueError:
+            fields[name] = value
+        if not (name.isidentifier() and equals) or (fields[name] is value and value[:1] in "{["):
+            raise InputError(
+                "--request-option must be NAME=VALUE, as in seed=1 or "
+                f"""'thinking={{"type": "enabled"}}'; got {pair!r}."""
+            )
+    return fields or None

@@ -20,6 +20,7 @@ from graphlabel.cli.text import printable
 from graphlabel.graph.core import Columns
 from graphlabel.graph.ids import ID_NAMES
 from graphlabel.graph.table import column_key
+from graphlabel.interrupts import sigterm_as_interrupt
 from graphlabel.progress import silent
 from graphlabel.review.saving import check_folder
 from graphlabel.run.files import check_target
@@ -34,12 +35,13 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def terminal(level: int = logging.INFO) -> Iterator[None]:
-    """Print the library's log messages on stderr, and explain Ctrl-C or a lack of memory."""
+    """Print the library's log messages on stderr, and explain an interrupt or a lack of memory."""
     log, notes = logging.getLogger("graphlabel"), _Notes()
     log.setLevel(level)
     log.addHandler(notes)
     try:
-        yield
+        with sigterm_as_interrupt():
+            yield
     except KeyboardInterrupt:
         log.warning("Interrupted. Finished work is kept, and the same command resumes.")
         raise

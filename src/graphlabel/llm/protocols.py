@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from graphlabel.arrays import Floats
+from graphlabel.errors import GraphlabelError
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -14,9 +16,20 @@ if TYPE_CHECKING:
 SOFT = "\ue000"
 """This character marks the position of a soft token in a prompt."""
 
-
+# These values of `Reply.fault` have a meaning outside the back end that gives them.
 TOO_LARGE = "refused, as happens when it is too large for the model"
-"""This is the `Reply.fault` of an optional question that the model could not take."""
+FILTERED = "stopped by a content filter"
+UNAFFORDABLE = "given up, as --max-cost left no room for another try"
+
+ANSWERS_KEY, ID_KEY, CLASS_KEY, CONFIDENCE_KEY = "answers", "id", "class", "confidence"
+"""These name the fields of a reply in JSON. Only a batch has the first two."""
+
+FEWEST_TRUSTED_WEIGHTS = 5e9
+"""A model that is known to have fewer weights than this has the trait `small`."""
+
+_TEMPLATE_TOKENS = 200
+_ANSWER_TOKENS = 100
+_ENTRY_TOKENS = 40
 
 
 @runtime_checkable
@@ -83,6 +96,29 @@ class TuningJob:
     seed: int
 
 
+class TokenCount(NamedTuple):
+    """The tokens that a model read and wrote."""
+
+    input: int = 0
+    output: int = 0
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The pieces of a prompt about one record, from which a batch's prompt can be written."""
+
+    shared: str
+    """The classes and the guidelines are the same for every record."""
+    hints: tuple[str, ...]
+    """These lines tell what the given labels say about the record."""
+    text: str
+    """This is the record's text, quoted."""
+
+    @property
+    def own_bytes(self) -> int:
+        return len("\n".join([*self.hints, self.text]).encode())
+
+
 @dataclass(frozen=True, eq=False)
 class Question:
     """One prompt about one node or group, answered with one of `labels`, or freely if none."""
@@ -98,20 +134,24 @@ class Question:
     """This is true if the prompt asks how sure the model is of its label."""
     optional: bool = False
     """The run can do without an optional question: if it is too large, its reply is empty."""
+    bare_prompt: str | None = None
+    """This is the prompt without its labelled examples. If it is set, it keys the cache, so that
+    the answer outlasts a change of labels."""
+    parts: Parts | None = None
+    """A question that has these may share a request with others."""
+    records: tuple[str, ...] = ()
+    """A batch of questions, written as one, lists here the ids by which its prompt calls them."""
 
     @property
-    def most_input_tokens(self) -> int:
-        """Give an upper bound on the input tokens, as a token is at least a byte.
+    def most_tokens(self) -> TokenCount:
+        """Bound the tokens of the prompt, and of a reply that comes with no thinking.
 
-        The labels go in a schema too, and servers add a template.
+        A token is at least a byte. The labels go in a schema too, and servers add a template.
         """
-        return len(" ".join([self.prompt, *self.labels]).encode()) + 200
-
-    @property
-    def most_output_tokens(self) -> int:
-        """Give the limit on the reply's tokens: `length`, or ample room for any label."""
+        read = len(" ".join([self.prompt, *self.labels]).encode()) + _TEMPLATE_TOKENS
         longest = max((len(label.encode()) for label in self.labels), default=0)
-        return self.length or longest + 100
+        entries = len(self.records) * (longest + _ENTRY_TOKENS)
+        return TokenCount(read, self.length or (entries or longest) + _ANSWER_TOKENS)
 
 
 @dataclass(frozen=True)
@@ -128,6 +168,12 @@ class Reply:
     """This phrase says why there is no text. In messages it follows "one was"."""
     confidence: float | None = None
     """This is the chance that the label is right, as the model stated it."""
+    surplus_tokens: int = 0
+    """For each record, the model spent this many tokens on thinking, or beyond its limit."""
+    cacheable: bool = True
+    """This is false if the fault may pass, so that a later run should ask again."""
+    error: GraphlabelError | None = None
+    """If the fault is not this question's alone, but that of most, the run ends with this."""
 
     def __post_init__(self) -> None:
         """Replace unpaired surrogates, which JSON can spell but no UTF-8 file can hold."""
@@ -142,9 +188,9 @@ class Price:
     input: float
     output: float
 
-    def of(self, input_tokens: int, output_tokens: int) -> float:
+    def of(self, tokens: TokenCount) -> float:
         """Give the cost of these tokens in US dollars."""
-        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+        return (self.input * tokens.input + self.output * tokens.output) / 1e6
 
 
 FREE = Price(0.0, 0.0)
@@ -161,6 +207,7 @@ class Traits:
     price: Price | None
     """The price is None where it is unknown."""
     batch_size: int = 1
+    """One call, or one request to a service, may hold this many questions."""
     concurrency: int = 1
     text_chars: int = 2000
     """This many characters of a node's text are worth sending."""
@@ -192,6 +239,34 @@ class Backend(Protocol):
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
         """Answer at most `traits.batch_size` questions, which share their labels and length."""
+
+
+class Meter(Protocol):
+    """What a service's tries at one request are paid from."""
+
+    @property
+    def stopped(self) -> threading.Event:
+        """Give the event that is set when the run wants no further try."""
+
+    def reserve(self, most: TokenCount) -> bool:
+        """Hold the most that the next try could use. Tell whether the cost cap allows it."""
+
+    def charge(self, used: TokenCount) -> None:
+        """Pay for what a try used, or may have used."""
+
+
+@runtime_checkable
+class Service(Backend, Protocol):
+    """A back end behind a server, where a question may take several tries, each of them billed."""
+
+    def most_tokens(self, question: Question) -> TokenCount:
+        """Bound the tokens of a first try, going by the replies so far."""
+
+    def learn(self, reply: Reply) -> None:
+        """Take note of a reply from the cache, as if it had just arrived."""
+
+    def ask(self, question: Question, meter: Meter) -> Reply:
+        """Try until there is a reply, and pay for each try from the meter."""
 
 
 @runtime_checkable

@@ -1,6 +1,7 @@
-"""Trying again after a fault that may pass."""
+"""When to send a request: again after a fault that may pass, and no faster than a given rate."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -25,26 +26,40 @@ class PassingError(RunError):
         self.tries, self.wait = tries, wait
 
 
-def retried(call: Callable[[], Value], given_up: threading.Event | None = None) -> Value:
+def retried(call: Callable[[], Value], stopped: threading.Event) -> Value:
     """Call a function, and retry after each `PassingError` with exponential back-off and jitter.
 
-    Setting `given_up` ends the waiting at once.
+    Setting `stopped` ends the waiting at once.
     """
-    event = given_up or threading.Event()
 
     def fault(state: tenacity.RetryCallState) -> PassingError:
         error = state.outcome and state.outcome.exception()
         assert isinstance(error, PassingError)
         return error
 
-    def sleep(seconds: float) -> None:
-        if event.wait(seconds):
-            raise RunError("The run was stopped.")
-
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(PassingError),
         stop=lambda s: s.attempt_number >= fault(s).tries or s.upcoming_sleep > _LONGEST_WAIT,
         wait=lambda state: fault(state).wait or _BACK_OFF(state),
-        sleep=sleep,
+        sleep=lambda seconds: _sleep(seconds, stopped),
         reraise=True,
     )(call)
+
+
+class Pace:
+    """A limit on requests a minute, shared by all threads, which spaces the requests evenly."""
+
+    def __init__(self, rate: float | None) -> None:
+        self._gap = 60 / rate if rate else 0.0
+        self._next, self._lock = 0.0, threading.Lock()
+
+    def wait(self, stopped: threading.Event) -> None:
+        """Wait for the next free turn. Setting `stopped` ends the waiting with an error."""
+        with self._lock:
+            _sleep(self._next - time.monotonic(), stopped)
+            self._next = time.monotonic() + self._gap
+
+
+def _sleep(seconds: float, stopped: threading.Event) -> None:
+    if stopped.wait(max(seconds, 0)):
+        raise RunError("The run was stopped.")

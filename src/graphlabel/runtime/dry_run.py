@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 import zlib
 from collections.abc import Callable, Sequence
@@ -13,7 +14,20 @@ from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.encode.text import Encoder, NamedEncoder
 from graphlabel.graph.core import Graph
-from graphlabel.llm.protocols import Backend, LocalModel, Question, Reply, TokenSpace, TuningJob
+from graphlabel.llm.protocols import (
+    CLASS_KEY,
+    ID_KEY,
+    UNAFFORDABLE,
+    Backend,
+    LocalModel,
+    Meter,
+    Question,
+    Reply,
+    Service,
+    TokenCount,
+    TokenSpace,
+    TuningJob,
+)
 from graphlabel.methods.base import SomeMethod
 from graphlabel.runtime.resources import Resources
 from graphlabel.runtime.session import Session
@@ -22,7 +36,7 @@ _MOST_NODES = 20_000
 _TIMED_TEXTS = 64
 _BYTES_A_TOKEN = 4.3
 _TEMPLATE_TOKENS = 8
-_ANSWER_TOKENS = 6
+_ANSWER_TOKENS, _ENTRY_TOKENS = 6, 28
 _SECONDS_A_REQUEST = 1.0
 _SOFT_WIDTH = 8
 
@@ -116,8 +130,11 @@ class _HashingEncoder:
 
 
 def _stand_in(backend: Backend | None) -> _StandIn | None:
-    kind = _LocalStandIn if isinstance(backend, LocalModel) else _StandIn
-    return kind(backend) if backend else None
+    if isinstance(backend, LocalModel):
+        return _LocalStandIn(backend)
+    if isinstance(backend, Service):
+        return _ServiceStandIn(backend)
+    return _StandIn(backend) if backend else None
 
 
 class _StandIn:
@@ -150,6 +167,29 @@ class _StandIn:
     def seconds(self) -> float:
         requests = len(self.prompts) * (self.traits.nodes is None)
         return _SECONDS_A_REQUEST * requests / self._backend.traits.concurrency
+
+
+class _ServiceStandIn(_StandIn):
+    """A stand-in for a service that does not think, and that copes with batches."""
+
+    def most_tokens(self, question: Question) -> TokenCount:
+        return question.most_tokens
+
+    def learn(self, reply: Reply) -> None:
+        """No reply is cached in a dry run."""
+
+    def ask(self, question: Question, meter: Meter) -> Reply:
+        if not meter.reserve(question.most_tokens):
+            return Reply(fault=UNAFFORDABLE)
+        (reply,) = self.answer([question])
+        if question.records:
+            entries = [{ID_KEY: name, CLASS_KEY: question.labels[0]} for name in question.records]
+            written = _ENTRY_TOKENS * len(entries)
+            reply = replace(reply, text=json.dumps(entries), output_tokens=written)
+        elif question.labels:
+            reply = replace(reply, text=question.labels[0])
+        meter.charge(TokenCount(reply.input_tokens, reply.output_tokens))
+        return reply
 
 
 class _LocalStandIn(_StandIn):

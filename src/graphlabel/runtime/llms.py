@@ -1,6 +1,7 @@
 """An LLM from its spec. A new back end is one module in `llm/` and one line in `_BACKENDS`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, cast
 
 from graphlabel.errors import InputError
@@ -8,15 +9,27 @@ from graphlabel.io.answers import read_answers
 from graphlabel.llm.custom import CustomLLM
 from graphlabel.llm.local.backend import LocalLLM
 from graphlabel.llm.openai.backend import OpenAILLM
+from graphlabel.llm.openai.providers import PROVIDERS
 from graphlabel.llm.protocols import LLM, Backend, Generator, Scorer
 from graphlabel.llm.recorded import RecordedLLM
 
 LLMSpec = str | Backend | Scorer | Generator | None
 
+SERVICES = tuple(provider.name for provider in PROVIDERS)
+"""These kinds of spec name a server, and take the options below."""
+_SERVICE_OPTIONS = {
+    "base_url",
+    "price",
+    "concurrency",
+    "timeout",
+    "rate",
+    "batch_size",
+    "request_options",
+}
 # Each kind's constructor, which takes what follows the colon, and the options that it takes.
 _BACKENDS: dict[str, tuple[Callable[..., Backend | None], set[str]]] = {
     "local": (LocalLLM, {"dtype"}),
-    "openai": (OpenAILLM, {"base_url", "price", "concurrency", "timeout"}),
+    **{provider.name: (partial(OpenAILLM, provider), _SERVICE_OPTIONS) for provider in PROVIDERS},
     "recorded": (lambda spec: RecordedLLM(spec, *read_answers(spec)), set()),
     "none": (lambda _: None, set()),
 }
@@ -29,32 +42,41 @@ def load_llm(
     price: tuple[float, float] | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
+    rate: float | None = None,
+    batch_size: int | None = None,
+    request_options: Mapping[str, Any] | None = None,
     dtype: str | None = None,
 ) -> LLM:
     """Open an LLM, to pass as `llm` or to call by `score(prompts, labels)` and `generate(prompts)`.
 
     Args:
-        spec: `local`, `local:MODEL` or `openai:MODEL`. `recorded:FILE#MODEL` can only be passed as
-            `llm`, and `none` gives None, which stands for no LLM there.
-        base_url: The server of an `openai` model.
+        spec: `local`, `local:MODEL`, or `SERVICE:MODEL` with one of `openai`, `anthropic`,
+            `gemini`, `azure`, `openrouter` and `ollama`. `recorded:FILE#MODEL` can only be passed
+            as `llm`, and `none` gives None, which stands for no LLM there.
+        base_url: The address of a service, if it is not the usual one.
         price: Its US dollars for a million input tokens and for a million output tokens.
         concurrency: The most requests in flight to it at once; 8 by default.
         timeout: The seconds to wait for its reply; 120 by default.
+        rate: The most requests to send it in a minute.
+        batch_size: The most records in one request; 10 by default, and 1 for Ollama.
+        request_options: The service's own fields, to add to every request's JSON.
         dtype: The type of a `local` model's weights.
     """
     kind, _, rest = spec.strip().partition(":")
     if kind.lower() not in _BACKENDS:
         raise InputError(
-            "--llm must be local, local:MODEL, openai:MODEL, recorded:FILE#MODEL or none; "
-            f"got {spec!r}."
+            "--llm must be local, local:MODEL, recorded:FILE#MODEL, none, or SERVICE:MODEL with "
+            f"one of {', '.join(SERVICES)}; got {spec!r}."
         )
     build, allowed = _BACKENDS[kind.lower()]
     passed: dict[str, Any] = {"base_url": base_url, "price": price, "concurrency": concurrency}
-    passed |= {"timeout": timeout, "dtype": dtype}
+    passed |= {"timeout": timeout, "rate": rate, "batch_size": batch_size, "dtype": dtype}
+    passed |= {"request_options": request_options}
     options = {name: value for name, value in passed.items() if value is not None}
     for name in options.keys() - allowed:
-        owner = next(kind for kind, (_, names) in _BACKENDS.items() if name in names)
-        raise InputError(f"--{name.replace('_', '-')} needs --llm {owner}:MODEL; got {spec!r}.")
+        flag = name.replace("_", "-").removesuffix("s")
+        owner = "local:MODEL" if name == "dtype" else "openai:MODEL or another service"
+        raise InputError(f"--{flag} needs --llm {owner}; got {spec!r}.")
     return cast(LLM, build(rest, **options))
 
 

@@ -10,6 +10,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.asker import Asker
 from graphlabel.annotate.dispatch import Dispatcher
+from graphlabel.annotate.store import AnswerStore
 from graphlabel.annotate.templates import PromptInputs
 from graphlabel.arrays import Bools, Floats
 from graphlabel.cache import Cache
@@ -18,6 +19,7 @@ from graphlabel.encode.text import NamedEncoder, encode_texts
 from graphlabel.encode.words import FittedTopics, cached_topics, fit_topics
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import Features
+from graphlabel.interrupts import sigterm_as_interrupt
 from graphlabel.llm.protocols import Backend
 from graphlabel.methods.base import ReadsSoftTokens, SomeMethod
 from graphlabel.methods.incontext.method import TunesLLM
@@ -40,13 +42,21 @@ class Session(ExitStack, Generic[SomeMethod]):
         self._encoding_seconds = 0.0
 
     def __enter__(self) -> Self:
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+        self._started = time.perf_counter()
+        return self
+
+    def _open(self) -> None:
         given, folder = self.resources, self.resources.cache_folder
-
-        def cache(name: str, user: object) -> Cache:
-            return self.enter_context(closing(Cache(folder / name if folder and user else None)))
-
-        answers = cache("answers.sqlite", given.llm)
-        self._vectors = cache("vectors.sqlite", given.encoder)
+        if given.llm:
+            self.enter_context(sigterm_as_interrupt())
+        answers = self.enter_context(closing(AnswerStore(folder if given.llm else None)))
+        vectors = folder / "vectors.sqlite" if folder and given.encoder else None
+        self._vectors = self.enter_context(closing(Cache(vectors)))
         self._encoder, self._cluster = given.encoder, None
         if given.ray is not None:
             self._cluster = self.enter_context(closing(Cluster(given.ray)))
@@ -54,10 +64,13 @@ class Session(ExitStack, Generic[SomeMethod]):
         self._llm = self._scorer = self._dispatcher(given.llm, answers)
         if given.scorer is not given.llm:
             self._scorer = self._dispatcher(given.scorer, answers)
-        self._started = time.perf_counter()
-        return self
+        self.push(self._warn_if_unusable)
 
-    def _dispatcher(self, backend: Backend | None, cache: Cache) -> Dispatcher | None:
+    def _warn_if_unusable(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self._asker and not failure:
+            self._asker.warn_if_unusable()
+
+    def _dispatcher(self, backend: Backend | None, store: AnswerStore) -> Dispatcher | None:
         """Wrap a back end in the cache and budget, and spread it over any cluster.
 
         An LLM that the method trains, or trains through, stays on this machine.
@@ -65,7 +78,9 @@ class Session(ExitStack, Generic[SomeMethod]):
         trained = isinstance(self.method, TunesLLM | ReadsSoftTokens)
         if backend and self._cluster and backend.traits.portable and not trained:
             backend = RemoteBackend(backend, self._cluster)
-        return Dispatcher(backend, cache, self.resources.budget) if backend else None
+        if not backend:
+            return None
+        return self.enter_context(closing(Dispatcher(backend, store, self.resources.budget)))
 
     def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call a function on the cluster if there is one, and here if not."""

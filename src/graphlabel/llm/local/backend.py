@@ -14,7 +14,16 @@ from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.cache import key
 from graphlabel.errors import InputError
-from graphlabel.llm.protocols import FREE, TOO_LARGE, Question, Reply, TokenSpace, Traits, TuningJob
+from graphlabel.llm.protocols import (
+    FEWEST_TRUSTED_WEIGHTS,
+    FREE,
+    TOO_LARGE,
+    Question,
+    Reply,
+    TokenSpace,
+    Traits,
+    TuningJob,
+)
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -25,7 +34,6 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "google/flan-t5-base"
 """The default model was chosen by accuracy per second: see docs/results.md."""
 _REPLY_TOKENS = 40
-_FEWEST_TRUSTED_WEIGHTS = 5e9
 
 
 class LocalLLM:
@@ -39,16 +47,18 @@ class LocalLLM:
         self._revision = pretrained.revision(model, "--llm")
         adapter = f" {key(astuple(job)).hex()}" if job else ""
         config = pretrained.model_config(model, "--llm")
+        # Caches of 0.2.0 hold scores for these models that were taken outside the reply's channel.
+        channel = " final channel" * (config.get("model_type") == "gpt_oss")
         self.traits = Traits(
             name=f"local:{model}",
-            identity=f"local {model} {self._revision} {dtype}{adapter}",
+            identity=f"local {model} {self._revision} {dtype}{adapter}{channel}",
             price=FREE,
             batch_size=10,
             text_chars=600,
             scores=True,
             portable=True,
             text_first=bool(config.get("is_encoder_decoder")),
-            small=pretrained.rough_weights(config) < _FEWEST_TRUSTED_WEIGHTS,
+            small=pretrained.rough_weights(config) < FEWEST_TRUSTED_WEIGHTS,
         )
 
     def __getstate__(self) -> dict[str, object]:
@@ -136,7 +146,7 @@ class LocalLLM:
         except InputError:
             if not questions[0].optional:
                 raise
-            return [Reply(fault=TOO_LARGE)] * len(questions)
+            return [Reply(fault=TOO_LARGE, cacheable=False)] * len(questions)
         if not labels:
             texts = self.generate(prompts, limit)
             return [

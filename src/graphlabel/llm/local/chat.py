@@ -21,10 +21,11 @@ class Chat:
     def __init__(self, tokenizer: Any, encoder_decoder: bool) -> None:
         self._tokenizer = tokenizer
         self._templated = bool(tokenizer.chat_template) and not encoder_decoder
-        self._lead = ""
+        self._lead = self._reply_opening = ""
         if self._templated:
-            closing = self._render("Hello", reply=_SLOT).rpartition(_SLOT)[2].lstrip(" ")
-            self.terminator: int = [*self._encode(closing), tokenizer.eos_token_id][0]
+            before, _, closing = self._render("Hello", reply=_SLOT).rpartition(_SLOT)
+            self._reply_opening = _reply_opening(self._render("Hello"), before)
+            self.terminator: int = [*self._encode(closing.lstrip(" ")), tokenizer.eos_token_id][0]
         elif encoder_decoder:
             self.terminator = tokenizer.eos_token_id
         else:
@@ -56,7 +57,7 @@ class Chat:
 
     def _prompt_text(self, prompt: str) -> str:
         text = self._defuse(prompt)
-        return self._render(text) if self._templated else text
+        return self._render(text) + self._reply_opening if self._templated else text
 
     def _defuse(self, text: str) -> str:
         """Split any special token that the text spells out, so that it stays text."""
@@ -74,3 +75,16 @@ class Chat:
                 turns, tokenize=False, add_generation_prompt=reply is None, enable_thinking=False
             )
         )
+
+
+def _reply_opening(prompt: str, before_reply: str) -> str:
+    """Find what must follow a template's generation prompt for the next token to start the reply.
+
+    `before_reply` is all that the template writes before a finished reply. gpt-oss names the
+    reply's channel there. Other templates end their generation prompt inside a block of thinking.
+    """
+    if prompt.rstrip().endswith("<think>"):
+        return "\n</think>\n\n"
+    # Only the assistant's turns are compared, since the system's may hold the time.
+    turn, whole_turn = (text.rpartition("Hello")[2] for text in (prompt, before_reply))
+    return whole_turn.removeprefix(turn).rstrip(" ") if whole_turn.startswith(turn) else ""

@@ -1,1 +1,1 @@
-"""The `openai` back end: any server with an OpenAI-compatible `/chat/completions`."""
+"""The back end for services: any server with an OpenAI-compatible `/chat/completions`."""

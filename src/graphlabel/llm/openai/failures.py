@@ -2,101 +2,148 @@
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from graphlabel.errors import GraphlabelError, InputError, RunError
+from graphlabel.llm.openai.connection import Connection, Response
 from graphlabel.llm.retry import PassingError
 
-KEY_VARIABLE = "OPENAI_API_KEY"
 
-_TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|(prompt|input|message).{0,30}too long"
-    r"|too many tokens|max_model_len",
-    re.IGNORECASE,
+class Cause(Enum):
+    """What a complaint is about."""
+
+    FILTERED = auto()
+    """A content filter stopped the text."""
+    CUT_SHORT = auto()
+    """The model ran out of tokens before it had answered."""
+    OFF_SCHEMA = auto()
+    """The model's reply did not fit the schema."""
+    NO_CREDIT = auto()
+    BAD_KEY = auto()
+    TOO_LONG = auto()
+    """The prompt does not fit the model's context."""
+    LIMIT_TOO_HIGH = auto()
+    """The request allowed a longer reply than the server does."""
+    NO_MODEL = auto()
+    FORBIDDEN = auto()
+    """The key lacks a permission, perhaps only for one option."""
+    REJECTED = auto()
+    """Something else in the request was not accepted."""
+    RATE_LIMIT = auto()
+    TIMED_OUT = auto()
+    """A gateway gave up on a model that may have gone on working."""
+    BUSY = auto()
+    OTHER = auto()
+
+
+_REJECTIONS = 400, 422
+_TOO_MANY = r"too (?:large|big|high)|at most|less than|exceed|<=|> \d|between|range"
+# The first row whose statuses and pattern both match gives the cause.
+_CAUSES: tuple[tuple[Cause, range | tuple[int, ...], str], ...] = (
+    (
+        Cause.FILTERED,
+        (400, 403, 422, 451),
+        r"content[_ ](?:filter|policy|management)|invalid_prompt|moderat|flagged|guardrail"
+        r"|prohibited_content|content exists risk|data_inspection|violates usage",
+    ),
+    (Cause.CUT_SHORT, _REJECTIONS, "could not finish the message|max completion tokens reached"),
+    (Cause.OFF_SCHEMA, _REJECTIONS, "json_validate_failed|output_parse_failed"),
+    (Cause.NO_CREDIT, (402,), ""),
+    (Cause.NO_CREDIT, range(600), "insufficient_quota|billing_hard_limit|credit balance"),
+    (Cause.BAD_KEY, (401,), ""),
+    (Cause.BAD_KEY, _REJECTIONS, "(?:valid|incorrect)[ _]api[ _]key|api[ _]key[ _](?:not|invalid)"),
+    (Cause.TOO_LONG, (413,), ""),
+    (
+        Cause.TOO_LONG,
+        (*_REJECTIONS, 500),  # Older llama-server builds say so with a 500.
+        r"context[ _](?:length|size|window)|(?:prompt|input|message).{0,30}too long"
+        r"|too many tokens|max_model_len|input token count|reduce the length",
+    ),
+    (Cause.LIMIT_TOO_HIGH, _REJECTIONS, rf"(?s)^(?=.*max_\w*tokens)(?=.*(?:{_TOO_MANY}))"),
+    (Cause.NO_MODEL, (404, 405), ""),
+    (Cause.NO_MODEL, _REJECTIONS, "model_not_found|model not exist|not a valid model"),
+    (Cause.FORBIDDEN, (403,), ""),
+    (Cause.REJECTED, _REJECTIONS, ""),
+    (Cause.RATE_LIMIT, (429,), ""),
+    (Cause.TIMED_OUT, (408, 504, 524), ""),
+    (Cause.BUSY, (409, *range(500, 600)), ""),
+    (Cause.OTHER, range(1000), ""),
 )
-_LIMIT = re.compile(r"max_\w*tokens")
-_TOO_MANY = re.compile(r"too (?:large|big|high)|at most|less than|exceed|<=|between|range")
-_FILTERED = re.compile("content_filter|content_policy_violation|invalid_prompt")
-_NO_CREDIT = re.compile("insufficient_quota|billing_hard_limit|credit balance")
 _TRIES_AT_A_RATE_LIMIT = 9
 """With no hint from the server, this many tries outlast a limit counted by the minute."""
 
 
 @dataclass(frozen=True)
 class Complaint:
-    """A server's error response: its HTTP status, a short message, and the whole body."""
+    """A server's error response."""
 
-    status: int
-    message: str
+    cause: Cause
+    said: str
+    """This is the status and a short message, to quote."""
     whole: str
+    wait: float | None
+    """The server asked for a pause of this many seconds."""
 
-    @property
-    def too_long(self) -> bool:
-        """Tell whether the prompt was too long. Older llama-server builds say so with a 500."""
-        says_so = self.status in (400, 422, 500) and bool(_TOO_LONG.search(self.whole))
-        return self.status == 413 or says_so
+    def error(self, connection: Connection, model: str, answered: bool) -> GraphlabelError:
+        """Choose the exception for this complaint: a `PassingError` if trying again may help.
 
-    @property
-    def limit_too_high(self) -> bool:
-        """Tell whether the request allowed a longer reply than the server does."""
-        return bool(_LIMIT.search(self.whole) and _TOO_MANY.search(self.whole))
+        `answered` says that the server has answered before, so the model and address are right.
+        """
+        cause, server, said = self.cause, connection.server, self.said
+        if cause is Cause.TOO_LONG:
+            return InputError(
+                f"The instructions and classes alone are too long for {model!r} ({said}): shorten "
+                "them, or give the server a longer context."
+            )
+        if cause is Cause.NO_CREDIT:
+            return RunError(
+                f"The quota at {server} is spent ({said}): add credit, then run the same command "
+                "to resume."
+            )
+        if cause in (Cause.BAD_KEY, Cause.FORBIDDEN):
+            return InputError(
+                f"{server} refused the key ({said}): check {connection.key_variable}."
+            )
+        if cause in (Cause.NO_MODEL, Cause.REJECTED, Cause.LIMIT_TOO_HIGH) and not answered:
+            return InputError(
+                f"{server} rejected the request for the model {model!r} ({said}): "
+                "check --llm, and any --base-url or --request-option."
+            )
+        message = f"{server} stopped answering ({said}); the same command resumes from here."
+        if cause is Cause.RATE_LIMIT:
+            hint = " If it is a limit on requests, give it as --rate."
+            return PassingError(message + hint, _TRIES_AT_A_RATE_LIMIT, self.wait)
+        if cause in (Cause.TIMED_OUT, Cause.BUSY):
+            return PassingError(message, wait=self.wait)
+        return RunError(message)
 
-    @property
-    def filtered(self) -> bool:
-        """Tell whether a content filter stopped the request."""
-        return self.status == 400 and bool(_FILTERED.search(self.whole))
 
-
-def complaint(status: int, text: str) -> Complaint | None:
+def read_complaint(response: Response) -> Complaint | None:
     """Read the error in a response, or give None if there is none.
 
-    Gateways may put an error, with its real status, in the body of a 200.
+    Gateways may put an error, with its real status, in the body of a 200. Gemini puts its error in
+    a list.
     """
-    said = None
-    with suppress(ValueError, AttributeError):
+    status, text, said = response.status, response.text, None
+    with suppress(ValueError, AttributeError, IndexError):
         body = json.loads(text)
+        body = body[0] if isinstance(body, list) else body
         said = body.get("error") or (body if status >= 300 else None)
     if status < 300 and said is None:
         return None
     details = said if isinstance(said, dict) else {"message": said or text}
     if status < 300:
-        status = code if isinstance(code := details.get("code"), int) else 502
-    return Complaint(status, brief(str(details.get("message", text))), text)
-
-
-def error(
-    complaint: Complaint, headers: Mapping[str, str], server: str, model: str, answered: bool
-) -> GraphlabelError:
-    """Choose the exception for a complaint: a `PassingError` if trying again may help.
-
-    `answered` says that the server has already answered a request, so the model and address are
-    right.
-    """
-    status, said = complaint.status, f"{complaint.status}: {complaint.message}"
-    if complaint.too_long:
-        return InputError(
-            f"The instructions and classes alone are too long for {model!r} ({said}): shorten "
-            "them, or give the server a longer context."
-        )
-    if status == 402 or _NO_CREDIT.search(complaint.whole):
-        return RunError(
-            f"The quota at {server} is spent ({said}): add credit, then run the same command to "
-            "resume."
-        )
-    if status in (401, 403):
-        return InputError(f"{server} refused the key ({said}): check {KEY_VARIABLE}.")
-    if status in (400, 404, 405, 422) and not answered:
-        return InputError(
-            f"{server} rejected the request for the model {model!r} ({said}): "
-            "check --llm and --base-url."
-        )
-    message = f"{server} stopped answering ({said}); the same command resumes from here."
-    if status == 429:
-        return PassingError(message, _TRIES_AT_A_RATE_LIMIT, _hint(headers))
-    passing = status in (408, 409) or status >= 500
-    return PassingError(message, wait=_hint(headers)) if passing else RunError(message)
+        code = str(details.get("code"))
+        status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+    cause = next(
+        cause
+        for cause, statuses, pattern in _CAUSES
+        if status in statuses and re.search(pattern, text.lower())
+    )
+    message = brief(str(details.get("message", text)))
+    return Complaint(cause, f"{status}: {message}", text, requested_wait(response))
 
 
 def brief(text: str) -> str:
@@ -104,9 +151,9 @@ def brief(text: str) -> str:
     return " ".join(text.split())[:200].rstrip(".")
 
 
-def _hint(headers: Mapping[str, str]) -> float | None:
+def requested_wait(response: Response) -> float | None:
     """Give the wait in seconds that a Retry-After header asks for, or None."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return unit * float(headers[name])
+        if re.fullmatch(r"\d+(\.\d+)?", response.headers.get(name, "")):
+            return unit * float(response.headers[name])
     return None

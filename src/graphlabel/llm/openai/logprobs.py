@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from graphlabel.llm.openai.options import CONFIDENCE_KEY
+from graphlabel.llm.protocols import CONFIDENCE_KEY
 
 _AROUND_A_LABEL = " \t\n\"'`*:{}."
 _LEAST = 1e-9

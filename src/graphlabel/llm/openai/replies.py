@@ -1,51 +1,109 @@
 """A chat completion as a Reply. One that was refused, filtered or cut short has no text."""
 
 import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from graphlabel.chances import stated_chance
 from graphlabel.llm.openai.logprobs import label_scores
-from graphlabel.llm.openai.options import ANSWER_KEY, CONFIDENCE_KEY
-from graphlabel.llm.protocols import Question, Reply
+from graphlabel.llm.protocols import (
+    CLASS_KEY,
+    CONFIDENCE_KEY,
+    FILTERED,
+    Question,
+    Reply,
+    TokenCount,
+)
 
-FILTERED = "stopped by a content filter"
-_CUT_SHORT = "cut short by the token limit, as when a model cannot be told not to think"
+CUT_SHORT = "cut short by the limit on its tokens"
+_BROKEN_ENDINGS = "abort", "error", "insufficient_system_resource"
+_THOUGHT = re.compile(r"<(think|thinking|thought)>\s*(.*?)(?:</\1>|$)", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+_BYTES_A_TOKEN = 3
 
 
-def read_reply(body: Any, question: Question) -> Reply:
-    """Read the text, label scores, confidence and token counts from a chat completion."""
-    choice, usage = (body["choices"] or [{}])[0], body.get("usage") or {}
-    message, ending = choice.get("message") or {}, choice.get("finish_reason")
-    text = message.get("content")
-    if isinstance(text, list):
-        text = "".join(part.get("text") or "" for part in text)
-    text = text.strip() if isinstance(text, str) else ""
-    # Without a count, charge the most that it can have been, so that the cost cap still holds.
-    most = question.most_output_tokens
-    read = int(usage.get("prompt_tokens") or question.most_input_tokens)
-    written = int(
-        usage.get("completion_tokens", 0) or min(len(text.encode()), most) or most * (not usage)
+@dataclass(frozen=True)
+class Completion:
+    """What one try gave."""
+
+    reply: Reply
+    used: TokenCount
+    thinking_tokens: int = 0
+    broken: bool = False
+    """The server failed part way, so the same request may yet succeed."""
+    needs_room: bool = False
+    """The model used up its tokens before it had answered."""
+    has_text: bool = False
+    from_ollama: bool = False
+
+
+def read_completion(body: Any, question: Question, most: TokenCount) -> Completion:
+    """Read a chat completion. `most` is what the try is charged if the server counts nothing."""
+    choice = (body["choices"] or [{}])[0]
+    message, ending = choice.get("message") or {}, str(choice.get("finish_reason"))
+    written = message.get("content")
+    if isinstance(written, list):
+        written = "".join(part.get("text") or "" for part in written)
+    written = written if isinstance(written, str) else ""
+    thoughts = "".join(thought for _, thought in _THOUGHT.findall(written))
+    thoughts += str(message.get("reasoning_content") or message.get("reasoning") or "")
+    text = _THOUGHT.sub("", written).strip()
+    used, thinking = _tokens(body.get("usage") or {}, text, thoughts, most)
+    made = partial(
+        Completion,
+        used=used,
+        thinking_tokens=thinking,
+        has_text=bool(text),
+        from_ollama=body.get("system_fingerprint") == "fp_ollama",
     )
-    reply = partial(Reply, input_tokens=read, output_tokens=written)
     if message.get("refusal"):
-        return reply(fault=f"a refusal: {str(message['refusal'])[:200]!r}")
-    if ending in ("abort", "error"):
-        return reply(fault="broken off by the server")
-    if ending == "content_filter" or (ending == "length" and not (question.length and text)):
-        return reply(fault=_CUT_SHORT if ending == "length" else FILTERED)
-    scores = confidence = None
-    if question.labels and text:
-        text, confidence = _unwrap(text)
-        tokens = (choice.get("logprobs") or {}).get("content")
-        scores = label_scores(tokens, text, question.labels) if tokens else None
-    return reply(text or None, scores, confidence=confidence)
+        return made(Reply(fault=f"a refusal: {str(message['refusal'])[:200]!r}"))
+    if ending.startswith("content_filter"):
+        return made(Reply(fault=FILTERED))
+    if ending in _BROKEN_ENDINGS or choice.get("error") or not choice:
+        return made(Reply(), broken=True)
+    if ending == "length":
+        # A free reply is meant to stop at its length, unless thinking took a part of that.
+        if question.length and text and used.output - thinking >= min(question.length, used.output):
+            return made(Reply(text))
+        ran_out = thinking or not text or used.output >= question.most_tokens.output
+        return made(Reply(fault=CUT_SHORT), needs_room=bool(ran_out))
+    if not (question.labels and text) or question.records:
+        return made(Reply(text or None))
+    text, confidence = _unwrap(text)
+    tokens = (choice.get("logprobs") or {}).get("content")
+    scores = label_scores(tokens, text, question.labels) if tokens else None
+    return made(Reply(text or None, scores, confidence=confidence))
+
+
+def _tokens(
+    usage: Mapping[str, Any], text: str, thoughts: str, most: TokenCount
+) -> tuple[TokenCount, int]:
+    """Count the billed tokens, and how many of the written ones were thinking.
+
+    xAI and Gemini leave thinking out of `completion_tokens`, but not out of `total_tokens`. Where a
+    count is missing, the most that it can have been is charged, so that the cost cap still holds.
+    """
+    read, completion, total = (
+        int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total")
+    )
+    reasoning = int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0)
+    outside = max(total - read - completion, 0) if read else 0
+    if not outside and reasoning > completion:
+        outside = reasoning
+    thinking = max(reasoning, outside) or len(thoughts.encode()) // _BYTES_A_TOKEN
+    seen = len((thoughts + text).encode())
+    written = completion + outside or max(seen, 0 if usage else most.output)
+    return TokenCount(read or most.input, written), thinking
 
 
 def _unwrap(text: str) -> tuple[str, float | None]:
     """Give the class and confidence of a reply in our JSON schema, or any other reply as it is."""
     try:
-        fields = json.loads(text)
-        return str(fields[ANSWER_KEY]), stated_chance(str(fields.get(CONFIDENCE_KEY)))
+        fields = json.loads(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text)
+        return str(fields[CLASS_KEY]), stated_chance(str(fields.get(CONFIDENCE_KEY)))
     except (ValueError, LookupError, TypeError):
         return text, None

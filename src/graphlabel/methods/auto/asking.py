@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain, islice
 
 import numpy as np
@@ -63,26 +63,34 @@ class Rounds:
         self._space, hints = learner.smoother.by_text, None
         if len(shown := self._task.labelled[annotator.shareable[self._task.labelled]]):
             hints = _hinter(self._task, self._space, shown, self._settings.examples, self._rng)
-        self._template = ClassTemplate(annotator.inputs, hints, rated=True)
-        labelled = self._rng.permutation(np.intersect1d(self._task.labelled, annotator.askable))
+        reuse = self._settings.reuse
+        self._template = ClassTemplate(annotator.inputs, hints, rated=True, reuse=reuse)
+        task = self._task
+        options = task.seed, task.agreement, task.graph.edge_count, asdict(self._settings)
+        self._history = annotator.history(task.given, *options) if reuse else None
+        self._inherited = self._history.inherited() if self._history else np.zeros(0, np.int64)
+        labelled = self._rng.permutation(np.intersect1d(task.labelled, annotator.askable))
         # A small model is overruled whatever the probes show, and for an agreement no model is.
-        measured = not (annotator.traits.small or self._task.agreement)
+        measured = not (annotator.traits.small or task.agreement)
+        labelled = labelled[np.argsort(~np.isin(labelled, self._inherited), kind="stable")]
         self._probes = iter(labelled[: self._settings.probes * measured].tolist())
 
     def until_settled(self) -> None:
         """Ask until the caps are reached, or more answers would change nothing or do harm."""
         annotator, settings = self._annotator, self._settings
         learned, before = None, None
-        while count := self._ask(self._after_checks(learned), _GROWTH):
+        while count := self._ask(self._after_checks(learned), _GROWTH, settings.ahead):
             learned = self._learner.quickly(self._supervision())
             labels = learned.beliefs.argmax(1)
             if annotator.usage.llm_calls >= settings.settling_round and self._should_stop(learned):
-                return
+                break
             changed = np.sum(labels != before)
             if count >= settings.settling_round / 2 and changed < settings.settled * count:
                 log.info("The last %d answers changed almost no label, so asking stops.", count)
-                return
+                break
             before = labels
+        if annotator.pending:
+            annotator.ask_all(np.zeros(0, np.int64), self._template)
 
     def until_agreed(self, wanted: float) -> Agreed:
         """Ask until the labels are shown to agree with the LLM on this share of the nodes."""
@@ -98,8 +106,9 @@ class Rounds:
                 break
             learned = self._learner.carefully(self._supervision())
             estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
-            if estimate and (size := test.size(estimate)):
+            if estimate and not self._unused and (size := test.size(estimate)):
                 bound = test.run(learned.beliefs.argmax(1), size, estimate)
+                self._record()
                 if bound >= wanted:
                     return Agreed(bound, learned, at_random)
         if test.certain_bound() >= wanted:
@@ -116,13 +125,28 @@ class Rounds:
         askable = self._annotator.askable
         return np.asarray(askable[self._task.given[askable] == UNKNOWN])
 
-    def _ask(self, order: Iterator[int], growth: float) -> int:
+    @property
+    def _unused(self) -> list[int]:
+        """Give the nodes whose answers earlier runs paid for, and this one has not yet read."""
+        unused: list[int] = self._inherited[
+            np.isin(self._inherited, self._annotator.askable)
+        ].tolist()
+        return unused
+
+    def _ask(self, order: Iterator[int], growth: float, ahead: int = 0) -> int:
         """Ask one round of questions and probes, and give its size, or 0 if it was the last."""
         annotator = self._annotator
         count = max(self._settings.first_round, int(growth * annotator.usage.llm_calls))
         if len(self._unlabelled):
-            annotator.ask(self._with_probes(order), count, self._template)
+            inherited = set(self._inherited.tolist())
+            fresh = (node for node in self._with_probes(order) if node not in inherited)
+            annotator.ask(chain(self._unused, fresh), count, self._template, ahead)
+            self._record()
         return 0 if annotator.spent or not len(self._unlabelled) else count
+
+    def _record(self) -> None:
+        if self._history:
+            self._history.record(self._annotator.asked)
 
     def _with_probes(self, order: Iterator[int]) -> Iterator[int]:
         """Put a probe after every second node, while the probes last."""
@@ -146,7 +170,8 @@ class Rounds:
         Doubtful nodes are sought only if the LLM is trusted enough to settle them.
         """
         task, space = self._task, learned.space if learned else self._space
-        known = np.union1d(task.labelled, self._annotator.answers.nodes)
+        asked = np.array([*self._annotator.answers.nodes, *self._annotator.pending], np.int64)
+        known = np.union1d(task.labelled, asked)
         enough = len(known) >= self._settings.covering_questions
         if learned and enough and learned.training.trust > _TRUST_TO_SETTLE_DOUBT:
             doubt = _doubt(learned.beliefs) * (task.given == UNKNOWN) + 1e-6

@@ -28,7 +28,7 @@ _LEAST_FIT = 0.05
 log = logging.getLogger(__name__)
 
 
-def described(task: Task, annotator: Annotator, space: Space) -> Task:
+def described(task: Task, annotator: Annotator, space: Space, *, reuse: bool) -> Task:
     """Give the task with its classes described, or as it is if the LLM cannot do that well."""
     wanted = sum(not item.description for item in task.classes)
     able = annotator.traits.writes and not annotator.traits.small
@@ -38,7 +38,7 @@ def described(task: Task, annotator: Annotator, space: Space) -> Task:
         log.info("%d classes are too many for the LLM to describe in one reply.", wanted)
         return task
     with annotator.budget.lowered(annotator.budget.questions, _MOST_COST_SHARE):
-        written = annotator.describe(task.given, task.seed)
+        written = annotator.describe(task.given, task.seed, reuse=reuse)
     if written is None:
         return task
     written = _distinctive(written)

@@ -43,7 +43,9 @@ class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
             new = task.total_classes and task.total_classes - listed
             with saving_for_names(task, annotator, new):
                 if self.settings.describe and annotator.left > 0:
-                    task = described(task, annotator, learner.smoother.by_text)
+                    task = described(
+                        task, annotator, learner.smoother.by_text, reuse=self.settings.reuse
+                    )
                 rounds = Rounds(learner, annotator, partial(_supervision, task, learner, annotator))
                 if task.agreement:
                     agreed = rounds.until_agreed(task.agreement)

@@ -48,6 +48,10 @@ class Settings(MethodSettings):
     """Cross-validation divides the labels and answers into this many folds."""
     examples: int = 3
     """A prompt shows this many labelled nodes."""
+    reuse: bool = True
+    """If this is set, answers that were paid for under other given labels are used again."""
+    ahead: int = 16
+    """A service is sent this many questions beyond each round, to answer during the fit."""
     first_round: int = between(1, default=20)
     """This many questions precede the first fit. Each later round adds as many, or a third of those
     asked so far if that is more."""
