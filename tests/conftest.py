@@ -1,3 +1,4 @@
+import os
 import sys
 from functools import partial
 from types import SimpleNamespace
@@ -23,8 +24,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_folder_and_no_key(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    services = ["OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE", "AZURE", "OPENROUTER", "OLLAMA"]
+    for name in [name for name in os.environ if name.partition("_")[0] in services]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

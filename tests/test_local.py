@@ -69,6 +69,33 @@ def test_scores_equal_one_pass_for_each_label(model, tmp_path):
     assert np.abs(llm.score(PROMPTS, LABELS) - expected).max() < 0.001
 
 
+TURNS = """{% for m in messages %}<|im_start|>{{ m.role }}{% if m.role == 'assistant' %}OPENING\
+{% else %}:{% endif %}{{ m.content }}<|im_end|>{% endfor %}\
+{% if add_generation_prompt %}<|im_start|>assistantPROMPT{% endif %}"""
+
+
+@pytest.mark.parametrize(
+    ("in_a_reply", "in_a_prompt", "before_the_label"),
+    [
+        ("<|channel|>final<|message|>", "", "<|channel|>final<|message|>"),
+        (":", ":<think>\n", ":<think>\n\n</think>\n\n"),
+        (":", ":<think></think>", ":<think></think>"),
+    ],
+)
+def test_labels_are_scored_where_the_reply_begins(
+    tmp_path, in_a_reply, in_a_prompt, before_the_label
+):
+    def with_template(name, opening, prompt):
+        model = random_model(ARCHITECTURES["qwen3"](), tmp_path / name)
+        template = TURNS.replace("OPENING", opening).replace("PROMPT", prompt)
+        (tmp_path / name / "chat_template.jinja").write_text(template)
+        return model
+
+    llm = gl.load_llm(f"local:{with_template('own', in_a_reply, in_a_prompt)}", dtype="float32")
+    expected = reference(with_template("plain", before_the_label, before_the_label))
+    assert np.abs(llm.score(PROMPTS, LABELS) - expected).max() < 0.001
+
+
 @pytest.mark.parametrize("model", [CHAT, T5])
 def test_generates_the_same_alone_or_in_a_batch(model):
     llm = gl.load_llm(f"local:{model}", dtype="float32")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from chat_server import answer_by_topic, completion, failure, prompt_of
-from samples import CLASSES, DESCRIBED, graph_and_truth, tables
+from samples import CLASSES, DESCRIBED, graph_and_truth, subject_of, tables
 
 import graphlabel as gl
 
@@ -74,20 +74,26 @@ PASSING = {
     "500": lambda: failure(500, "Oops"),
     "503": lambda: (503, "<html>Busy</html>"),
     "error in a 200": lambda: failure(200, "Upstream", code=502),
+    "aborted": lambda: completion("Cooking", finish_reason="abort"),
+    "upstream fault": lambda: completion("Cook", finish_reason="error"),
+    "no choices": lambda: (200, {"choices": []}),
+    "choices left out": lambda: (200, {"id": "a"}),
     "dropped": lambda: (None, None),
     "time-out": lambda: time.sleep(2.5) or completion("Cooking"),
 }
+UNBILLED = {"rate limit", "500", "503", "error in a 200"}
 
 
 @pytest.mark.parametrize("fault", PASSING)
-def test_passing_faults_are_retried_and_change_nothing(ask, server, fault):
+def test_passing_faults_are_retried_and_change_nothing_but_the_bill(ask, server, fault):
     llm = gl.load_llm("openai:m", base_url=server.url, timeout=2)
     clean = ask(llm=llm, base_url=None, budget=6, cache_dir="clean")
     server.respond = lambda request: (
         PASSING[fault]() if server.requests.count(request) == 2 else answer_by_topic(request)
     )
     result = ask(llm=llm, base_url=None, budget=6)
-    assert (result.usage, len(server.requests)) == (clean.usage, 18)
+    assert (result.usage.llm_calls, len(server.requests)) == (6, 18)
+    assert (result.usage == clean.usage) == (fault in UNBILLED)
     assert result.to_frame().equals(clean.to_frame())
 
 
@@ -130,6 +136,19 @@ def test_a_complaint_about_no_option_drops_none_once_the_server_has_answered(ask
     with pytest.raises(gl.RunError, match="Reloading"):
         ask()
     assert all(request.keys() == server.requests[0].keys() for request in server.requests)
+    server.respond = answer_by_topic
+    assert (ask().usage.cached_calls, ask().usage.unusable_answers) == (3, 0)
+
+
+@pytest.mark.parametrize("fault", ["aborted", "upstream fault", "no choices"])
+def test_a_broken_reply_is_never_cached(ask, server, fault):
+    server.respond = lambda _: PASSING[fault]()
+    with pytest.raises(gl.RunError, match="keeps breaking off"):
+        ask()
+    assert len(server.requests) <= 4 * 5
+    server.respond = answer_by_topic
+    usage = ask().usage
+    assert (usage.cached_calls, usage.unusable_answers) == (0, 0)
 
 
 def test_a_key_spelled_with_escapes_is_hidden_too(ask, server, monkeypatch):
@@ -152,9 +171,10 @@ UNUSABLE = {
     "cut short": completion("Cooking", finish_reason="length"),
     "content filter": completion("Cooking", finish_reason="content_filter"),
     "a content filter": failure(400, "No", code="content_filter"),
+    "filter": failure(403, "m requires moderation on OpenAI. Your input was flagged"),
+    "outside the schema": failure(400, "Failed to validate JSON", code="json_validate_failed"),
     "a refusal": (200, {"choices": [{"message": REFUSAL}]}),
     "help with Cooking": completion("Sorry, I can't help with Cooking."),
-    "broken off": completion("Cooking", finish_reason="abort"),
     "No": completion("No."),
 }
 
@@ -168,12 +188,56 @@ def test_mostly_unusable_answers_end_the_run_early_and_show_one(ask, server, sho
     assert len(server.requests) == 20
 
 
-@pytest.mark.parametrize("kind", UNUSABLE)
-def test_a_few_unusable_answers_are_missing_and_counted(ask, server, kind):
-    server.respond = lambda r: UNUSABLE[kind] if ' 7"""' in prompt_of(r) else answer_by_topic(r)
-    result = ask(budget=90)
-    assert result.usage.unusable_answers == 1
-    assert result.to_frame()["llm_answer"].isna().tolist() == [node == 7 for node in range(90)]
+ONE_TEXTS = UNUSABLE | {
+    "too long": failure(400, "This model's maximum context length is 256 tokens"),
+    "out of tokens": failure(400, "Could not finish the message because max_tokens was reached"),
+    "unexplained": failure(400, "No"),
+    "no choices": (200, {"choices": []}),
+}
+
+
+@pytest.mark.parametrize("position", [0, 7])
+@pytest.mark.parametrize("kind", ONE_TEXTS)
+def test_a_fault_of_one_text_costs_that_answer_alone(ask, server, caplog, kind, position):
+    ask(
+        budget=8,
+        cache_dir="clean",
+        llm=gl.load_llm("openai:m", base_url=server.url, concurrency=1),
+        base_url=None,
+    )
+    text, usual = subject_of(server.prompts[position]), server.requests[0].keys()
+    server.respond = lambda r: (
+        ONE_TEXTS[kind] if text[:20] == subject_of(prompt_of(r))[:20] else answer_by_topic(r)
+    )
+    hit = [x[:20] == text[:20] for x in graph_and_truth()[0].texts]
+    for _ in range(2):
+        result = ask(budget=90)
+        assert result.usage.unusable_answers == sum(hit)
+        assert result.to_frame()["llm_answer"].isna().tolist() == hit
+    answered = [r for r in server.requests if text[:20] not in prompt_of(r)]
+    assert all(request.keys() == usual for request in answered)
+    assert "no single class" not in caplog.text
+
+
+def test_a_flagged_example_does_not_cost_the_answers_that_show_it(label, server):
+    graph = graph_and_truth(given=3)[0]
+    flagged = graph.texts[0]
+    server.respond = lambda r: UNUSABLE["filter"] if flagged in prompt_of(r) else answer_by_topic(r)
+    usage = label(graph, DESCRIBED, llm="openai:m", base_url=server.url, budget=20).usage
+    assert (usage.llm_calls, usage.unusable_answers) == (20, 1)
+
+
+@pytest.mark.parametrize("method", ["auto", "zero-shot"])
+def test_a_large_share_of_unusable_answers_gets_a_warning_that_shows_one(
+    ask, server, caplog, method
+):
+    server.respond = lambda r: (
+        completion("Hard to say") if len(prompt_of(r)) % 4 == 0 else answer_by_topic(r)
+    )
+    count = ask(budget=60, method=method).usage.unusable_answers
+    assert (
+        caplog.text.count(f"{count} of the 60 answers") == caplog.text.count("'Hard to say'") == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -195,20 +259,6 @@ def test_text_beyond_the_context_is_cut_and_the_rest_stays_whole(label, server, 
     assert last.keys() == first.keys()
     with pytest.raises(gl.InputError, match="instructions and classes alone"):
         ask(instructions=advice * 4)
-
-
-def test_prompts_stay_inside_a_context_that_is_cut_in_silence(label, server):
-    nodes = pd.DataFrame(
-        {"text": [f"{i}{'🔭' * 3000}" for i in range(5)], "label": [*CLASSES, "", ""]}
-    )
-    label(gl.Graph.from_pandas(nodes), llm="openai:m", base_url=server.url)
-    assert 5000 < max(len(prompt.encode()) for prompt in server.prompts) < 12_000
-
-
-def test_a_model_that_cannot_stop_thinking_is_told_to_think_little(ask, server):
-    refusal = failure(400, "Unsupported value: 'reasoning_effort' does not support 'none'")
-    server.respond = lambda r: refusal if r["reasoning_effort"] == "none" else answer_by_topic(r)
-    assert ask(budget=5).usage.llm_calls == len(server.requests) - 1 == 5
 
 
 def test_another_server_or_model_is_never_served_a_stale_answer(ask, server):

@@ -38,7 +38,7 @@ _OPENING_CHARS = 60
 _FORGIVEN_FAILURES = 1
 _QUOTATION = re.compile(r'"""(.*?)"""')
 _IMITATION = re.compile(
-    rf"""\brecord\W*\w*\s*:|\btext\s*:|"\s*"\s*"|\bexample of [^:]*:\s*["']"""
+    rf"""\brecord\b[^:]{{0,20}}:|\btext\s*:|"\s*"\s*"|\bexample of [^:]*:\s*["']"""
     rf"""|["'](?:{ANSWERS_KEY}|{ID_KEY}|{CLASS_KEY}|{CONFIDENCE_KEY})["']\s*:""",
     re.IGNORECASE,
 )

@@ -17,8 +17,8 @@ from graphlabel.llm.protocols import (
     TokenCount,
 )
 
-_ENTRY_BYTES = 30
-"""A record's heading in a batch's prompt takes this many bytes at most."""
+_JOINING_BYTES = 400
+"""This covers a record's heading in a batch's prompt, and that prompt's longer instruction."""
 
 
 @dataclass(eq=False)
@@ -54,7 +54,7 @@ class Requester:
             return question.most_tokens
         most = self.service.most_tokens(question)
         if joining and question.parts:
-            return TokenCount(question.parts.own_bytes + _ENTRY_BYTES, most.output)
+            return TokenCount(question.parts.own_bytes + _JOINING_BYTES, most.output)
         return most
 
     def fetch(self, tickets: Sequence[Ticket], account: Account) -> None:

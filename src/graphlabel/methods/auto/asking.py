@@ -140,6 +140,7 @@ class Rounds:
         if len(self._unlabelled):
             inherited = set(self._inherited.tolist())
             fresh = (node for node in self._with_probes(order) if node not in inherited)
+            ahead = ahead and max(ahead, count // 2)
             annotator.ask(chain(self._unused, fresh), count, self._template, ahead)
             self._record()
         return 0 if annotator.spent or not len(self._unlabelled) else count

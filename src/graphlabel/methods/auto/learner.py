@@ -80,6 +80,11 @@ class Learner:
             self._samples[damping] = Sample(self.views, space, self.settings, self.task.seed)
         return self._samples[damping]
 
+    def prepare(self) -> None:
+        """Do the work that only a first fit needs, so that no fit keeps an LLM waiting for it."""
+        self.smoother.class_directions([x.text for x in self.task.classes], self.task.class_vectors)
+        self.views.rows(self.views.prior, self.smoother.by_text)
+
     def quickly(self, supervision: Supervision) -> Learned:
         """Fit without cross-validation, so that the probabilities are only roughly calibrated."""
         return _Learning(self, supervision).learned([])

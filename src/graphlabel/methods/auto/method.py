@@ -41,6 +41,8 @@ class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
         learner, listed, agreed = Learner(task, self.settings), len(task.classes), Agreed()
         if annotator and not annotator.spent and np.any(task.given[annotator.askable] < 0):
             new = task.total_classes and task.total_classes - listed
+            if annotator.left > 1:
+                learner.prepare()
             with saving_for_names(task, annotator, new):
                 if self.settings.describe and annotator.left > 0:
                     task = described(
