@@ -148,7 +148,7 @@ def live(replay, given):
         print(
             f"--batch-size {size}: {usage.input_tokens / usage.llm_calls:.0f} tokens an answer, "
             f"{right:.0%} of answers right, {usage.unusable_answers} unusable, accuracy "
-            f"{data.accuracy(result):.1f}, {result.seconds['ask']:.0f} s of asking"
+            f"{data.accuracy(result):.1f}"
         )
 
 

@@ -1,6 +1,6 @@
 """Serve a small chat model through llama.cpp, to try the `openai` back end against a real server.
 
-Usage: python scripts/llama_server.py [--model OWNER/NAME] [--port N]
+Usage: python scripts/llama_server.py [--model OWNER/NAME] [--port N] [--convert-only]
 
 The model is a SmolLM2 or SmolLM3. Its safetensors weights are converted to GGUF once, since
 packaged builds of llama.cpp ship no converter. `llama-server` must be on the PATH.
@@ -25,7 +25,7 @@ def convert(model, target):
         json.loads((folder / name).read_bytes())
         for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
     )
-    draft = target.with_suffix(".draft")
+    draft = target.with_suffix(f".{os.getpid()}.draft")
     writer = gguf.GGUFWriter(draft, config["model_type"])
     describe_network(writer, config)
     template = chat.get("chat_template") or (folder / "chat_template.jinja").read_text("utf-8")
@@ -87,15 +87,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--port", default="8080")
+    parser.add_argument("--convert-only", action="store_true", help="Print the GGUF file's path.")
     arguments, others = parser.parse_known_args()
     server = shutil.which("llama-server")
-    if server is None:
+    if server is None and not arguments.convert_only:
         parser.error("llama-server is not on the PATH: install llama.cpp, as docs/llms.md shows.")
     target = (
         user_cache_path("graphlabel", ensure_exists=True) / f"{Path(arguments.model).name}.gguf"
     )
     if not target.exists():
         convert(arguments.model, target)
+    if arguments.convert_only:
+        print(target)
+        return
     address = ["--host", "127.0.0.1", "--port", arguments.port]
     os.execv(server, [server, "--model", str(target), "--ctx-size", "8192", *address, *others])
 

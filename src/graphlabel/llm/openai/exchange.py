@@ -175,8 +175,10 @@ class Exchange:
             return None
         if not completion.needs_room:
             return completion.reply
-        rambling = self._room and completion.has_text and not completion.thinking_tokens
-        return completion.reply if rambling else self._with_more_room()
+        # A model that only talks too much gets one more try, and none for a batch.
+        talking = completion.has_text and not completion.thinking_tokens
+        hopeless = talking and (self._room or question.records)
+        return completion.reply if hopeless else self._with_more_room()
 
     def _with_more_room(self) -> Reply | None:
         """Prepare another try with more room to think, or give the fault if there is no more."""
