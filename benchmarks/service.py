@@ -140,7 +140,9 @@ def live(replay, given):
     data = replay("banking")
     truth = dict(zip(data.whole.ids, data.whole.labels, strict=True))
     for size in (10, 1):
-        llm = gl.load_llm(given.llm, base_url=given.base_url, batch_size=size, concurrency=1)
+        llm = gl.load_llm(
+            given.llm, base_url=given.base_url, batch_size=size, concurrency=1, timeout=900
+        )
         with tempfile.TemporaryDirectory() as empty:
             result = data.label(llm, budget=given.budget, cache_dir=empty)
         answers, usage = result.to_frame().dropna(subset="llm_answer"), result.usage
