@@ -61,11 +61,12 @@ def test_the_budget_and_the_cache_count_single_records(ask, server):
     assert ask(budget=90).usage.cached_calls == 45
 
 
-@pytest.mark.parametrize("dollars", [0.004, 0.008, 0.011, 0.015])
+@pytest.mark.parametrize("dollars", [0.004, 0.0085, 0.009, 0.0095, 0.01, 0.011, 0.015])
 def test_the_cost_cap_holds_for_batches_and_a_rerun_sends_nothing(ask, server, dollars):
     first = ask(max_cost=dollars).usage
     billed = sum(len(prompt) // 4 + 99 for prompt in server.prompts) / 1e6
-    assert dollars - 0.004 < billed <= dollars
+    assert dollars - 0.004 < billed == pytest.approx(first.cost)
+    assert billed <= dollars
     server.requests.clear()
     assert (ask(max_cost=dollars).usage.llm_calls, server.requests) == (first.llm_calls, [])
 
@@ -82,6 +83,9 @@ FAILING = {
     "one answer": answer_by_topic,
     "rejected": lambda _: failure(400, "Invalid schema"),
     "too long": lambda _: failure(400, "The maximum context length is 512 tokens"),
+    "over the tokens a minute": lambda _: failure(429, "Request too large for m"),
+    "server error": lambda _: failure(500, "Oops"),
+    "gateway time-out": lambda _: (504, "Gateway Timeout"),
     "one class for all": entries(lambda found: [x | {"class": "Cooking"} for x in found]),
     "shifted": entries(lambda f: [a | {"id": b["id"]} for a, b in zip(f, f[1:] + f, strict=False)]),
     "its own ids": entries(lambda found: [x | {"id": i} for i, x in enumerate(found)]),
@@ -97,6 +101,7 @@ def test_a_model_that_fails_at_batches_is_asked_one_at_a_time(ask, server, fault
     server.respond = lambda request: (FAILING[fault] if records_of(request) else COPING)(request)
     assert ask(budget=40).to_frame().equals(clean.to_frame())
     assert len({tuple(batch) for batch in batches(server)}) == 1
+    assert len(batches(server)) <= 6
     assert "response_format" in server.requests[-1]
 
 

@@ -55,6 +55,13 @@ def test_answers_that_a_user_has_corrected_do_not_count_against_the_llm(label):
     assert labelled()["llm_answer"][corrected].isna().all()
 
 
+def test_one_more_label_leaves_the_budget_for_a_fresh_test_of_agreement(label):
+    first = run(label, 9, budget=None, count=1500, agreement=0.8)[0]
+    second, new = run(label, 10, budget=first.usage.llm_calls, count=1500, agreement=0.8)
+    assert second.record.diagnostics.agreement_shown >= 0.8
+    assert 0 < len(new) < first.usage.llm_calls
+
+
 def test_other_options_choose_their_own_nodes_whatever_is_cached(label):
     run(label, 9)
     for options in ({"seed": 1}, {"method_settings": {"reuse": False}}, {"count": 303}):

@@ -130,10 +130,24 @@ def test_a_run_that_is_told_to_stop_keeps_the_replies_in_flight(start, server, h
     assert full.wait(60)
     os.kill(process.pid, how)
     process.join(1)
+    if how == signal.SIGTERM:
+        os.kill(process.pid, how)  # Supervisors often send it twice.
+        process.join(0.5)
     go.set()
     assert finish(process) == 130
     assert "the same command resumes" in Path(f"{process.pid}.log").read_text()
     assert (finish(start("run", "cache")), len(server.requests)) == (0, 30)
+
+
+def test_a_second_ctrl_c_quits_without_the_replies(start, server):
+    full, go = stalled(server, after=5)
+    process = start("run", "cache")
+    assert full.wait(60)
+    for seconds in (1, 30):
+        os.kill(process.pid, signal.SIGINT)
+        process.join(seconds)
+    assert process.exitcode == 130
+    go.set()
 
 
 def test_a_run_takes_over_the_questions_of_a_rival_that_is_killed(start, server):

@@ -1,5 +1,6 @@
 """The openai back end, against an HTTP server on loopback."""
 
+import json
 import math
 import threading
 import time
@@ -78,6 +79,8 @@ PASSING = {
     "upstream fault": lambda: completion("Cook", finish_reason="error"),
     "no choices": lambda: (200, {"choices": []}),
     "choices left out": lambda: (200, {"id": "a"}),
+    "counted error": lambda: (200, {"error": "Upstream", "usage": {"completion_tokens": 9}}),
+    "error after a start": lambda: (200, {"error": "Upstream", "choices": [{"message": {}}]}),
     "dropped": lambda: (None, None),
     "time-out": lambda: time.sleep(2.5) or completion("Cooking"),
 }
@@ -113,6 +116,7 @@ def test_a_refusal_is_bad_input_and_never_shows_the_key(ask, server, monkeypatch
         (failure(500, "Down"), "stopped answering", 5),
         (failure(429, "Pay up", code="insufficient_quota"), "quota .* is spent", 1),
         (failure(401, "Revoked"), "refused the key", 1),
+        (failure(403, "Revoked"), "refused the key", 5),
     ],
 )
 def test_a_run_that_the_server_ends_stops_promptly_and_resumes(
@@ -192,6 +196,8 @@ ONE_TEXTS = UNUSABLE | {
     "too long": failure(400, "This model's maximum context length is 256 tokens"),
     "out of tokens": failure(400, "Could not finish the message because max_tokens was reached"),
     "unexplained": failure(400, "No"),
+    "forbidden": failure(403, "Blocked"),
+    "over the tokens a minute": failure(429, "Request too large for m on tokens per min"),
     "no choices": (200, {"choices": []}),
 }
 
@@ -217,6 +223,18 @@ def test_a_fault_of_one_text_costs_that_answer_alone(ask, server, caplog, kind, 
     answered = [r for r in server.requests if text[:20] not in prompt_of(r)]
     assert all(request.keys() == usual for request in answered)
     assert "no single class" not in caplog.text
+
+
+@pytest.mark.parametrize("name", ["Moderate", "flagged", "Credit balance", "Context window"])
+def test_our_own_words_in_a_complaint_are_not_taken_for_the_servers(label, server, name):
+    def respond(request):
+        if "response_format" in request:
+            return failure(400, f"response_format is not supported in {json.dumps(request)}")
+        return answer_by_topic(request)
+
+    server.respond, classes = respond, DESCRIBED | {name: "anything else"}
+    result = label(graph_and_truth()[0], classes, llm="openai:m", base_url=server.url, budget=5)
+    assert (result.usage.llm_calls, result.usage.unusable_answers) == (5, 0)
 
 
 def test_a_flagged_example_does_not_cost_the_answers_that_show_it(label, server):

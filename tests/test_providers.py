@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from chat_server import answer_by_topic, completion, failure
+from chat_server import answer_by_topic, completion, failure, prompt_of
 from providers import SERVICES, Service
 from samples import CLASSES, DESCRIBED, graph_and_truth, subject_of, tables
 
@@ -84,6 +84,37 @@ def test_a_model_that_never_stops_thinking_ends_the_run_early(label, server):
     assert endless.billed[1] < 80_000
 
 
+@pytest.mark.parametrize("habit", ["gives no count", "rambles"])
+def test_room_grows_only_for_what_needs_it(label, server, habit):
+    def respond(request):
+        limit = request["max_tokens"]
+        if habit == "rambles" and len(prompt_of(request)) % 4 == 0:
+            status, body = completion("so " * limit, finish_reason="length")
+            return status, body | {"usage": {"completion_tokens": limit}}
+        status, body = answer_by_topic(request)
+        body["choices"][0]["message"]["reasoning_content"] = "hm" * (habit != "rambles") * 9
+        return status, body | {"usage": None} if habit == "gives no count" else body
+
+    server.respond = respond
+    label(GRAPH, DESCRIBED, llm="openai:m", base_url=server.url, budget=40)
+    assert 1024 < max(request["max_tokens"] for request in server.requests) < 1200
+
+
+@pytest.mark.parametrize("classes", [CLASSES, DESCRIBED])
+def test_a_question_that_the_cap_cuts_off_is_not_blamed_or_paid_again(
+    label, server, caplog, classes
+):
+    server.respond = thinker = Service("openai", thinks=lambda _: 3000)
+    first, again = (
+        label(GRAPH, classes, llm=opened(thinker, server), max_cost=0.04).usage for _ in range(2)
+    )
+    assert 0 < bill(thinker) == pytest.approx(first.cost)
+    assert (first.unusable_answers, again.new_cost, again.cost) == (0, 0, first.cost)
+    assert "--max-cost" in caplog.text
+    result = label(GRAPH, classes, llm=opened(thinker, server), max_cost=1, budget=5)
+    assert result.to_frame()["llm_answer"].notna().sum() >= 4
+
+
 def losing(server, lost, every):
     """Serve every request in full, but lose each `every`th response. Give the LLM and the bill."""
     served = []
@@ -113,7 +144,7 @@ def test_each_try_that_may_have_been_served_is_held_against_the_cap(label, serve
     assert 0.028 < sum(served) == pytest.approx(usage.cost)
     assert usage.cost <= 0.03
     llm, served = losing(server, LOSSES[loss], every=1)
-    with pytest.raises(gl.RunError, match="--max-cost left no room"):
+    with pytest.raises(gl.RunError, match="the same command"):
         label(GRAPH, DESCRIBED, llm=llm, max_cost=0.003, cache_dir="other")
     assert len(served) == 2
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from graphlabel.annotate.dispatch import Dispatcher
 from graphlabel.errors import InputError, RunError
-from graphlabel.llm.protocols import Question, Reply, Tunable, TuningJob
+from graphlabel.llm.protocols import UNAFFORDABLE, Question, Reply, Tunable, TuningJob
 from graphlabel.progress import Progress
 from graphlabel.run.record import Usage
 
@@ -18,6 +18,8 @@ _BETWEEN_CHECKS = 20
 """Only this many questions are sent before some reply has proved usable."""
 _REJECTIONS_TO_FAIL = 3
 """A run ends if it meets this many errors before its first usable reply."""
+_REJECTIONS_IN_A_ROW = 10
+"""Later, it ends at this many errors in a row, which are no longer the fault of their texts."""
 _SHARE_TO_WARN, _FEWEST_TO_WARN = 0.1, 2
 
 log = logging.getLogger(__name__)
@@ -33,7 +35,7 @@ class Asker:
         self._dispatcher, self.scorer, self._progress = dispatcher, scorer, progress
         self.traits, self.budget = dispatcher.traits, dispatcher.budget
         self._unusable: list[Reply] = []
-        self._usable = 0
+        self._usable = self._given_up = self._errors_in_a_row = 0
         self.seconds = 0.0
 
     @property
@@ -96,14 +98,25 @@ class Asker:
             if not (reply := self._receive(dispatcher)):
                 break
             meanings.append(reader(reply))
-            self._usable += meanings[-1] is not None
-            self._unusable += [reply] * (meanings[-1] is None)
+            self._count(reply, usable=meanings[-1] is not None)
             done = self.budget.usage.llm_calls
             self._progress(
                 "Asking the LLM", done, max(int(min(total, self.budget.questions)), done)
             )
             self.check_usable(final=False)
         return meanings
+
+    def _count(self, reply: Reply, *, usable: bool) -> None:
+        """Count a reply. One that the cost cap cut off says nothing of the model or the classes."""
+        if usable:
+            self._usable += 1
+        elif reply.fault == UNAFFORDABLE:
+            self._given_up += 1
+        else:
+            self._unusable.append(reply)
+        self._errors_in_a_row = self._errors_in_a_row + 1 if reply.error else 0
+        if reply.error and self._errors_in_a_row >= _REJECTIONS_IN_A_ROW:
+            raise reply.error
 
     def check_usable(self, *, final: bool = True) -> None:
         """Raise an error if most replies were unusable. Unless `final`, wait for enough of them.
@@ -126,7 +139,14 @@ class Asker:
         )
 
     def warn_if_unusable(self) -> None:
-        """Warn if a large share of the replies were unusable, and show one of them."""
+        """Warn of questions that were given up, and of a large share of unusable replies."""
+        if self._given_up:
+            log.warning(
+                "%s needed more tokens than --max-cost left, so %d of the questions were given "
+                "up: raise the cap to have them answered.",
+                self.traits.name,
+                self._given_up,
+            )
         unusable = len(self._unusable)
         if unusable >= max(_FEWEST_TO_WARN, _SHARE_TO_WARN * (self._usable + unusable)):
             log.warning("%s, so they are not used.", self._tally())

@@ -1,4 +1,4 @@
-"""Several records in one request: the prompt, the reading of its reply, and whether a model copes.
+"""Several records in one request: the prompt, and the reading of its reply.
 
 No record's text can pass itself off as another record, or as an answer. Each is quoted on one line,
 its id is a hash of all the texts, and one that so much as resembles the format is asked alone.
@@ -6,17 +6,16 @@ its id is a hash of all the texts, and one that so much as resembles the format 
 
 import json
 import re
-import threading
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from graphlabel.annotate.parsing import ReplyParser, split_confidence, without_thinking
+from graphlabel.annotate.parsing import without_thinking
 from graphlabel.annotate.prompts import batch_prompt
 from graphlabel.cache import key
 from graphlabel.chances import stated_chance
-from graphlabel.classes import UNKNOWN, name_key
+from graphlabel.classes import name_key
 from graphlabel.llm.protocols import (
     ANSWERS_KEY,
     CLASS_KEY,
@@ -27,15 +26,11 @@ from graphlabel.llm.protocols import (
     Reply,
 )
 
-TRIAL_SIZE = 8
-"""This many records are asked about both alone and together, before any other batch is sent."""
-_LEAST_AGREEMENT = 0.75
 _LEAST_SHARED_BYTES = 500
 """With a shorter list of classes, a batch saves too little to give up log-probabilities for."""
 _MOST_OWN_BYTES = 12_000
 _ID_LENGTH = 6
 _OPENING_CHARS = 60
-_FORGIVEN_FAILURES = 1
 _QUOTATION = re.compile(r'"""(.*?)"""')
 _IMITATION = re.compile(
     rf"""\brecord\b[^:]{{0,20}}:|\btext\s*:|"\s*"\s*"|\bexample of [^:]*:\s*["']"""
@@ -53,7 +48,7 @@ def is_joinable(question: Question) -> bool:
     return gains and not any(map(_IMITATION.search, texts))
 
 
-def has_room(batch: Sequence[Question], question: Question) -> bool:
+def can_add(batch: Sequence[Question], question: Question) -> bool:
     """Tell whether a joinable question can be added to a batch."""
     parts = _parts([*batch, question])
     same = parts[0].shared == parts[-1].shared
@@ -110,39 +105,3 @@ def _entries(text: str) -> list[dict[str, Any]]:
 
 def _parts(questions: Sequence[Question]) -> list[Parts]:
     return [question.parts for question in questions if question.parts]
-
-
-class Aptitude:
-    """What is known of whether a model answers as well in a batch as it does one at a time."""
-
-    def __init__(self) -> None:
-        self.passed: bool | None = None
-        """This is None until the trial, and becomes False if too many later batches fail."""
-        self._good = self._failed = 0
-        self._lock = threading.Lock()
-
-    def judge(
-        self, labels: Sequence[str], alone: Sequence[Reply], together: Sequence[Reply | None]
-    ) -> None:
-        """Pass the model if it answered the whole trial, and mostly as it had one at a time.
-
-        A schema makes even a weak model's reply look right, so only the comparison can tell.
-        """
-        parse = ReplyParser(labels)
-
-        def named(reply: Reply) -> int:
-            whole = parse(text := parse.verdict(reply.text or ""))
-            return whole if whole != UNKNOWN else parse(split_confidence(text)[0])
-
-        pairs = [(named(a), named(b)) for a, b in zip(alone, together, strict=True) if b]
-        agreed = [first == second for first, second in pairs if first != UNKNOWN]
-        complete = len(pairs) == len(alone) and 2 * len(agreed) >= len(alone)
-        self.passed = complete and sum(agreed) >= _LEAST_AGREEMENT * len(agreed)
-
-    def note(self, replies: Sequence[Reply | None]) -> None:
-        """Count a batch as failed if it left over a quarter of its records unanswered."""
-        with self._lock:
-            failed = 4 * replies.count(None) > len(replies)
-            self._good, self._failed = self._good + (not failed), self._failed + failed
-            if self._failed > _FORGIVEN_FAILURES + self._good / 4:
-                self.passed = False

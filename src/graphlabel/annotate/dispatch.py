@@ -6,8 +6,8 @@ from itertools import islice
 
 from graphlabel.annotate.budget import Budget
 from graphlabel.annotate.feeder import Feeder
-from graphlabel.annotate.requests import Ticket
 from graphlabel.annotate.store import AnswerStore, answer_key
+from graphlabel.annotate.tickets import Ticket
 from graphlabel.llm.protocols import Backend, Question, Reply
 
 
@@ -34,8 +34,8 @@ class Dispatcher:
         tickets = [Ticket(x, answer_key(self.traits, x), self.budget.dollars) for x in allowed]
         self._queue += tickets
         self.budget.pending += len(tickets)
-        if self._feeder.background:
-            self._feeder.background.submit(self._feeder.admit, tickets)
+        if self._feeder.in_background:
+            self._feeder.feed(tickets)
         return len(tickets)
 
     def receive(self) -> Reply | None:
@@ -44,8 +44,8 @@ class Dispatcher:
         Give None if the cost cap stopped its question. All later ones are then dropped too.
         """
         ticket = self._queue[0]
-        if not (self._feeder.background or ticket.done.is_set()):
-            self._feeder.admit(list(islice(self._queue, self.traits.batch_size)))
+        if not (self._feeder.in_background or ticket.done.is_set()):
+            self._feeder.feed(list(islice(self._queue, self.traits.batch_size)))
         ticket.done.wait()
         if not ticket.paid and self._feeder.error:
             raise self._feeder.error

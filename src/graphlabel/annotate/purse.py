@@ -19,7 +19,7 @@ class Purse:
         self.short: set[Account] = set()
         """These, of the `sending` accounts, wait for the money for another try."""
 
-    def has_room(self, more: float, cap: float) -> bool:
+    def covers(self, more: float, cap: float) -> bool:
         return self.spent + sum(self.held.values()) + more <= cap
 
 
@@ -94,7 +94,7 @@ class Account:
             self._purse.changed.notify_all()
 
     def _fits(self, amount: float) -> bool:
-        return self._purse.has_room(amount, self._cap)
+        return self._purse.covers(amount, self._cap)
 
     def _take(self, amount: float) -> bool:
         if fits := self._fits(amount):

@@ -1,12 +1,13 @@
 """One request to a back end: its questions, its money, and the storing of its replies."""
 
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from graphlabel.annotate import batching
+from graphlabel.annotate.aptitude import Aptitude
 from graphlabel.annotate.purse import Account
 from graphlabel.annotate.store import AnswerStore, Paid
+from graphlabel.annotate.tickets import Ticket
 from graphlabel.llm.protocols import (
     FILTERED,
     UNAFFORDABLE,
@@ -21,32 +22,13 @@ _JOINING_BYTES = 400
 """This covers a record's heading in a batch's prompt, and that prompt's longer instruction."""
 
 
-@dataclass(eq=False)
-class Ticket:
-    """One question on its way."""
-
-    question: Question
-    key: bytes
-    cap: float
-    """This cap on the run's spending held when the question was sent."""
-    done: threading.Event = field(default_factory=threading.Event)
-    paid: Paid | None = None
-    """This stays None if the cost cap, or an error, kept the question from being asked."""
-    cached: bool = False
-    tokens: TokenCount = field(default_factory=TokenCount)
-    """These have been spent on it so far."""
-
-    def bill(self, used: TokenCount) -> None:
-        self.tokens = TokenCount(self.tokens.input + used.input, self.tokens.output + used.output)
-
-
 class Requester:
     """It puts the questions of one request to a back end, and stores each reply as it comes."""
 
     def __init__(self, backend: Backend, store: AnswerStore | None) -> None:
         self._backend, self._store = backend, store
         self.service = backend if isinstance(backend, Service) else None
-        self.aptitude = batching.Aptitude()
+        self.aptitude = Aptitude()
 
     def most_tokens(self, question: Question, *, joining: bool) -> TokenCount:
         """Bound the tokens of a question, or those that it adds by `joining` others."""
@@ -67,7 +49,7 @@ class Requester:
             self._finish(dict(zip(tickets, replies, strict=True)))
             return
         if len(tickets) > 1:
-            together = self.ask_together(tickets, account, payers=tickets)
+            together = self._ask_together(tickets, account, payers=tickets)
             if together is not None:
                 self.aptitude.note(together)
                 self._finish({t: x for t, x in zip(tickets, together, strict=True) if x})
@@ -75,7 +57,14 @@ class Requester:
             if not ticket.done.is_set():
                 self._finish({ticket: self._ask_alone(ticket, account)})
 
-    def ask_together(
+    def hold_trial(self, sample: Sequence[Ticket], account: Account, payer: Ticket) -> None:
+        """Ask in one batch about the records that were asked about alone, and compare."""
+        together = self._ask_together(sample, account, payers=[payer])
+        account.close()  # The requests that the comparison waits for may be waiting for its money.
+        if together is not None:
+            self.aptitude.judge(sample, together)
+
+    def _ask_together(
         self, tickets: Sequence[Ticket], account: Account, payers: Sequence[Ticket]
     ) -> list[Reply | None] | None:
         """Ask in one batch, whose tokens the `payers` share evenly.
@@ -106,8 +95,9 @@ class Requester:
             billed = replace(reply, input_tokens=read, output_tokens=written)
             paid[ticket] = Paid(billed, price.of(ticket.tokens) if price else None)
         if self._store:
-            self._store.put({t.key: x for t, x in paid.items() if x.reply.cacheable})
-            self._store.release([t.key for t, x in paid.items() if not x.reply.cacheable])
+            kept = {t.key_for(x.reply): x for t, x in paid.items() if x.reply.cacheable}
+            self._store.put(kept)
+            self._store.release([ticket.key for ticket in paid if ticket.key not in kept])
         for ticket in replies:
             ticket.paid = paid[ticket]
             ticket.done.set()

@@ -49,13 +49,13 @@ class AnswerStore:
 
         Any other key is claimed by another run. Each key given must later be `put` or released.
         """
-        found = self._get(keys)
+        found = self.get(keys)
         missing = set(keys) - found.keys()
         if not (missing and self._claims):
             return found, missing
         with explaining_failure(self.cache.path, RunError):
             taken = self._claims.take(missing)
-        late = self._get(list(taken))  # A rival may have answered since the first look.
+        late = self.get(list(taken))  # A rival may have answered since the first look.
         self._claims.forget(late)
         return found | late, taken - late.keys()
 
@@ -75,7 +75,7 @@ class AnswerStore:
             self._claims.close()
         self.cache.close()
 
-    def _get(self, keys: Sequence[bytes]) -> dict[bytes, Paid]:
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, Paid]:
         found = {}
         for name, value in self.cache.get(keys).items():
             if (paid := _decoded(value)) is None:

@@ -8,8 +8,9 @@ from typing import Protocol
 import numpy as np
 from scipy.special import log_softmax
 
-from graphlabel.annotate.parsing import ReplyParser, split_confidence
+from graphlabel.annotate.parsing import split_confidence
 from graphlabel.annotate.prompts import Hints, class_parts, class_prompt
+from graphlabel.annotate.verdicts import ReplyParser
 from graphlabel.arrays import Floats
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.llm.protocols import Question, Reply, Traits

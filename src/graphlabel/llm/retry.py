@@ -16,17 +16,17 @@ _LONGEST_WAIT = 120
 
 
 class PassingError(RunError):
-    """A transient fault, worth up to `tries` attempts. If it outlasts them, it ends the run.
+    """A transient fault, which is worth another try. If it outlasts them all, it ends the run.
 
-    `wait` is the pause in seconds that the server asked for, if any.
+    `tries` replaces their usual number. `wait` is any pause in seconds that the server asked for.
     """
 
-    def __init__(self, message: str, tries: int = 5, wait: float | None = None) -> None:
+    def __init__(self, message: str, tries: int | None = None, wait: float | None = None) -> None:
         super().__init__(message)
         self.tries, self.wait = tries, wait
 
 
-def retried(call: Callable[[], Value], stopped: threading.Event) -> Value:
+def retried(call: Callable[[], Value], tries: int, stopped: threading.Event) -> Value:
     """Call a function, and retry after each `PassingError` with exponential back-off and jitter.
 
     Setting `stopped` ends the waiting at once.
@@ -37,9 +37,13 @@ def retried(call: Callable[[], Value], stopped: threading.Event) -> Value:
         assert isinstance(error, PassingError)
         return error
 
+    def is_last(state: tenacity.RetryCallState) -> bool:
+        too_late = state.upcoming_sleep > _LONGEST_WAIT
+        return too_late or state.attempt_number >= (fault(state).tries or tries)
+
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(PassingError),
-        stop=lambda s: s.attempt_number >= fault(s).tries or s.upcoming_sleep > _LONGEST_WAIT,
+        stop=is_last,
         wait=lambda state: fault(state).wait or _BACK_OFF(state),
         sleep=lambda seconds: _sleep(seconds, stopped),
         reraise=True,

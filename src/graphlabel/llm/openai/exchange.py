@@ -15,7 +15,7 @@ from graphlabel.llm.openai.failures import (
     requested_wait,
 )
 from graphlabel.llm.openai.options import Option, Options, UserOptions
-from graphlabel.llm.openai.replies import CUT_SHORT, Completion, read_completion
+from graphlabel.llm.openai.replies import CUT_SHORT, Completion, billed_tokens, read_completion
 from graphlabel.llm.protocols import (
     FILTERED,
     TOO_LARGE,
@@ -32,6 +32,8 @@ _FIRST_ROOM, _ROOM_GROWTH, _MOST_ROOM = 1024, 4, 16384
 """A model that runs out of tokens gets this room to think, times the growth at each further try."""
 _TEXT_IN_A_TIMEOUT, _ROOM_IN_A_TIMEOUT, _RECORDS_IN_A_TIMEOUT = 400, 4000, 4
 """A request for more tokens or records than these gets a longer timeout, in proportion."""
+_TRIES, _TRIES_AT_A_BATCH = 5, 2
+"""A batch gets fewer tries after a passing fault, since its records can be asked about alone."""
 
 
 @dataclass
@@ -82,19 +84,28 @@ class Exchange:
         self._endpoint, self._question, self._meter = endpoint, question, meter
         self._prompt, self._options = question.prompt, endpoint.options
         self._room, self._most_room, self._surplus = 0, endpoint.most_room, 0
+        self._passing: PassingError | None = None
 
     def reply(self) -> Reply:
+        is_batch = bool(self._question.records)
+        tries = _TRIES_AT_A_BATCH if is_batch else _TRIES
         try:
-            reply = retried(self._until_accepted, self._meter.stopped)
-        except _BrokenReplyError as error:
+            reply = retried(self._until_accepted, tries, self._meter.stopped)
+        except PassingError as error:
+            if not (is_batch or isinstance(error, _BrokenReplyError)):
+                raise
             reply = Reply(fault="broken off at every try", cacheable=False, error=error)
         reply = replace(reply, surplus_tokens=self._surplus)
         self._endpoint.learn(reply)
         return reply
 
     def _until_accepted(self) -> Reply:
-        while (reply := self._try()) is None:
-            pass
+        try:
+            while (reply := self._try()) is None:
+                pass
+        except PassingError as error:
+            self._passing = error
+            raise
         return reply
 
     def _try(self) -> Reply | None:
@@ -106,15 +117,19 @@ class Exchange:
             self._prompt = ollama.fitted(self._prompt)
         most = endpoint.most_tokens(question, self._room)
         if not self._meter.reserve(most):
-            return Reply(fault=UNAFFORDABLE, cacheable=False)
+            if self._passing:
+                fault = "lost, and --max-cost left no room for another try"
+                return Reply(fault=fault, cacheable=False, error=self._passing)
+            return Reply(fault=UNAFFORDABLE)
         self._room = min(most.output - question.most_tokens.output, self._most_room)
         try:
             response = self._post()
         except LostRequestError:
             self._meter.charge(most)
             raise
-        if complaint := read_complaint(response):
-            return self._after_complaint(complaint, most)
+        if complaint := read_complaint(response, question):
+            self._meter.charge(billed_tokens(response.text, most, served=complaint.was_served))
+            return self._after_complaint(complaint)
         return self._after_completion(self._completion(response, most))
 
     def _post(self) -> Response:
@@ -156,11 +171,8 @@ class Exchange:
 
     def _after_completion(self, completion: Completion) -> Reply | None:
         endpoint, question = self._endpoint, self._question
-        overrun = completion.used.output - question.most_tokens.output
-        if question.length and not completion.thinking_tokens:
-            overrun -= self._room  # A free reply fills any room that it is given.
-        surplus = max(completion.thinking_tokens, overrun)
-        self._surplus = max(self._surplus, -(-surplus // (len(question.records) or 1)))
+        surplus = -(-self._surplus_of(completion) // (len(question.records) or 1))
+        self._surplus = max(self._surplus, surplus)
         accepted = options.sent(self._options, question)
         if completion.thinking_tokens and Option.NO_EFFORT in accepted:
             # A model that thinks though it was told not to has a least effort, which is "low".
@@ -176,9 +188,22 @@ class Exchange:
         if not completion.needs_room:
             return completion.reply
         # A model that only talks too much gets one more try, and none for a batch.
-        talking = completion.has_text and not completion.thinking_tokens
+        talking = completion.text_bytes and not completion.thinking_tokens
         hopeless = talking and (self._room or question.records)
         return completion.reply if hopeless else self._with_more_room()
+
+    def _surplus_of(self, completion: Completion) -> int:
+        """Count the tokens beyond an answer's that later tries need room for.
+
+        Talk fills any room that it is given, so it earns only the first room. Thinking earns all
+        that it took, and so does whatever a server writes past the limit, which must be held.
+        """
+        question, written = self._question, completion.counted_tokens
+        overrun = written - question.most_tokens.output
+        if overrun <= self._room:
+            hidden = min(overrun, written - completion.text_bytes)
+            overrun = max(hidden, 0 if question.length else min(overrun, 1))
+        return max(completion.thinking_tokens, overrun)
 
     def _with_more_room(self) -> Reply | None:
         """Prepare another try with more room to think, or give the fault if there is no more."""
@@ -193,10 +218,8 @@ class Exchange:
         )
         return Reply(fault=CUT_SHORT, error=error)
 
-    def _after_complaint(self, complaint: Complaint, most: TokenCount) -> Reply | None:
+    def _after_complaint(self, complaint: Complaint) -> Reply | None:
         endpoint, cause = self._endpoint, complaint.cause
-        if cause in (Cause.CUT_SHORT, Cause.OFF_SCHEMA, Cause.TIMED_OUT):
-            self._meter.charge(most)
         if cause is Cause.FILTERED:
             return Reply(fault=FILTERED)
         if cause is Cause.OFF_SCHEMA:
@@ -207,7 +230,7 @@ class Exchange:
         if self._amended(complaint):
             return None
         error = complaint.error(endpoint.connection, endpoint.model, endpoint.answered)
-        if cause not in (Cause.TOO_LONG, Cause.LIMIT_TOO_HIGH, Cause.REJECTED):
+        if cause not in (Cause.TOO_LONG, Cause.LIMIT_TOO_HIGH, Cause.REJECTED, Cause.FORBIDDEN):
             raise error
         fault = TOO_LARGE if self._question.optional else f"rejected ({complaint.said})"
         return Reply(fault=fault, cacheable=False, error=error)

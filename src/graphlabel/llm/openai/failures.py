@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from graphlabel.errors import GraphlabelError, InputError, RunError
 from graphlabel.llm.openai.connection import Connection, Response
+from graphlabel.llm.protocols import Question
 from graphlabel.llm.retry import PassingError
 
 
@@ -45,16 +46,21 @@ _CAUSES: tuple[tuple[Cause, range | tuple[int, ...], str], ...] = (
     (
         Cause.FILTERED,
         (400, 403, 422, 451),
-        r"content[_ ](?:filter|policy|management)|invalid_prompt|moderat|flagged|guardrail"
+        r"content[_ ](?:filter|policy|management)|invalid_prompt|moderat(?:ion|ed)|flagged|guardrail"
         r"|prohibited_content|content exists risk|data_inspection|violates usage",
     ),
     (Cause.CUT_SHORT, _REJECTIONS, "could not finish the message|max completion tokens reached"),
     (Cause.OFF_SCHEMA, _REJECTIONS, "json_validate_failed|output_parse_failed"),
     (Cause.NO_CREDIT, (402,), ""),
-    (Cause.NO_CREDIT, range(600), "insufficient_quota|billing_hard_limit|credit balance"),
+    (
+        Cause.NO_CREDIT,
+        range(600),
+        "insufficient_quota|billing_hard_limit|credit balance|key limit exceeded",
+    ),
     (Cause.BAD_KEY, (401,), ""),
     (Cause.BAD_KEY, _REJECTIONS, "(?:valid|incorrect)[ _]api[ _]key|api[ _]key[ _](?:not|invalid)"),
     (Cause.TOO_LONG, (413,), ""),
+    (Cause.TOO_LONG, (429,), "request too large"),  # It alone is over the limit on tokens a minute.
     (
         Cause.TOO_LONG,
         (*_REJECTIONS, 500),  # Older llama-server builds say so with a 500.
@@ -71,6 +77,7 @@ _CAUSES: tuple[tuple[Cause, range | tuple[int, ...], str], ...] = (
     (Cause.BUSY, (409, *range(500, 600)), ""),
     (Cause.OTHER, range(1000), ""),
 )
+_SHORTEST_ECHO = 6
 _TRIES_AT_A_RATE_LIMIT = 9
 """With no hint from the server, this many tries outlast a limit counted by the minute."""
 
@@ -83,8 +90,14 @@ class Complaint:
     said: str
     """This is the status and a short message, to quote."""
     whole: str
+    """This is the whole body, less what it repeats of the question."""
     wait: float | None
     """The server asked for a pause of this many seconds."""
+
+    @property
+    def was_served(self) -> bool:
+        """Tell whether the model may have worked on the request, which is then billed."""
+        return self.cause in (Cause.CUT_SHORT, Cause.OFF_SCHEMA, Cause.TIMED_OUT)
 
     def error(self, connection: Connection, model: str, answered: bool) -> GraphlabelError:
         """Choose the exception for this complaint: a `PassingError` if trying again may help.
@@ -120,15 +133,17 @@ class Complaint:
         return RunError(message)
 
 
-def read_complaint(response: Response) -> Complaint | None:
+def read_complaint(response: Response, question: Question) -> Complaint | None:
     """Read the error in a response, or give None if there is none.
 
     Gateways may put an error, with its real status, in the body of a 200. Gemini puts its error in
     a list.
     """
     status, text, said = response.status, response.text, None
+    whole = text
     with suppress(ValueError, AttributeError, IndexError):
         body = json.loads(text)
+        whole = json.dumps(body, ensure_ascii=False)
         body = body[0] if isinstance(body, list) else body
         said = body.get("error") or (body if status >= 300 else None)
     if status < 300 and said is None:
@@ -137,13 +152,24 @@ def read_complaint(response: Response) -> Complaint | None:
     if status < 300:
         code = str(details.get("code"))
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+    whole = _without_echoes(whole, question)
     cause = next(
         cause
         for cause, statuses, pattern in _CAUSES
-        if status in statuses and re.search(pattern, text.lower())
+        if status in statuses and re.search(pattern, whole.lower())
     )
     message = brief(str(details.get("message", text)))
-    return Complaint(cause, f"{status}: {message}", text, requested_wait(response))
+    return Complaint(cause, f"{status}: {message}", whole, requested_wait(response))
+
+
+def _without_echoes(body: str, question: Question) -> str:
+    """Remove the prompt's lines and the quoted class names, whose words are not the server's."""
+    quoted = [f"{mark}{label}{mark}" for label in question.labels for mark in "\"'"]
+    body = body.replace("\\", "")
+    for echo in sorted([*question.prompt.splitlines(), *quoted], key=len, reverse=True):
+        if len(echo) >= _SHORTEST_ECHO:
+            body = body.replace(echo.replace("\\", ""), "")
+    return body
 
 
 def brief(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,7 +21,9 @@ from graphlabel.llm.protocols import (
 
 CUT_SHORT = "cut short by the limit on its tokens"
 _BROKEN_ENDINGS = "abort", "error", "insufficient_system_resource"
-_THOUGHT = re.compile(r"<(think|thinking|thought)>\s*(.*?)(?:</\1>|$)", re.DOTALL)
+_THOUGHT = re.compile(
+    r"[<\[](think|thinking|thought|THINK)[>\]]\s*(.*?)(?:[<\[]/\1[>\]]|$)", re.DOTALL
+)
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _BYTES_A_TOKEN = 3
 
@@ -31,12 +34,15 @@ class Completion:
 
     reply: Reply
     used: TokenCount
+    """This is what the try is charged. Where the server counts nothing, it is an upper bound."""
+    counted_tokens: int = 0
+    """The model is known to have written this many tokens, with its thinking."""
     thinking_tokens: int = 0
     broken: bool = False
     """The server failed part way, so the same request may yet succeed."""
     needs_room: bool = False
     """The model used up its tokens before it had answered."""
-    has_text: bool = False
+    text_bytes: int = 0
     from_ollama: bool = False
 
 
@@ -51,12 +57,20 @@ def read_completion(body: Any, question: Question, most: TokenCount) -> Completi
     thoughts = "".join(thought for _, thought in _THOUGHT.findall(written))
     thoughts += str(message.get("reasoning_content") or message.get("reasoning") or "")
     text = _THOUGHT.sub("", written).strip()
-    used, thinking = _tokens(body.get("usage") or {}, text, thoughts, most)
+    usage = body.get("usage") or {}
+    counted, thinking = _counted(usage)
+    thinking = thinking or len(thoughts.encode()) // _BYTES_A_TOKEN
+    # Where a count is missing, the most that it can have been is charged, so that the cap holds.
+    seen = len((thoughts + text).encode())
+    used = TokenCount(
+        counted.input or most.input, counted.output or max(seen, 0 if usage else most.output)
+    )
     made = partial(
         Completion,
         used=used,
+        counted_tokens=counted.output or seen // _BYTES_A_TOKEN,
         thinking_tokens=thinking,
-        has_text=bool(text),
+        text_bytes=len(text.encode()),
         from_ollama=body.get("system_fingerprint") == "fp_ollama",
     )
     if message.get("refusal"):
@@ -79,13 +93,20 @@ def read_completion(body: Any, question: Question, most: TokenCount) -> Completi
     return made(Reply(text or None, scores, confidence=confidence))
 
 
-def _tokens(
-    usage: Mapping[str, Any], text: str, thoughts: str, most: TokenCount
-) -> tuple[TokenCount, int]:
-    """Count the billed tokens, and how many of the written ones were thinking.
+def billed_tokens(failure: str, most: TokenCount, *, served: bool) -> TokenCount:
+    """Give what a try that failed is charged: any count in its body, or `most` if it was served."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        body = json.loads(failure)
+        served |= bool(body.get("choices"))
+        if any(counted := _counted(body["usage"])[0]):
+            return counted
+    return most if served else TokenCount()
 
-    xAI and Gemini leave thinking out of `completion_tokens`, but not out of `total_tokens`. Where a
-    count is missing, the most that it can have been is charged, so that the cost cap still holds.
+
+def _counted(usage: Mapping[str, Any]) -> tuple[TokenCount, int]:
+    """Give the tokens that a server counted, and how many of the written ones were thinking.
+
+    xAI and Gemini leave thinking out of `completion_tokens`, but not out of `total_tokens`.
     """
     read, completion, total = (
         int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total")
@@ -94,10 +115,7 @@ def _tokens(
     outside = max(total - read - completion, 0) if read else 0
     if not outside and reasoning > completion:
         outside = reasoning
-    thinking = max(reasoning, outside) or len(thoughts.encode()) // _BYTES_A_TOKEN
-    seen = len((thoughts + text).encode())
-    written = completion + outside or max(seen, 0 if usage else most.output)
-    return TokenCount(read or most.input, written), thinking
+    return TokenCount(read, completion + outside), max(reasoning, outside)
 
 
 def _unwrap(text: str) -> tuple[str, float | None]:

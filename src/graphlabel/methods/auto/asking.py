@@ -19,6 +19,7 @@ from graphlabel.graph.table import examples
 from graphlabel.methods.auto.agreement import AgreementTest, held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner
 from graphlabel.methods.auto.neglect import neglect
+from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.smoothing import Smoothed
 from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.task import Task
@@ -65,8 +66,9 @@ class Rounds:
             hints = _hinter(self._task, self._space, shown, self._settings.examples, self._rng)
         reuse = self._settings.reuse
         self._template = ClassTemplate(annotator.inputs, hints, rated=True, reuse=reuse)
-        task = self._task
-        options = task.seed, task.agreement, task.graph.edge_count, asdict(self._settings)
+        task, defaults = self._task, asdict(Settings())
+        changed = {name: x for name, x in asdict(self._settings).items() if x != defaults[name]}
+        options = task.seed, task.agreement, task.graph.edge_count, changed
         self._history = annotator.history(task.given, *options) if reuse else None
         self._inherited = self._history.inherited() if self._history else np.zeros(0, np.int64)
         labelled = self._rng.permutation(np.intersect1d(task.labelled, annotator.askable))
@@ -93,7 +95,11 @@ class Rounds:
             annotator.ask_all(np.zeros(0, np.int64), self._template)
 
     def until_agreed(self, wanted: float) -> Agreed:
-        """Ask until the labels are shown to agree with the LLM on this share of the nodes."""
+        """Ask until the labels are shown to agree with the LLM on this share of the nodes.
+
+        The sample of the last test is kept out of the history. A run with other labels needs a
+        fresh sample, and could not afford one if it first read this one as training data.
+        """
         annotator, given = self._annotator, self._task.given
         has_text = np.fromiter(map(bool, self._task.texts), bool)
         nodes = np.flatnonzero((given == UNKNOWN) & (has_text | annotator.answerable))
@@ -108,7 +114,6 @@ class Rounds:
             estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
             if estimate and not self._unused and (size := test.size(estimate)):
                 bound = test.run(learned.beliefs.argmax(1), size, estimate)
-                self._record()
                 if bound >= wanted:
                     return Agreed(bound, learned, at_random)
         if test.certain_bound() >= wanted:
@@ -137,6 +142,8 @@ class Rounds:
         """Ask one round of questions and probes, and give its size, or 0 if it was the last."""
         annotator = self._annotator
         count = max(self._settings.first_round, int(growth * annotator.usage.llm_calls))
+        if self._task.agreement and self._unused:
+            count = min(count, len(self._unused))  # The earlier run passed its test at this point.
         if len(self._unlabelled):
             inherited = set(self._inherited.tolist())
             fresh = (node for node in self._with_probes(order) if node not in inherited)
