@@ -91,7 +91,9 @@ def main():
     arguments, others = parser.parse_known_args()
     server = shutil.which("llama-server")
     if server is None and not arguments.convert_only:
-        parser.error("llama-server is not on the PATH: install llama.cpp, as docs/llms.md shows.")
+        parser.error(
+            "llama-server is not on the PATH: install llama.cpp, as docs/services.md shows."
+        )
     target = (
         user_cache_path("graphlabel", ensure_exists=True) / f"{Path(arguments.model).name}.gguf"
     )

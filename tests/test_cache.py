@@ -18,9 +18,9 @@ PAGE = 16384
 ANSWERS = Path("cache/answers.sqlite")
 
 
-def run(label, given=0, budget=60, count=300, **options):
+def run(label, given=0, budget=60, count=300, noise=0.6, **options):
     """Give the result, and the texts that were asked about anew."""
-    llm, graph = WordLLM(identity="a"), graph_and_truth(given, count=count, noise=0.6)[0]
+    llm, graph = WordLLM(identity="a"), graph_and_truth(given, count=count, noise=noise)[0]
     result = label(graph, CLASSES, llm=llm, budget=budget, **options)
     return result, list(map(subject_of, llm.prompts))
 
@@ -56,9 +56,10 @@ def test_answers_that_a_user_has_corrected_do_not_count_against_the_llm(label):
 
 
 def test_one_more_label_leaves_the_budget_for_a_fresh_test_of_agreement(label):
-    first = run(label, 9, budget=None, count=1500, agreement=0.8)[0]
-    second, new = run(label, 10, budget=first.usage.llm_calls, count=1500, agreement=0.8)
-    assert second.record.diagnostics.agreement_shown >= 0.8
+    options = {"count": 1500, "noise": 0.4, "agreement": 0.85}
+    first = run(label, 9, budget=400, **options)[0]
+    second, new = run(label, 10, budget=first.usage.llm_calls, **options)
+    assert second.record.diagnostics.agreement_shown >= 0.85
     assert 0 < len(new) < first.usage.llm_calls
 
 

@@ -110,9 +110,7 @@ class Asker:
         """Count a reply. One that the cost cap cut off says nothing of the model or the classes."""
         if usable:
             self._usable += 1
-        elif reply.fault == UNAFFORDABLE:
-            self._given_up += 1
-        else:
+        elif reply.fault != UNAFFORDABLE:
             self._unusable.append(reply)
         self._errors_in_a_row = self._errors_in_a_row + 1 if reply.error else 0
         if reply.error and self._errors_in_a_row >= _REJECTIONS_IN_A_ROW:
@@ -163,4 +161,5 @@ class Asker:
         started = time.perf_counter()
         reply = dispatcher.receive()
         self.seconds += time.perf_counter() - started
+        self._given_up += bool(reply and reply.fault == UNAFFORDABLE)
         return reply

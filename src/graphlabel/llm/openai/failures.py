@@ -46,8 +46,8 @@ _CAUSES: tuple[tuple[Cause, range | tuple[int, ...], str], ...] = (
     (
         Cause.FILTERED,
         (400, 403, 422, 451),
-        r"content[_ ](?:filter|policy|management)|invalid_prompt|moderat(?:ion|ed)|flagged|guardrail"
-        r"|prohibited_content|content exists risk|data_inspection|violates usage",
+        r"content[_ ](?:filter|policy|management)|invalid_prompt|moderat(?:ion|ed)|flagged"
+        r"|guardrail|prohibited_content|content exists risk|data_inspection|violates usage",
     ),
     (Cause.CUT_SHORT, _REJECTIONS, "could not finish the message|max completion tokens reached"),
     (Cause.OFF_SCHEMA, _REJECTIONS, "json_validate_failed|output_parse_failed"),
