@@ -138,7 +138,7 @@ class Rounds:
         ].tolist()
         return unused
 
-    def _ask(self, order: Iterator[int], growth: float, ahead: int = 0) -> int:
+    def _ask(self, order: Iterator[int], growth: float, ahead: float = 0) -> int:
         """Ask one round of questions and probes, and give its size, or 0 if it was the last."""
         annotator = self._annotator
         count = max(self._settings.first_round, int(growth * annotator.usage.llm_calls))
@@ -147,8 +147,7 @@ class Rounds:
         if len(self._unlabelled):
             inherited = set(self._inherited.tolist())
             fresh = (node for node in self._with_probes(order) if node not in inherited)
-            ahead = ahead and max(ahead, count // 2)
-            annotator.ask(chain(self._unused, fresh), count, self._template, ahead)
+            annotator.ask(chain(self._unused, fresh), count, self._template, int(ahead * count))
             self._record()
         return 0 if annotator.spent or not len(self._unlabelled) else count
 

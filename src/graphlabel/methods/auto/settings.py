@@ -50,9 +50,9 @@ class Settings(MethodSettings):
     """A prompt shows this many labelled nodes."""
     reuse: bool = True
     """If this is set, answers that were paid for under other given labels are used again."""
-    ahead: int = 16
-    """A service is sent this many questions beyond each round, or half a round if that is more, to
-    answer during the fit. With 0, it waits for each fit."""
+    ahead: float = 1.0
+    """A service is sent this share of a round beyond each round, to answer during the fit. With 0,
+    it waits for each fit."""
     first_round: int = between(1, default=20)
     """This many questions precede the first fit. Each later round adds as many, or a third of those
     asked so far if that is more."""
