@@ -38,7 +38,7 @@ def test_every_public_call_has_a_docstring_and_a_return_type():
         member
         for kind in filter(inspect.isclass, public)
         for name, member in inspect.getmembers(kind, inspect.isroutine)
-        if name[0] != "_" and getattr(member, "__module__", None)
+        if name[0] != "_" and str(getattr(member, "__module__", None)).startswith("graphlabel")
     ]
     vague = (inspect.Signature.empty, Any, "Any")
     assert [

@@ -132,7 +132,6 @@ def test_any_text_survives_csv_and_json(texts):
     ("name", "content", "cause"),
     [
         ("a.csv", "", "has no nodes"),
-        ("a.csv", "key,title\n1,x\n", "no id column. Its columns are: key, title. .* --id"),
         ("a.csv", "id,text\n1,x\n1,y\n", "duplicate ids .*'1'"),
         ("a.csv", "id,text\n1,x\n,y\n", "blank id"),
         ("a.csv", "id,text\n1,x\n2,y,z\n3,w\n", "Row 2 .* more cells"),

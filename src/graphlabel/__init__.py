@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from graphlabel.errors import GraphlabelError, InputError, RunError
 
 if TYPE_CHECKING:
+    from graphlabel.api.classifier import Classifier
     from graphlabel.api.completing import complete
     from graphlabel.api.evaluation import evaluate
     from graphlabel.api.labelling import label
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from graphlabel.runtime.llms import load_llm
 
 __all__ = [
+    "Classifier",
     "Estimate",
     "Evaluation",
     "Graph",
@@ -40,6 +42,7 @@ __all__ = [
 
 # Each name is imported on first use, so that `graphlabel --help` loads no numerical library.
 _HOMES = {
+    "Classifier": "api.classifier",
     "Estimate": "runtime.dry_run",
     "Evaluation": "evaluation.metrics",
     "Graph": "graph.core",

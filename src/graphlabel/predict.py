@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from graphlabel.annotate import merging
@@ -16,6 +17,7 @@ from graphlabel.classes import UNKNOWN, class_indices
 from graphlabel.errors import InputError
 from graphlabel.evaluation.outliers import find_outliers
 from graphlabel.graph.core import Graph
+from graphlabel.graph.ids import locate
 from graphlabel.graph.parts import joined
 from graphlabel.graph.table import examples
 from graphlabel.methods.base import AsksLLM, Method
@@ -28,6 +30,7 @@ from graphlabel.run.evidence import Answers, Evidence
 from graphlabel.runtime import dry_run
 from graphlabel.runtime.encoders import EncoderSpec, check_encoder, saved_encoder
 from graphlabel.runtime.labelling import as_run
+from graphlabel.runtime.plausibility import with_listed_signs
 from graphlabel.runtime.resources import Resources
 from graphlabel.runtime.session import Session
 
@@ -46,6 +49,7 @@ class Prediction:
             raise InputError(
                 "This run is itself a prediction: predict from the run that it came from."
             )
+        new = with_listed_signs(new, (item.name for item in run.classes))
         self._run, self._old, self._new = run, run.require_graph(), new
         self._fitted = run if run.class_map is None else run.original
         if not isinstance(self._fitted.model, FittedModel):
@@ -77,7 +81,8 @@ class Prediction:
         run, old, new, by_text = self._run, self._old, self._new, bool(session.resources.encoder)
         if by_text:
             check_encoder(session.encode, old)
-        graph, rows = joined(old, replace(new, features=session.features(new)))
+        encoded = replace(new, features=session.features(new))
+        graph, rows = joined(old, _told_apart(old, encoded, by_text))
         changed = _changed(old, graph, rows, by_text)
         given = _padded(run.given, len(graph))
         given[changed] = UNKNOWN
@@ -111,7 +116,9 @@ class Prediction:
         whole = as_run(outcome, record, session.usage, session.seconds())
         earlier = np.setdiff1d(asked, answers.nodes)
         whole.answers[earlier] = run.answers[earlier]
-        return whole.take(rows)
+        made = whole.take(rows)
+        own = replace(made.require_graph(), ids=new.ids, typed_ids=new.typed_ids, table=new.table)
+        return replace(made, ids=new.ids, graph=own)
 
     def _apply_model(self, task: Task, session: Session[LeastCertainFirst]) -> Floats:
         """Give the model's probabilities, with any class changes that it was not refitted to."""
@@ -166,14 +173,38 @@ def _padded(given: Ints, count: int) -> Ints:
     return np.pad(given, (0, count - len(given)), constant_values=UNKNOWN)
 
 
+def _told_apart(old: Graph, new: Graph, by_text: bool) -> Graph:
+    """Give passing ids to new nodes whose row numbers only happen to be the ids of other nodes."""
+    is_numbered = new.typed_ids is not None and pd.api.types.is_integer_dtype(new.typed_ids)
+    if new.columns.id or not is_numbered:
+        return new
+    saved = locate(old.ids, pd.Series(new.ids, dtype="str"))
+    again, ids = np.flatnonzero(saved >= 0), [*new.ids]
+    clashing = again[_differ(old, saved[again], new, again, by_text)]
+    if len(clashing) and new.loose is not None:
+        raise InputError(
+            "The new nodes have no ids, and their edges cannot tell their row numbers from the ids "
+            "of saved nodes: add an id column."
+        )
+    for node in clashing.tolist():
+        ids[node] = f"\0{ids[node]}"
+    return replace(new, ids=ids)
+
+
+def _differ(first: Graph, these: Ints, second: Graph, those: Ints, by_text: bool) -> Bools:
+    """Tell, for pairs of nodes in two graphs, whether their contents differ."""
+    if by_text:
+        pairs = zip(these.tolist(), those.tolist(), strict=True)
+        return np.array([first.texts[a] != second.texts[b] for a, b in pairs], bool)
+    features: list[Any] = [first.features, second.features]
+    gaps = sparse.csr_array(features[0][these]) - sparse.csr_array(features[1][those])
+    return np.asarray(gaps.count_nonzero(1) > 0)
+
+
 def _changed(old: Graph, graph: Graph, rows: Ints, by_text: bool) -> Ints:
     """Find the saved nodes that come again with other content, and so lose their labels."""
-    again: Any = rows[rows < len(old)]
-    if by_text:
-        differ = np.array([graph.texts[node] != old.texts[node] for node in again], bool)
-    else:
-        before, now = (sparse.csr_array(x.features[again]) for x in (old, graph))  # type: ignore[index]
-        differ = (before - now).count_nonzero(1) > 0
+    again = rows[rows < len(old)]
+    differ = _differ(old, again, graph, again, by_text)
     if differ.any():
         log.warning(
             "%d new node(s) have a saved node's id and other content. They take its place and its "

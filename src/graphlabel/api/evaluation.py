@@ -4,6 +4,8 @@ from pathlib import Path
 
 from graphlabel.evaluation.comparison import compare
 from graphlabel.evaluation.metrics import Evaluation
+from graphlabel.graph.ids import ID_NAMES
+from graphlabel.graph.labels import LABEL_NAMES
 from graphlabel.graph.table import Table
 from graphlabel.io.files import PathLike
 from graphlabel.io.labels import LabelSpec, label_table, labels_of
@@ -24,11 +26,12 @@ def evaluate(
         label: The truth's label column, if it has no usual name.
     """
     if isinstance(result, Run):
-        ours = Table("the result", result.to_frame())
+        ours = Table("the result", result.frame)
     elif (path := Path(result).expanduser()).is_dir():
         read_record(path)
         ours = label_table(path / LABELS)
     else:
         ours = label_table(path)
     theirs = label_table(truth, id, label)
-    return compare(ours, labels_of(theirs, id, label), theirs.name)
+    ids, classes = (ours.text(ours.require(names)) for names in (ID_NAMES, LABEL_NAMES))
+    return compare(ours, labels_of(theirs, ids, classes.unique(), id, label), theirs.name)

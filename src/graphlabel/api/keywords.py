@@ -6,6 +6,7 @@ A call gives another type with `dry_run=True`, so it has overloads, and these ke
 from collections.abc import Iterable
 from typing import TypedDict
 
+from graphlabel.graph.nodes import Names
 from graphlabel.io.files import PathLike
 from graphlabel.methods.settings import SettingValues
 from graphlabel.progress import Progress
@@ -27,13 +28,21 @@ class _Common(TypedDict, total=False):
     progress: Progress
 
 
+class _Reading(TypedDict, total=False):
+    id: str | None
+    text: Names
+    label: str | None
+    link_by: Names
+    keep: Names
+
+
 class _Fitting(_Common, total=False):
     method_settings: SettingValues | None
     scorer_llm: LLMSpec
     seed: int
 
 
-class RetrieverKeywords(_Fitting, total=False):
+class RetrieverKeywords(_Fitting, _Reading, total=False):
     min_confidence: float
     ask_about: NodeIds | None
 
@@ -55,6 +64,6 @@ class CompleteKeywords(_Fitting, total=False):
     opening: float
 
 
-class PredictKeywords(_Common, total=False):
+class PredictKeywords(_Common, _Reading, total=False):
     min_confidence: float | None
     seed: int | None

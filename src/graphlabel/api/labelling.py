@@ -4,11 +4,12 @@ from typing import Literal, Unpack, overload
 
 import numpy as np
 
+from graphlabel.api.inputs import NodeSpec, as_graph
 from graphlabel.api.keywords import LabelKeywords, NodeIds
 from graphlabel.api.result import Result
-from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import require_nodes
-from graphlabel.io.classes import ClassSpec
+from graphlabel.graph.nodes import Columns, Names
+from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.io.files import PathLike
 from graphlabel.methods.registry import METHODS, find_method
 from graphlabel.methods.settings import SettingValues
@@ -18,6 +19,7 @@ from graphlabel.runtime.dry_run import Estimate
 from graphlabel.runtime.encoders import EncoderSpec
 from graphlabel.runtime.labelling import Request, check_agreement, estimate_labelling, label_nodes
 from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.plausibility import with_listed_signs
 from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
 from graphlabel.runtime.session import Session
 from graphlabel.validation import check_number
@@ -25,7 +27,7 @@ from graphlabel.validation import check_number
 
 @overload
 def label(
-    graph: Graph,
+    graph: NodeSpec,
     classes: ClassSpec = None,
     *,
     dry_run: Literal[False] = False,
@@ -33,16 +35,25 @@ def label(
 ) -> Result: ...
 @overload
 def label(
-    graph: Graph, classes: ClassSpec = None, *, dry_run: Literal[True], **_: Unpack[LabelKeywords]
+    graph: NodeSpec,
+    classes: ClassSpec = None,
+    *,
+    dry_run: Literal[True],
+    **_: Unpack[LabelKeywords],
 ) -> Estimate: ...
 @overload
 def label(
-    graph: Graph, classes: ClassSpec = None, *, dry_run: bool, **_: Unpack[LabelKeywords]
+    graph: NodeSpec, classes: ClassSpec = None, *, dry_run: bool, **_: Unpack[LabelKeywords]
 ) -> Result | Estimate: ...
 def label(
-    graph: Graph,
+    graph: NodeSpec,
     classes: ClassSpec = None,
     *,
+    id: str | None = None,
+    text: Names = None,
+    label: str | None = None,
+    link_by: Names = None,
+    keep: Names = None,
     discover: bool = False,
     num_classes: int | None = None,
     min_confidence: float = 0.0,
@@ -66,9 +77,14 @@ def label(
     """Label every node of a graph.
 
     Args:
-        graph: The nodes, their links and any known labels.
+        graph: The nodes, with any links and known labels: a `Graph`, a DataFrame, or texts.
         classes: A list of names, a mapping from names to descriptions, or a file. The classes of
             the graph's labels are added to these.
+        id: A DataFrame's id column. Like the next two, it is found if it is not given.
+        text: A DataFrame's text column, or several.
+        label: A DataFrame's label column, or "none" to ignore it.
+        link_by: A DataFrame's columns in which a shared value links two nodes.
+        keep: Your own columns to put beside the labels, or "all".
         discover: Whether to look for classes that are not listed.
         num_classes: The number of classes in all, listed and new. It implies `discover`.
         min_confidence: Labels with a lower confidence are left blank.
@@ -96,11 +112,14 @@ def label(
     Returns:
         A `Result`, or with `dry_run`, an `Estimate`.
     """
+    graph = as_graph(graph, Columns(id, text, label, link_by, keep=keep))
     checks.check_graph(graph)
+    named = read_classes(classes, graph.labels)
+    graph = with_listed_signs(graph, (item.name for item in named))
     check_number("--min-confidence", min_confidence, most=1)
     discover = bool(discover) or num_classes is not None
     shareable = np.full(len(graph), ask_about is None)
-    listed = checks.run_classes(graph, classes, discover, num_classes)
+    listed = checks.run_classes(graph, named, discover, num_classes)
     if ask_about is not None:
         shareable[require_nodes(graph.ids, ask_about, "ask_about")] = True
     request = Request(graph, listed, shareable, discover, num_classes, min_confidence, agreement)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
+from graphlabel.api.inputs import NodeSpec, as_graph
 from graphlabel.api.keywords import PredictKeywords
-from graphlabel.classes import class_indices
 from graphlabel.encode.text import Encoder
 from graphlabel.evaluation import audit
-from graphlabel.graph.core import Graph
-from graphlabel.graph.ids import require_nodes
+from graphlabel.graph.nodes import Columns, Names
 from graphlabel.io import exports, foreign
 from graphlabel.io.classes import ClassSpec
 from graphlabel.io.files import PathLike
@@ -24,14 +22,13 @@ from graphlabel.methods.settings import MethodSettings
 from graphlabel.predict import LeastCertainFirst, Prediction
 from graphlabel.progress import Progress, silent
 from graphlabel.report import page
-from graphlabel.review import editing
+from graphlabel.review import auditing, editing
 from graphlabel.review.queue import review_queue
 from graphlabel.review.refit import Corrector
 from graphlabel.review.replay import Replay
 from graphlabel.review.saving import load_run, save_run
 from graphlabel.run.data import Run
 from graphlabel.run.record import Audit
-from graphlabel.runtime import checks
 from graphlabel.runtime.dry_run import Estimate
 from graphlabel.runtime.encoders import EncoderSpec
 from graphlabel.runtime.llms import LLMSpec
@@ -70,20 +67,25 @@ class Result(Run):
 
     @overload
     def predict(
-        self, graph: Graph, *, dry_run: Literal[False] = False, **_: Unpack[PredictKeywords]
+        self, graph: NodeSpec, *, dry_run: Literal[False] = False, **_: Unpack[PredictKeywords]
     ) -> Result: ...
     @overload
     def predict(
-        self, graph: Graph, *, dry_run: Literal[True], **_: Unpack[PredictKeywords]
+        self, graph: NodeSpec, *, dry_run: Literal[True], **_: Unpack[PredictKeywords]
     ) -> Estimate: ...
     @overload
     def predict(
-        self, graph: Graph, *, dry_run: bool, **_: Unpack[PredictKeywords]
+        self, graph: NodeSpec, *, dry_run: bool, **_: Unpack[PredictKeywords]
     ) -> Result | Estimate: ...
     def predict(
         self,
-        graph: Graph,
+        graph: NodeSpec,
         *,
+        id: str | None = None,
+        text: Names = None,
+        label: str | None = None,
+        link_by: Names = None,
+        keep: Names = None,
         min_confidence: float | None = None,
         llm: LLMSpec = None,
         base_url: str | None = None,
@@ -100,13 +102,14 @@ class Result(Run):
         """Label new nodes with the model as it is. Their edges may point at this run's nodes.
 
         The keywords are those of `label`. By default no LLM is asked, and `min_confidence`,
-        `instructions`, `encoder` and `seed` are the run's. With an LLM, the budget is 100.
+        `instructions`, `encoder`, `seed` and a DataFrame's columns are the run's. With an LLM, the
+        budget is 100.
 
         Returns:
             A `Result` for the new nodes alone, or with `dry_run`, an `Estimate`.
         """
         self._warn_if_behind()
-        checks.check_graph(graph, predicting=True)
+        graph = as_graph(graph, Columns(id, text, label, link_by, keep=keep), self.record.columns)
         record, prediction = self.record, Prediction(self, graph)
         least = record.min_confidence if min_confidence is None else min_confidence
         check_number("--min-confidence", least, most=1)
@@ -152,21 +155,27 @@ class Result(Run):
         check_number("count", count, whole=True)
         return [self.ids[node] for node in audit.order(self)[:count]]
 
-    def audit(self, checked: Mapping[str, str], precision: float = 0.9) -> Audit:
+    def export_audit(self, file: PathLike, count: int = 100) -> None:
+        """Write `audit_sample(count)` as `.csv` or `.xlsx`, to fill in and pass to `audit`."""
+        check_number("--count", count, least=1, whole=True)
+        self._warn_if_behind()
+        exports.export_audit(self, auditing.sample(self, count), Path(file).expanduser())
+
+    def audit(self, checked: LabelSpec, precision: float = 0.9) -> Audit:
         """Estimate the accuracy from a random sample.
 
         Args:
-            checked: The true labels of the nodes that `audit_sample` gave, by id.
+            checked: The true labels of the nodes that `audit_sample` gave, by id, or the file of
+                `export_audit`, filled in.
             precision: The share of right labels for which to find a confidence threshold.
         """
-        nodes = require_nodes(self.ids, checked, "checked").tolist()
-        truth = class_indices(self.classes, list(map(str, checked.values()))).tolist()
-        return audit.audit(self, dict(zip(nodes, truth, strict=True)), precision)
+        return audit.audit(self, auditing.read_checks(self, checked), precision)
 
     def export(self, file: PathLike) -> None:
-        """Write a `.parquet` table, a `.graphml` graph for Gephi, or `.json` for Label Studio.
+        """Write the run in the format that the file's suffix names.
 
-        An earlier export is replaced, but never a file of any other kind, nor an input file.
+        That is `.csv`, `.xlsx` or `.parquet` for a table, `.graphml` for Gephi, or `.json` for
+        Label Studio. An unedited export is replaced, but never any other file.
         """
         self._warn_if_behind()
         exports.export(self, Path(file).expanduser())

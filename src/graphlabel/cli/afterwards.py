@@ -22,6 +22,7 @@ def predict(
     link_by: o.LinkBy = None,
     weight: o.Weight = None,
     features: o.Features = None,
+    keep: o.Keep = None,
     out: o.Out = Path("predicted"),
     min_confidence: Annotated[
         float | None,
@@ -110,27 +111,50 @@ def refit(
 
 def audit(
     run: o.Run,
+    sample: Annotated[
+        Path | None, option(None, "FILE", "Write a random sample to check, as .xlsx or .csv.")
+    ] = None,
+    count: Annotated[int, option(None, "N", "The number of nodes in that sample.")] = 100,
+    labels: Annotated[
+        Path | None, option(None, "FILE", "Read the sample back, with true_label filled in.")
+    ] = None,
     precision: Annotated[float, option(None, "P", "The share of labels that must be right.")] = 0.9,
 ) -> None:
-    """Give a run's accuracy, from the random nodes checked in review since it was last fitted."""
+    """Give a run's accuracy, from random nodes checked in a spreadsheet or in review."""
+    import graphlabel as gl
     from graphlabel.cli import running, tables
     from graphlabel.review.desk import Review
 
     with running.terminal():
+        if sample and labels:
+            raise InputError("--sample writes a sample, and --labels reads one: give one of them.")
+        if sample:
+            gl.load(run).export_audit(sample, count)
+            typer.echo(
+                f"Wrote {sample}. Under true_label, write each row's class, or ok where best_guess "
+                f"is right. Then run: graphlabel audit {run} --labels {sample}"
+            )
+            return
         desk = Review(run.expanduser())
-        found = desk.audit(precision)
-        if not found.checked and (earlier := desk.run.record.earlier_audit):
+        found = desk.audit(precision, labels)
+        if not (found.checked or labels) and (earlier := desk.run.record.earlier_audit):
             typer.echo("Of the labels as they were before a refit:")
             found = earlier
         if not found.checked:
-            raise InputError("No node is checked yet: use the Audit tab of graphlabel review.")
+            raise InputError(
+                "No node is checked yet: write a sample with --sample audit.xlsx, fill it in from "
+                "the top and pass it as --labels, or use the Audit tab of graphlabel review."
+            )
         tables.print_audit(found)
 
 
 def export(
     run: o.Run,
     file: Annotated[
-        Path, typer.Argument(help="A .parquet file, .graphml for Gephi, or .json for Label Studio.")
+        Path,
+        typer.Argument(
+            help="A .csv, .xlsx or .parquet table, .graphml for Gephi, or .json for Label Studio."
+        ),
     ],
 ) -> None:
     """Write a run in another tool's format."""

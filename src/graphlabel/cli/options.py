@@ -19,7 +19,7 @@ def flag(panel: str | None, name: str, help: str) -> Any:
     return typer.Option(name, help=help, rich_help_panel=panel)
 
 
-Nodes = Annotated[Path, typer.Argument(help="A table of nodes, or a GraphML or GEXF file.")]
+Nodes = Annotated[Path, typer.Argument(help="A table of nodes, or a file that holds edges too.")]
 Edges = Annotated[Path | None, typer.Argument(help="A table of source and target.")]
 Run = Annotated[Path, typer.Argument(help="The folder of a run.")]
 Id = Annotated[str | None, option(INPUT, "COLUMN", "The id column.")]
@@ -29,6 +29,9 @@ Text = Annotated[
 Label = Annotated[str | None, option(INPUT, "COLUMN", "The label column, or 'none' to ignore it.")]
 LinkBy = Annotated[
     list[str] | None, option(INPUT, "COLUMN", "Link nodes that share a value of this column.")
+]
+Keep = Annotated[
+    list[str] | None, option(INPUT, "A,B|all", "Your own columns to put in labels.csv, as typed.")
 ]
 Weight = Annotated[str | None, option(INPUT, "COLUMN", "The edges' weight column.")]
 Features = Annotated[
@@ -101,6 +104,9 @@ def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
     rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
+    keep = rest.pop("keep", None)
+    if reading:
+        reading["keep"] = keep or []
     rest["llm"] = gl.load_llm(
         rest["llm"],
         price=_price(rest.pop("price", None)),

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,10 @@ from rich import progress
 from rich.console import Console
 
 import graphlabel as gl
+from graphlabel.api.inputs import like_saved
 from graphlabel.cli import tables
 from graphlabel.cli.text import printable
-from graphlabel.graph.core import Columns
-from graphlabel.graph.ids import ID_NAMES
-from graphlabel.graph.table import column_key
+from graphlabel.graph.nodes import Columns
 from graphlabel.interrupts import sigterm_as_interrupt
 from graphlabel.progress import silent
 from graphlabel.review.saving import check_folder
@@ -96,16 +95,11 @@ def check_out(call: str, out: Path) -> None:
         check_folder(out.expanduser(), predicted=call == "predict")
 
 
-def read_like(reading: dict[str, Any], columns: Columns, ids: list[str]) -> gl.Graph:
+def read_like(reading: dict[str, Any], saved: Columns, ids: list[str]) -> gl.Graph:
     """Read a graph of new nodes with a saved run's columns, unless `reading` names others."""
-    saved: dict[str, Any] = {name: value or None for name, value in asdict(columns).items()}
-    del saved["label"]
-    usual_id = column_key(columns.id) in map(column_key, ID_NAMES)
-    saved["id"] = None if usual_id else columns.id
-    if reading["features"]:
-        saved["text"] = None
-    named = {name: value for name, value in reading.items() if value is not None}
-    return gl.read_graph(**saved | named, saved_ids=ids)
+    named = Columns(**{item.name: reading[item.name] for item in fields(Columns)})
+    columns = like_saved(named, saved, has_features=bool(reading["features"]))
+    return gl.read_graph(**reading | asdict(columns), saved_ids=ids)
 
 
 def call_and_save(

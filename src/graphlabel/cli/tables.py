@@ -25,7 +25,7 @@ _UNREPRESENTATIVE = "not estimated, as classes that hold many of the nodes have 
 
 def print_summary(result: Run, out: Path, seconds: float) -> None:
     """Print a labelling run's table of classes, its findings and what it spent."""
-    frame, graph = result.to_frame(), result.graph
+    frame, graph = result.frame, result.graph
     edges = f" with {graph.edge_count:,} edges" if graph else ""
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)

@@ -25,6 +25,7 @@ def label(
     link_by: o.LinkBy = None,
     weight: o.Weight = None,
     features: o.Features = None,
+    keep: o.Keep = None,
     discover: Annotated[
         bool, flag(RUN, "--discover", "Look for classes that are not listed.")
     ] = False,

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,34 +13,17 @@ from scipy import sparse
 
 from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
-from graphlabel.graph import columns, foreign
-from graphlabel.graph.ids import ID_NAMES, read_ids
-from graphlabel.graph.labels import add_labels, read_labels
+from graphlabel.graph import foreign, keys, pyg
+from graphlabel.graph.kept import chosen_columns
 from graphlabel.graph.links import Edges, no_links, read_edges, read_groups
+from graphlabel.graph.nodes import Columns, Names, read_nodes
 from graphlabel.graph.table import Table
-from graphlabel.limits import check_limit
 
 if TYPE_CHECKING:
     import networkx as nx
     from torch_geometric.data import Data
 
 FeatureMatrix = ArrayLike | sparse.sparray | sparse.spmatrix
-
-log = logging.getLogger(__name__)
-
-
-Names = str | Sequence[str] | None
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns to read. Each field means what the command-line option of its name does."""
-
-    id: str | None = None
-    text: Names = None
-    label: str | None = None
-    link_by: Names = None
-    weight: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +64,12 @@ class Graph:
     """
     files: dict[str, int] = field(default_factory=dict)
     """The size in bytes of the files of nodes, edges and labels that were read, by file name."""
+    typed_ids: pd.Series[Any] | None = None
+    """The ids as they came in, if that was not as the text of `ids`."""
+    table: pd.DataFrame | None = None
+    """The user's own columns, by node: those to keep, or all of them until `keep` is given."""
+    read_as_missing: dict[str, str] = field(default_factory=dict)
+    """The labels, such as `NA`, that are blank in `labels` unless a class has that name, by id."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -94,6 +82,16 @@ class Graph:
     def edge_count(self) -> int:
         """The number of pairs of nodes that an edge joins. Links through `groups` do not count."""
         return self.adjacency.nnz // 2
+
+    def keeping(self, names: Names) -> Graph:
+        """Give the graph with only these of the user's columns. None means those chosen before."""
+        names = self.columns.keep if names is None else names
+        if not names:
+            return replace(self, table=None, columns=replace(self.columns, keep=[]))
+        table = Table("the nodes table", pd.DataFrame() if self.table is None else self.table)
+        kept = chosen_columns(table, names, self.columns.id)
+        chosen = list(dict.fromkeys(map(str, kept.columns)))
+        return replace(self, table=kept, columns=replace(self.columns, keep=chosen))
 
     @classmethod
     def from_pandas(
@@ -108,6 +106,7 @@ class Graph:
         label: str | None = None,
         link_by: Names = None,
         weight: str | None = None,
+        keep: Names = None,
         saved_ids: Sequence[str] = (),
     ) -> Graph:
         """Make a graph from tables that are laid out like the files of `read_graph`.
@@ -116,11 +115,11 @@ class Graph:
         keywords are those of `read_graph`.
         """
         return build_graph(
-            foreign.with_id_column(nodes, id),
-            None if edges is None else Table("the edges table", edges),
-            None if labels is None else Table("the labels table", labels),
+            foreign.frame_table("the nodes table", nodes),
+            None if edges is None else foreign.frame_table("the edges table", edges),
+            None if labels is None else foreign.frame_table("the labels table", labels),
             features,
-            Columns(id, text, label, link_by, weight),
+            Columns(id, text, label, link_by, weight, keep),
             saved_ids,
         )
 
@@ -135,15 +134,16 @@ class Graph:
         label: str | None = None,
         link_by: Names = None,
         weight: str | None = None,
+        keep: Names = None,
         saved_ids: Sequence[str] = (),
     ) -> Graph:
         """Make a graph from networkx. Its nodes are the ids, and their attributes the columns.
 
         `features` has a row for each node. The other keywords are those of `read_graph`.
         """
-        tables = foreign.networkx_tables(graph, "the graph")
-        chosen = Columns(id, text, label, link_by, weight)
-        return build_graph(*tables, None, features, chosen, saved_ids)
+        nodes = foreign.networkx_table(graph, "the graph")
+        chosen = Columns(id, text, label, link_by, weight, keep)
+        return build_graph(nodes, nodes.edges, None, features, chosen, saved_ids)
 
     @classmethod
     def from_pyg(
@@ -157,11 +157,12 @@ class Graph:
         """Make a graph from a PyTorch Geometric `Data`, whose `x` is used instead of encoding text.
 
         `classes` names the values of `y`. A negative `y` is unknown, and so is every node outside
-        `train_mask`, where there is one.
+        the training split, where there is one. The edges are in `edge_index` or `adj_t`.
         """
-        nodes, edges, features = foreign.pyg_tables(data, texts, ids, classes)
-        label, weight = nodes.find(["label"]), edges.find(["weight"])
-        return build_graph(nodes, edges, None, features, Columns(label=label, weight=weight))
+        nodes, features = pyg.pyg_table(data, texts, ids, classes)
+        weight = nodes.edges.find(["weight"]) if nodes.edges else None
+        chosen = Columns(text=nodes.find(["text"]), label=nodes.find(["label"]), weight=weight)
+        return build_graph(nodes, nodes.edges, None, features, chosen)
 
 
 def build_graph(
@@ -176,55 +177,28 @@ def build_graph(
 
     The edges may also point at `saved_ids`, which are the nodes of a run to predict from.
     """
-    if nodes.frame.empty:
-        raise InputError(f"{nodes.name} has no nodes: it needs a header and a row for each node.")
-    check_limit("nodes", len(nodes.frame), f"split {nodes.name}")
-    wanted_text = nodes.all_named(listed(choices.text), "--text")
-    id_column = nodes.require([choices.id] if choices.id else ID_NAMES, "Name one with --id.")
-    ids = read_ids(nodes, id_column)
-
-    label = columns.label_column(nodes, choices.label, wanted_text)
-    own = labels = pd.Series([""] * len(ids), dtype="str")
-    if label and choices.label == columns.NO_LABEL:
-        own = nodes.text(label)
-    elif label:
-        own = labels = read_labels(nodes, label)
-    if known is not None:
-        labels = add_labels(ids, labels, known, id_column, label)
-
-    link_by = nodes.all_named(listed(choices.link_by), "--link-by")
-    text = columns.text_columns(nodes, wanted_text, [own, labels], label, [id_column, *link_by])
-    parts = [nodes.text(column).tolist() for column in text] or [[""] * len(ids)]
-    texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
-    check_limit("characters in a text", max(map(len, texts)), f"shorten it in {nodes.name}")
-    if features is None and not any(texts):
+    read = read_nodes(nodes, edges, known, choices)
+    if features is None and not any(read.texts):
         raise InputError(
             f"{nodes.name} has no text. Its columns are: {', '.join(nodes.columns[:30])}. "
             "Name the text with --text, or give vectors with --features."
         )
-    if choices.label == columns.NO_LABEL:
-        label = None
-    shown = ", ".join(text) or "none"
-    log.info("%s: id = %s; text = %s; label = %s", nodes.name, id_column, shown, label or "none")
-
-    linked = Edges(no_links(len(ids), len(ids)))
+    count = len(read.ids)
+    linked = Edges(no_links(count, count))
     if edges is not None and edges.columns:
-        linked = read_edges(edges, ids, choices.weight, saved_ids)
+        numbered = nodes.name if keys.counts_from_either(nodes, read.columns.id) else None
+        linked = read_edges(edges, read.ids, choices.weight, saved_ids, numbered)
     elif choices.weight:
         raise InputError("--weight names a column of the edges, but there are no edges.")
-    shared = {column: nodes.text(column).tolist() for column in link_by}
-    return Graph(
-        ids=ids.tolist(),
-        texts=texts,
-        labels=list(map(sys.intern, labels.tolist())),
+    plain: dict[str, Any] = {
+        "ids": read.ids.tolist(),
+        "labels": list(map(sys.intern, read.labels.tolist())),
+    }
+    graph = Graph(
+        **read._asdict() | plain,
         **linked._asdict(),
-        groups=read_groups(shared, len(ids)),
-        shared=shared,
-        features=None if features is None else foreign.feature_matrix(features, len(ids)),
-        columns=Columns(id_column, text, label, link_by, choices.weight),
+        groups=read_groups(read.shared, count),
+        features=None if features is None else foreign.feature_matrix(features, count),
+        table=nodes.frame.reset_index(drop=True),
     )
-
-
-def listed(names: Names) -> list[str]:
-    """Give one name, several names or None as a list."""
-    return [names] if isinstance(names, str) else list(names or [])
+    return graph if choices.keep is None else graph.keeping(choices.keep)

@@ -1,72 +1,167 @@
 """Known labels, from a column of the nodes or from a table of their own."""
 
+import logging
 import re
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
 from graphlabel.classes import name_key
 from graphlabel.errors import InputError
+from graphlabel.graph import keys
 from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_unknown_ids
-from graphlabel.graph.table import Table, is_list
+from graphlabel.graph.table import Table, column_key, examples, is_list
 
 LABEL_NAMES = (
     *("label", "labels", "class", "class_name", "class_label", "label_name", "category"),
     *("true_label", "truth", "ground_truth", "gold", "gold_label"),
 )
+NO_LABEL = "none"
 
-_PRINTED_LIST = re.compile(r"""\[\s*(['"].*['"]|.+,.+)\s*\]""", re.DOTALL)
+_NODE_TYPE_NAME = re.compile(r":LABEL|_labels|~label", re.IGNORECASE)
+"""Graph databases give these names to the column that tells what kind of thing a node is."""
+_SIGN_OF_MISSING = re.compile(r"\\N|<NA>|#N/A|#[A-Z/0]+[!?]|\(?(?i:nan|null)\)?|NaT|undefined")
+_LIKELY_SIGN_OF_MISSING = re.compile(r"NA|(?i:n/a)|[-–—?.]+")
+"""One of these stands for a missing label only in a column that has no blank to do so."""
+_PRINTED_LIST = re.compile(r"""\[\s*(['"].*['"]|.+,.+)\s*\]|\{\s*['"].*\}""", re.DOTALL)
+_PRINTED_ITEM = r"""^\[\s*(?:'([^']*)'|"([^"]*)")?\s*\]$"""
+_FEWEST_TO_JUDGE = 5
+
+log = logging.getLogger(__name__)
+
+
+def label_column(table: Table, wanted: str | None, text: Sequence[str]) -> str | None:
+    """Find the label column: the one `wanted`, or else the first with a usual name, or None.
+
+    A column of display names, or of the kinds of node, is passed over unless it is the one wanted.
+    """
+    if wanted not in (None, NO_LABEL):
+        return table.named(str(wanted), "--label")
+    # A `category` that the user names as text is text, but `label` never is.
+    as_text = set(map(column_key, text)) - {"label"}
+    found = (table.find([name]) for name in LABEL_NAMES if column_key(name) not in as_text)
+    for column in filter(None, found):
+        if column not in table.distinct_columns:
+            if wanted == NO_LABEL:
+                continue
+            raise InputError(
+                f"{table.name} has several columns named {column!r}, but a node has exactly one "
+                "class: keep one, name another with --label, or use --label none."
+            )
+        if _is_node_type(table, column):
+            if wanted is None:
+                log.warning(
+                    "The %s column of %s tells the kind of node (%s), so it is not read as labels. "
+                    "If it does hold classes, name it with --label.",
+                    *(column, table.name, examples(table.sample(column))),
+                )
+        elif not is_caption(table, column):
+            return column
+    return None
+
+
+def is_caption(table: Table, column: str) -> bool:
+    """Tell whether a column holds display names, which differ for nearly every node.
+
+    Gephi calls a node's display name its label.
+    """
+    cells = table.text(column)
+    varied = len(cells) >= _FEWEST_TO_JUDGE and cells[cells != ""].nunique() > 0.9 * len(cells)
+    return varied or column == table.caption
+
+
+def _is_node_type(table: Table, column: str) -> bool:
+    sample = set(table.sample(column))
+    if _NODE_TYPE_NAME.fullmatch(column) or (
+        sample and all(re.match(r":\w{2}", x) for x in sample)
+    ):
+        return True
+    enough = len(sample) == 1 and len(table.frame) >= _FEWEST_TO_JUDGE
+    return enough and table.text(column).nunique() == 1 and not missing_signs(table, sample)
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
     """Read a column of labels, blank where unknown. A cell that lists several is an error."""
     labels, cells = table.text(column), table.raw(column)
-    lists = [cell for cell in cells if is_list(cell) and len(cell)] if cells.dtype == object else []
-    names = {name_key(label) for label in labels.unique()} - {""}
-    for label in labels.unique():
-        parts = {name_key(part) for part in re.split("[;|,]", label)}
-        if _PRINTED_LIST.fullmatch(label) or (len(parts) > 1 and parts <= names):
-            lists.append(label)
-    if lists:
+    if labels.str.startswith("[").any():
+        labels = labels.str.replace(_PRINTED_ITEM, lambda x: x[1] or x[2] or "", regex=True)
+    nested = cells.dtype == object or isinstance(cells.dtype, pd.ArrowDtype)
+    lists = (
+        [x for x in cells if is_list(x) and (len(x) > 1 or any(map(is_list, x)))] if nested else []
+    )
+    distinct = labels.unique().tolist()
+    lists += filter(_PRINTED_LIST.fullmatch, distinct)
+    if lists := lists or joined_names(distinct, distinct, ";|,"):
         raise InputError(
             f"The {column} column of {table.name} holds a list of labels ({str(lists[0])[:80]}), "
-            "but a node has exactly one class: keep one label a node."
+            "but a node has exactly one class: keep one label a node, or use --label none."
         )
     return labels
 
 
-def labels_by_id(table: Table, id_column: str, label_column: str) -> "pd.Series[str]":
-    """Give a table's labels, indexed by id. Blank labels and repeated rows are left out."""
-    ids, labels = table.text(id_column), read_labels(table, label_column)
-    repeated = pd.DataFrame({"id": ids, "label": labels.str.casefold()}).duplicated()
-    kept = (labels != "") & ~repeated
-    return labels[kept].set_axis(read_ids(Table(table.name, ids[kept].to_frame("id")), "id"))
+def joined_names(labels: Iterable[str], names: Iterable[str], marks: str) -> list[str]:
+    """Find the labels that are two or more of the `names`, with any of the `marks` between them."""
+    known = set(map(name_key, names)) - {""}
+    split = ((x, set(map(name_key, re.split(f"[{marks}]+", x)))) for x in labels)
+    return [label for label, parts in split if len(parts) > 1 and parts <= known]
 
 
-def add_labels(
-    ids: "pd.Series[str]",
-    labels: "pd.Series[str]",
+def missing_signs(table: Table, labels: Collection[str], *, has_blanks: bool = False) -> set[str]:
+    """Find those of a table's distinct labels that a program wrote for "missing"."""
+    return {
+        label
+        for label in labels
+        if label == table.missing
+        or _SIGN_OF_MISSING.fullmatch(label)
+        or (not has_blanks and _LIKELY_SIGN_OF_MISSING.fullmatch(label))
+    }
+
+
+def labels_by_id(
     table: Table,
-    id_column: str,
-    label_column: str | None,
+    ids: "Sequence[str] | pd.Series[str]",
+    id_names: Sequence[str] = ID_NAMES,
+    label_names: Sequence[str] = LABEL_NAMES,
 ) -> "pd.Series[str]":
-    """Merge a table of labels into the nodes' own, and raise InputError where they conflict.
+    """Give a table's labels, indexed by id. Blank labels and repeated rows are left out.
 
-    The table's columns may have the usual names, or be named like those of the nodes.
+    `ids` are those of the nodes. A table with no id column must have a row for each of them.
     """
-    extra = labels_by_id(
-        table,
-        table.require([*ID_NAMES, id_column]),
-        table.require([*LABEL_NAMES, label_column or "label"]),
-    )
+    column = keys.referring_column(table, ids, id_names)
+    named = table.text(column) if column else keys.row_ids(table).text(0)
+    if not (column or keys.has_own_index(table) or named.tolist() == list(ids)):
+        table.require(id_names, "Call one of them id, or name it with --id.")
+    cure = "Call one of them label, or name it with --label."
+    labels = read_labels(table, table.require(label_names, cure))
+    repeated = pd.DataFrame({"id": named, "label": labels.str.casefold()}).duplicated()
+    kept = (labels != "") & ~repeated
+    return labels[kept].set_axis(read_ids(Table(table.name, named[kept].to_frame("id")), "id"))
+
+
+def merged_labels(
+    ids: "pd.Series[str]", labels: "pd.Series[str]", extra: "pd.Series[str]", source: str
+) -> "pd.Series[str]":
+    """Merge `extra` labels, by id, into the nodes' own. Raise InputError where they conflict."""
     extra_ids = extra.index.to_series()
     rows = locate(ids, extra_ids)
-    report_unknown_ids(table.name, rows < 0, extra_ids[rows < 0])
+    report_unknown_ids(source, rows < 0, extra_ids[rows < 0])
     merged = labels.tolist()
     for row, label in zip(rows[rows >= 0], extra[rows >= 0], strict=True):
         if merged[row] and name_key(merged[row]) != name_key(label):
             raise InputError(
                 f"Node {ids[row]!r} is labelled {merged[row]!r} among the nodes and {label!r} "
-                f"in {table.name}: correct one, or ignore the nodes' labels with --label none."
+                f"in {source}: correct one, or ignore the nodes' labels with --label none."
             )
         merged[row] = merged[row] or label
     return pd.Series(merged, dtype="str")
+
+
+def signed_labels(labels: "pd.Series[str]", signs: Collection[str], source: str) -> dict[str, str]:
+    """Warn that these signs are read as missing, and give the labels that are one, by id."""
+    found = labels[labels.isin(signs)]
+    if len(found):
+        log.warning(
+            "%d label(s) of %s are read as missing (%s), unless a listed class has that name.",
+            *(len(found), source, examples(found.unique())),
+        )
+    return dict(zip(found.index, found, strict=True))

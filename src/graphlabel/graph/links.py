@@ -10,11 +10,10 @@ from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.errors import InputError
+from graphlabel.graph.ends import edge_ends
 from graphlabel.graph.ids import locate, report_unknown_ids, unknown_ids_in
-from graphlabel.graph.table import Table, column_key, examples
-
-SOURCE_NAMES = ("source", "src", "from", "source_id", "from_id", "citing", "node1", "id1", "start")
-TARGET_NAMES = ("target", "dst", "to", "target_id", "to_id", "cited", "node2", "id2", "end", "dest")
+from graphlabel.graph.keys import check_counted_from_zero
+from graphlabel.graph.table import Table, examples
 
 MOST_DIRECTED_NODES = 100_000
 """A graph with more nodes than this drops its edges' directions, as no method reads them."""
@@ -36,21 +35,29 @@ def no_links(rows: int, columns: int) -> sparse.csr_array:
 
 
 def read_edges(
-    table: Table, ids: "pd.Series[str]", weight: str | None, known: Sequence[str]
+    table: Table,
+    ids: "pd.Series[str]",
+    weight: str | None,
+    known: Sequence[str],
+    numbered: str | None,
 ) -> Edges:
     """Read an edge table into the adjacency matrix of the nodes with these `ids`.
 
     Edges with an end outside `ids` are kept apart as `loose`, because they may lead to the nodes of
-    a saved run, whose ids are `known`.
+    a saved run, whose ids are `known`. `numbered` names the table of nodes, if its ids are only the
+    numbers of its rows.
     """
     everyone = pd.concat([ids, pd.Series(known, dtype="str")]) if len(known) else ids
     table, source, target = edge_ends(table, everyone)
-    rows, columns = (locate(everyone, table.keys(end)) for end in (source, target))
+    keys = [table.keys(end) for end in (source, target)]
+    if numbered:
+        check_counted_from_zero(table, keys, numbered)
+    rows, columns = (locate(everyone, end) for end in keys)
     weights = _weights(table, table.named(weight, "--weight")) if weight else None
     inside = (np.minimum(rows, columns) >= 0) & (np.maximum(rows, columns) < len(ids))
     if inside.all():
         return _edges(rows, columns, weights, len(ids))
-    rest = Table(table.name, table.frame[~inside])
+    rest = table.rows(~inside)
     loose = pd.DataFrame({"source": rest.text(source), "target": rest.text(target)})
     loose["weight"] = 1.0 if weights is None else weights[~inside]
     lost = np.minimum(rows, columns) < 0
@@ -120,44 +127,6 @@ def column_groups(cells: list[str]) -> sparse.csr_array:
     groups, names = pd.factorize(members["value"], sort=True)
     ones, nodes = np.ones(len(groups), np.float32), members["index"].to_numpy()
     return sparse.csr_array((ones, (nodes, groups)), shape=(len(cells), len(names)))
-
-
-def edge_ends(table: Table, ids: "pd.Series[str]") -> tuple[Table, str | int, str | int]:
-    """Find the source and target columns of an edge table, and give the table with them.
-
-    A header that names nodes is really the first edge, and is put back among the table's rows.
-    """
-    for row in (row for row in table.above if any(row[1:])):
-        if (locate(ids, pd.Series(row[:2], dtype="str").str.strip()) >= 0).all():
-            raise InputError(
-                f"{table.name} has an edge ({examples(row[:2])}) above what looks like its header: "
-                "start it with a header that names source, target and any other column."
-            )
-    source, target = table.find(SOURCE_NAMES), table.find(TARGET_NAMES)
-    if source and target:
-        return table, source, target
-    width = len(table.columns)
-    top = Table(table.name, table.frame[:1000])
-    holds_ids = [i for i in range(width) if (locate(ids, top.text(i)) >= 0).sum()]
-    if width < 2 or (len(table.frame) and holds_ids[:2] != [0, 1]):
-        return table, table.require(SOURCE_NAMES), table.require(TARGET_NAMES)
-    header = pd.Series(table.columns, dtype="str")
-    numbered = not isinstance(table.frame.columns[0], str)
-    if not numbered and (locate(ids, header[:2]) >= 0).any():
-        edge = pd.DataFrame([table.columns], columns=table.frame.columns)
-        log.info("%s has no header: its first two columns are the ends of each edge.", table.name)
-        return Table(table.name, pd.concat([edge, table.frame], ignore_index=True)), 0, 1
-    first = 0
-    if not numbered and 2 in holds_ids and _counts_rows(top.text(0)):
-        if column_key(table.columns[0]) not in ("column1", "unnamed0", "index", "id"):
-            return table, table.require(SOURCE_NAMES), table.require(TARGET_NAMES)
-        first = 1
-    log.info("%s: edges run between the columns %s and %s.", table.name, *table.columns[first:][:2])
-    return table, first, first + 1
-
-
-def _counts_rows(cells: "pd.Series[str]") -> bool:
-    return any(cells.tolist() == list(map(str, range(at, at + len(cells)))) for at in (0, 1))
 
 
 def _weights(table: Table, column: str) -> Floats:

@@ -9,9 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from graphlabel.arrays import Arrays, Ints
-from graphlabel.graph.core import Columns, Graph
+from graphlabel.graph import kept
+from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import locate
 from graphlabel.graph.links import directed, read_groups, symmetric
+from graphlabel.graph.nodes import Columns
 from graphlabel.packing import pack, unpack
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,9 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
     def among(edges: sparse.csr_array) -> sparse.csr_array:
         return sparse.csr_array(edges[nodes][:, nodes]).sorted_indices()
 
+    def rows_of(cells: Any) -> Any:
+        return None if cells is None else cells.take(nodes).reset_index(drop=True)
+
     return replace(
         graph,
         ids=taken(graph.ids),
@@ -39,6 +44,8 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
         groups=sparse.csr_array(graph.groups[nodes]),
         features=None if graph.features is None else graph.features[nodes],
         shared={column: taken(cells) for column, cells in graph.shared.items()},
+        typed_ids=rows_of(graph.typed_ids),
+        table=rows_of(graph.table),
     )
 
 
@@ -92,6 +99,8 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         groups=read_groups(shared, count),
         features=features[rows],
         shared=shared,
+        typed_ids=None,
+        table=None,
     )
     return graph, positions
 
@@ -99,6 +108,10 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
 def to_arrays(graph: Graph) -> Arrays:
     """Convert a graph to named arrays that need no pickle. `loose` and `files` are left out."""
     arrays = pack({name: getattr(graph, name) for name in _PLAIN}, "plain")
+    if graph.typed_ids is not None:
+        arrays["typed_ids"] = kept.to_bytes(graph.typed_ids.to_frame())
+    if graph.table is not None:
+        arrays["table"] = kept.to_bytes(graph.table)
     for name in _MATRICES:
         matrix = getattr(graph, name)
         if isinstance(matrix, np.ndarray):
@@ -120,4 +133,8 @@ def from_arrays(arrays: Arrays) -> Graph:
 
     plain = unpack(arrays, "plain", dict)
     plain["columns"] = Columns(**plain["columns"])
+    if "typed_ids" in arrays:
+        plain["typed_ids"] = kept.from_bytes(arrays["typed_ids"]).iloc[:, 0]
+    if "table" in arrays:
+        plain["table"] = kept.from_bytes(arrays["table"])
     return Graph(**plain, **{name: matrix(name) for name in _MATRICES})

@@ -1,21 +1,38 @@
 """A table with a name for error messages, whose columns are found loosely and read as text."""
 
+from __future__ import annotations
+
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from graphlabel.errors import InputError
 
 _EXACT_FLOATS = 2**53
+_SAMPLED_ROWS = 1000
+_DECLARED_TYPE = re.compile(
+    r":(?:string|int|long|float|double|boolean|date|datetime)(?:\[\])?$|(?<=id)\(\w+\)$", re.I
+)
+"""Graph databases add a type or an id space to a name: `title:string`, `:START_ID(Paper)`."""
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z\d])")
 
 
 def column_key(name: object) -> str:
     """Normalise a column's name, so that `Node ID`, `node_id` and `nodeId` are equal."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return "".join(name_words(name))
+
+
+def name_words(name: object) -> list[str]:
+    """Split a column's name into its words, in lower case."""
+    words = _WORD_BREAK.split(_DECLARED_TYPE.sub("", str(name).strip()))
+    return [word.casefold() for word in words if word]
 
 
 def is_list(cell: object) -> bool:
@@ -25,7 +42,8 @@ def is_list(cell: object) -> bool:
 def cell_text(cell: Any) -> str:
     """Give a cell as its owner would type it: 12.0 becomes `12`, and a missing value is blank."""
     if isinstance(cell, str):
-        return cell.strip()
+        # JSON can spell half of an emoji, which no UTF-8 file can hold.
+        return (cell if cell.isascii() else cell.encode(errors="replace").decode()).strip()
     if is_list(cell):
         return "; ".join(filter(None, map(cell_text, cell)))
     if isinstance(cell, bytes):
@@ -35,6 +53,19 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, float | np.floating) and cell % 1 == 0 and abs(float(cell)) < _EXACT_FLOATS:
         return str(int(cell))
     return str(cell)
+
+
+def as_typed(cell: Any) -> str | None:
+    """Give a cell as text with its spaces, or None if it is missing. A structure becomes JSON."""
+    if isinstance(cell, str):
+        return cell.encode(errors="replace").decode()
+    if is_list(cell) or isinstance(cell, dict):
+        return as_typed(json.dumps(cell, ensure_ascii=False, default=_plain))
+    return cell_text(cell) or None
+
+
+def _plain(part: Any) -> object:
+    return list(part) if is_list(part) else cell_text(part)
 
 
 def examples(values: Iterable[object], most: int = 3) -> str:
@@ -50,17 +81,48 @@ class Table:
     name: str
     """What error messages call the table, such as the path of its file."""
     frame: pd.DataFrame
+    _: KW_ONLY
     above: Sequence[Sequence[str]] = ()
     """The rows above the header, which were taken for a title and skipped."""
+    has_guessed_header: bool = False
+    """Whether the header has no expected name, and so might be a record."""
+    key: str | None = None
+    """The column that the format itself declares to hold the ids."""
+    caption: str | None = None
+    """The column that the format declares to hold display names, which are no classes."""
+    missing: str | None = None
+    """What the program that wrote the file is known to write for a missing value."""
+    edges: Table | None = None
+    """The edges, if the file holds them as well as these nodes."""
+    is_file: bool = False
+    is_ours: bool = False
+    """Whether graphlabel wrote the table."""
 
     @property
     def columns(self) -> list[str]:
         return [str(column) for column in self.frame.columns]
 
+    @property
+    def distinct_columns(self) -> list[str]:
+        """List the columns whose name is not repeated. Only those can be read by name."""
+        return [column for column, times in Counter(self.columns).items() if times == 1]
+
+    def rows(self, chosen: Any) -> Table:
+        """Keep the rows that a mask or a slice picks."""
+        return replace(self, frame=self.frame[chosen])
+
+    def sample(self, column: str | int) -> list[str]:
+        """Give the filled cells of some evenly spaced rows, by which to judge a column."""
+        cells = self.raw(column).iloc[:: len(self.frame) // _SAMPLED_ROWS + 1]
+        if isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind == "M":
+            cells = cells.astype(pd.ArrowDtype(pa.string()))  # Python's dates end in 9999.
+        return [text for text in map(cell_text, cells) if text and text != self.missing]
+
     def find(self, usual: Sequence[str]) -> str | None:
         """Find the column that matches the earliest of the `usual` names, or give None."""
-        for name in usual:
-            found = [column for column in self.columns if column_key(column) == column_key(name)]
+        keys = list(map(column_key, self.columns))
+        for name, wanted in zip(usual, map(column_key, usual), strict=True):
+            found = [x for x, key in zip(self.columns, keys, strict=True) if key == wanted]
             if found:
                 return name if name in found else found[0]
         return None
@@ -88,19 +150,19 @@ class Table:
         split = ([name] if self.find([name]) else name.split(",") for name in names)
         return list(dict.fromkeys(self.named(name, option) for group in split for name in group))
 
-    def raw(self, column: str | int) -> "pd.Series[Any]":
+    def raw(self, column: str | int) -> pd.Series[Any]:
         """Give the cells of a column, chosen by name or position, without converting them."""
         if isinstance(column, str) and self.columns.count(column) > 1:
             raise InputError(f"{self.name} has two columns named {column!r}: rename one.")
         return self.frame.iloc[:, self.columns.index(column) if isinstance(column, str) else column]
 
-    def keys(self, column: str | int) -> "pd.Series[Any]":
+    def keys(self, column: str | int) -> pd.Series[Any]:
         """Give a column of ids as text, or as integers if it holds them, which match far faster."""
         cells = self.raw(column)
         whole = isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i"
         return cells if whole else self.text(column)
 
-    def text(self, column: str | int) -> "pd.Series[str]":
+    def text(self, column: str | int) -> pd.Series[str]:
         """Give a column, chosen by name or position, as stripped text. Missing cells are blank."""
         cells = self.raw(column).reset_index(drop=True)
         if isinstance(cells.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(cells):

@@ -28,6 +28,8 @@ def read_answers(spec: str) -> tuple[dict[str, str], dict[str, float]]:
     if not path:
         raise InputError("--llm recorded needs a table, as in recorded:answers.csv#MODEL.")
     table = read_table(path, [*ID_NAMES, *_ANSWER_NAMES, "model", "confidence"])
+    if table.is_ours and table.find([_FROM_A_RUN]):  # Its other columns may be the user's own.
+        table = Table(table.name, table.frame[["id", _FROM_A_RUN]])
     column = table.require(_ANSWER_NAMES)
     rows = pd.DataFrame({"id": table.text(table.require(ID_NAMES)), "answer": table.text(column)})
     # The confidence in a run's labels.csv is graphlabel's, and not the LLM's.

@@ -8,8 +8,9 @@ from pathlib import Path
 from graphlabel.classes import Class, name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.table import Table, cell_text
-from graphlabel.io.files import PathLike, read_text, reading
+from graphlabel.io.files import PathLike, format_suffix, read_text, reading
 from graphlabel.io.grid import known_names
+from graphlabel.io.records import json_values
 from graphlabel.io.tables import FORMATS, read_table
 
 ClassSpec = PathLike | Iterable[str] | Mapping[str, str] | None
@@ -27,6 +28,8 @@ def read_classes(spec: ClassSpec, labels: Iterable[str]) -> list[Class]:
     An entry may be `name: description`. But one that is among the nodes' `labels` is taken whole as
     a name, even if it holds a colon.
     """
+    if isinstance(spec, str | os.PathLike) and format_suffix(spec) == ".json":
+        spec = _plain_json(spec) or spec
     if isinstance(spec, Mapping):
         classes = [Class(cell_text(name), cell_text(about)) for name, about in spec.items()]
     else:
@@ -35,11 +38,26 @@ def read_classes(spec: ClassSpec, labels: Iterable[str]) -> list[Class]:
             classes = _parse(map(cell_text, [] if spec is None else spec), whole)
         elif isinstance(spec, str) and "," in spec and not os.path.exists(spec):
             classes = _parse(spec.split(","), whole)
-        elif Path(spec).suffix.lower() in FORMATS:
+        elif format_suffix(spec) in FORMATS:
             classes = _from_table(read_table(spec, _NAME_COLUMNS + _DESCRIPTION_COLUMNS), whole)
         else:
             classes = _from_lines(spec, whole)
     return [item for item in classes if item.name]
+
+
+def _plain_json(path: PathLike) -> list[str] | dict[str, str] | None:
+    """Read a JSON list of names, or a mapping of names to descriptions. Records give None."""
+    with reading(path, "JSON") as file:
+        values = json_values(str(path), read_text(file, str(path)))
+    value = values[0] if len(values) == 1 else None
+    if isinstance(value, dict) and len(value) == 1:
+        (value,) = value.values()  # As in {"classes": [...]}.
+    if not isinstance(value, list | dict):
+        return None
+    items = list(value.values() if isinstance(value, dict) else value)
+    if any(isinstance(item, list | dict) for item in items):
+        return None
+    return list(value) if all(isinstance(item, int) for item in items) else value
 
 
 def _from_lines(path: PathLike, whole: Collection[str]) -> list[Class]:
@@ -49,7 +67,7 @@ def _from_lines(path: PathLike, whole: Collection[str]) -> list[Class]:
             "comma."
         )
     with reading(path, "a list of classes") as file:
-        lines = [line.strip() for line in read_text(file).splitlines()]
+        lines = [line.strip() for line in read_text(file, str(path)).splitlines()]
     lines = [_BULLET.sub("", line) for line in lines if line and not line.startswith("# ")]
     if lines and name_key(lines[0]).rstrip(":") in ("classes", "labels", "categories"):
         del lines[0]

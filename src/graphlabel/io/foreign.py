@@ -44,7 +44,7 @@ def to_networkx(run: Run, graph: nx.Graph[Any] | None) -> nx.Graph[Any]:
     own = zip(nodes, (cell_text(cells.get("label")) for cells in graph.nodes.values()), strict=True)
     if run.graph and all(not x or name_key(x) == name_key(run.graph.labels[n]) for n, x in own):
         theirs.discard("label")  # Those were the given labels, which the run completes.
-    rows = run.to_frame().iloc[nodes].drop(columns="id")
+    rows = run.frame.iloc[nodes].drop(columns="id")
     rows.columns = names = _free_names(rows.columns, theirs)
     for cells, row in zip(graph.nodes.values(), rows.to_dict("records"), strict=True):
         for name in ours:

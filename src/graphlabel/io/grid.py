@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import filterfalse, islice
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,9 @@ from graphlabel.graph.table import Table, column_key
 Row = Sequence[str]
 TOP_ROWS = 50
 """The header is looked for in this many rows at the top of a file."""
+_MOST_TITLES = 3
 
 log = logging.getLogger(__name__)
-
-
-def is_blank(row: Row) -> bool:
-    return not "".join(row).strip()
 
 
 def known_names(row: Row, expected: Collection[str]) -> int:
@@ -27,28 +24,38 @@ def known_names(row: Row, expected: Collection[str]) -> int:
     return len(set(map(column_key, row)) & set(map(column_key, expected)))
 
 
+def top_rows(grid: pd.DataFrame) -> list[Row]:
+    """Give the first rows of a grid that are not blank, each with only the cells that it has."""
+    cells = grid[: 20 * TOP_ROWS].to_numpy(object).tolist()
+    rows = ([cell for cell in row if isinstance(cell, str)] for row in cells)
+    return list(islice((row for row in rows if "".join(row).strip()), TOP_ROWS))
+
+
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
     """Find the index of the header: the first row that has expected names and is no title.
 
     A title is a single cell above wider rows. A row with two expected names is preferred to a row
-    with one. Failing both, the header is the first row with as many cells filled as most rows have.
+    with one, which may be a record's word by chance. Failing both, the header is the first row with
+    as many cells filled as most rows have.
     """
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:TOP_ROWS]]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = max(Counter(filled).most_common(), key=lambda item: item[::-1])[0]
-    named = [known_names(row, expected) for row in rows[:TOP_ROWS]]
+    named = [known_names(row, expected) for row in rows]
+
+    def follows_titles(index: int) -> bool:
+        if usual > 1:
+            return max(filled[:index], default=0) < usual or bool(
+                known_names(rows[index][:1], expected)
+            )
+        return index <= _MOST_TITLES and all(_is_title("".join(row)) for row in rows[:index])
+
     for least in (2, 1):
         for index, count in enumerate(named):
-            if count >= least and filled[index] >= min(usual, 2):
+            is_wide = filled[index] >= min(usual, 2)
+            if count >= least and is_wide and (least == 2 or follows_titles(index)):
                 return index
     filled[0] += filled[0] > 1 and not rows[0][0].strip()  # Above an index, as pandas writes it.
     return next(index for index, count in enumerate(filled) if count >= usual)
-
-
-def grid_of(rows: Sequence[Row]) -> pd.DataFrame:
-    """Make ragged rows a grid. Cells beyond the widest of the top rows share one last column."""
-    width = max(map(len, islice(filterfalse(is_blank, rows), TOP_ROWS)), default=0)
-    padded = [[*row[:width], *[""] * (width - len(row)), "".join(row[width:])] for row in rows]
-    return pd.DataFrame(padded, dtype="str")
 
 
 def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
@@ -56,6 +63,7 @@ def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
 
     Blank rows and columns, titles and repeats of the header are left out, but never a record.
     """
+    widths, grid = grid.notna().to_numpy().sum(1), grid.fillna("")
     filled = grid.apply(lambda cells: cells.str.strip() != "").to_numpy(bool)
     if not filled.any():
         return Table(name, pd.DataFrame())
@@ -64,14 +72,18 @@ def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
     top = find_header(rows.to_numpy().tolist(), expected)
     if top:
         log.info("%s: %d line(s) above the header are skipped.", name, top)
-    header = rows.iloc[top].str.strip().tolist()
+    header, header_width = rows.iloc[top].str.strip().tolist(), widths[rows.index[top]]
     while not header[-1]:
         header.pop()
     kept[: rows.index[top] + 1] = False
-    if known_names(header, expected):
+    if is_sure := bool(known_names(header, expected)):
         kept &= (grid != rows.iloc[top]).any(axis=1).to_numpy()
-    body, filled = grid[kept].reset_index(drop=True), filled[kept]
-    if (overlong := filled[:, len(header) :].any(1)).any():
+    body, filled, widths = grid[kept].reset_index(drop=True), filled[kept], widths[kept]
+    # A separator inside a cell pushes the later cells along, even if the last of them is blank.
+    overlong = filled[:, len(header) :].any(1) | (
+        widths > max(header_width, widths.min(initial=grid.shape[1]))
+    )
+    if overlong.any():
         row = int(overlong.argmax())
         raise InputError(
             f"Row {row + 1:,} below the header of {name} (starting "
@@ -80,4 +92,9 @@ def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
         )
     used = [index for index, cell in enumerate(header) if cell or filled[:, index].any()]
     names = [header[index] or f"column {index + 1}" for index in used]
-    return Table(name, body.iloc[:, used].set_axis(names, axis=1), rows[:top].to_numpy().tolist())
+    frame, above = body.iloc[:, used].set_axis(names, axis=1), rows[:top].to_numpy().tolist()
+    return Table(name, frame, above=above, has_guessed_header=not is_sure)
+
+
+def _is_title(line: str) -> bool:
+    return len(line.split()) > 2 or line.strip().endswith(":") or any(map(str.isdigit, line))

@@ -1,42 +1,55 @@
 """Labels by id, from a file, a DataFrame or a mapping."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
 
+from graphlabel.classes import name_key
 from graphlabel.errors import InputError
-from graphlabel.graph.foreign import with_id_column
+from graphlabel.graph.foreign import frame_table
 from graphlabel.graph.ids import ID_NAMES
-from graphlabel.graph.labels import LABEL_NAMES, labels_by_id
+from graphlabel.graph.labels import LABEL_NAMES, labels_by_id, missing_signs, signed_labels
 from graphlabel.graph.table import Table
+from graphlabel.io import audit_table
+from graphlabel.io.exported import read_node_table
 from graphlabel.io.files import PathLike
-from graphlabel.io.graphs import read_label_table
 
 LabelSpec: TypeAlias = PathLike | pd.DataFrame | pd.Series | Mapping[Any, Any]
 
 
-def label_table(spec: LabelSpec, id: str | None = None, label: str | None = None) -> Table:
-    """Read labels as a table. `id` and `label` name its columns, if those are not the usual."""
+def label_table(spec: LabelSpec, *named: str | None) -> Table:
+    """Read labels as a table. `named` are any names that the user gave for its columns."""
     if isinstance(spec, str | os.PathLike):
-        return read_label_table(spec, [name for name in (id, label) if name])
+        table = read_node_table(spec, [*ID_NAMES, *LABEL_NAMES, *filter(None, named)])
+        return audit_table.as_labels(table) if audit_table.is_audit(table) else table
     if isinstance(spec, Mapping | pd.Series):
         spec = pd.DataFrame(list(spec.items()), columns=["id", "label"], dtype=object)
     if not isinstance(spec, pd.DataFrame):
         raise InputError(
             f"The labels must be a file, a DataFrame or labels by id; got {type(spec).__name__}."
         )
-    return Table("the table of labels", with_id_column(spec, id).frame)
+    return frame_table("the table of labels", spec)
 
 
-def labels_of(table: Table, id: str | None = None, label: str | None = None) -> "pd.Series[str]":
-    """Give a table's labels, indexed by id."""
-    return labels_by_id(
-        table,
-        table.require([id] if id else ID_NAMES, "Name one with --id."),
-        table.require([label] if label else LABEL_NAMES, "Name one with --label."),
-    )
+def labels_of(
+    table: Table,
+    ids: "Sequence[str] | pd.Series[str]",
+    classes: Iterable[str],
+    id: str | None = None,
+    label: str | None = None,
+) -> "pd.Series[str]":
+    """Give a table's labels for a run that has these `ids` and `classes`, indexed by id.
+
+    `id` and `label` name the columns. A sign for "missing" is left out, unless it is a class.
+    """
+    id_names = [table.named(id, "--id")] if id else ID_NAMES
+    label_names = [table.named(label, "--label")] if label else LABEL_NAMES
+    labels, known = labels_by_id(table, ids, id_names, label_names), set(map(name_key, classes))
+    others = [name for name in labels.unique() if name_key(name) not in known]
+    signs = missing_signs(table, others, has_blanks=True)
+    return labels.drop(list(signed_labels(labels, signs, table.name)))
 
 
 def confidences(table: Table) -> "pd.Series[float]":

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ import pandas as pd
 
 from graphlabel.arrays import Ints
 from graphlabel.errors import InputError
+from graphlabel.graph.ends import SOURCE_NAMES, TARGET_NAMES, edge_ends
 from graphlabel.graph.ids import ID_NAMES, locate, require_nodes
-from graphlabel.graph.links import SOURCE_NAMES, TARGET_NAMES, edge_ends
 from graphlabel.graph.table import Table
-from graphlabel.io.files import PathLike, read_text, reading
+from graphlabel.io.files import PathLike, format_suffix, read_text, reading
 from graphlabel.io.grid import known_names
 from graphlabel.io.tables import FORMATS, read_table
 
@@ -56,12 +55,12 @@ def read_nodes(spec: Any, ids: Sequence[str]) -> Ints:
 
 
 def _listed(path: Any, ids: Sequence[str]) -> Iterable[str]:
-    if Path(path).suffix.lower() in FORMATS:
+    if format_suffix(path) in FORMATS:
         table = read_table(path, ID_NAMES)
         if len(table.columns) != 1 or table.find(ID_NAMES):
             return table.text(table.require(ID_NAMES))
         return [*table.columns, *table.text(0)]
     with reading(path, "a list of ids") as file:
-        lines = list(filter(None, map(str.strip, read_text(file).splitlines())))
+        lines = list(filter(None, map(str.strip, read_text(file, str(path)).splitlines())))
     first = pd.Series(lines[:1], dtype="str")
     return lines[bool(known_names(lines[:1], ID_NAMES) and locate(ids, first)[0] < 0) :]

@@ -32,7 +32,7 @@ def describe(run: Run, wanted: Ints) -> tuple[dict[str, Any], Ints]:
 
     The `wanted` nodes come first, and their texts are not shortened to share the page's space.
     """
-    frame, best, count = run.to_frame(), run.probabilities.argmax(1), len(run.ids)
+    frame, best, count = run.frame, run.probabilities.argmax(1), len(run.ids)
     confidence, inferred = frame["confidence"].to_numpy(), run.given == UNKNOWN
     shuffled = np.random.default_rng(0).permutation(count)[:_MOST_LISTED]
     worry = np.where(inferred, confidence, frame["runner_up_confidence"].fillna(0))
@@ -94,7 +94,7 @@ def _details(run: Run, listed: Ints, position: Ints, whole: int) -> dict[str, li
 
     `position` maps a node to its index in `listed`. The first `whole` nodes get the longest texts.
     """
-    rows, graph, cited = run.to_frame().iloc[listed], run.graph, run.evidence.supporters
+    rows, graph, cited = run.frame.iloc[listed], run.graph, run.evidence.supporters
     names = {item.name: index for index, item in enumerate(run.classes)}
     each = min(_TEXT_BYTES // len(listed), _LONGEST_TEXT)
 

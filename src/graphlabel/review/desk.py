@@ -16,7 +16,7 @@ from graphlabel.graph.ids import require_nodes
 from graphlabel.io.classes import ClassSpec
 from graphlabel.io.labels import LabelSpec
 from graphlabel.report.data import describe
-from graphlabel.review import editing
+from graphlabel.review import auditing, editing
 from graphlabel.review.queue import review_queue
 from graphlabel.review.refit import Corrector
 from graphlabel.review.replay import Replay
@@ -72,11 +72,20 @@ class Review:
                 run = replace(run, record=replace(run.record, earlier_audit=earlier))
             self._show(save_run(run, self._folder))
 
-    def audit(self, precision: float) -> Audit:
-        """Audit the run by the nodes that have been checked since it was last fitted."""
-        now = Replay(self.run)
-        truth = class_indices(self.run.classes, [item.name for item in now.classes]).tolist()
-        return audit.audit(self.run, {node: truth[x] for node, x in now.labels.items()}, precision)
+    def audit(self, precision: float, checked: LabelSpec | None = None) -> Audit:
+        """Audit the run by the nodes that have been checked since it was last fitted.
+
+        The classes in a filled-in sample, `checked`, count too, and are recorded as corrections.
+        """
+        run, now = self.run, Replay(self.run)
+        classes = class_indices(run.classes, [item.name for item in now.classes]).tolist()
+        truth = {node: classes[x] for node, x in now.labels.items()}
+        more = {} if checked is None else auditing.read_checks(run, checked)
+        found = audit.audit(run, truth | more, precision)
+        new = {node: x for node, x in more.items() if x not in (UNKNOWN, truth.get(node))}
+        if named := {run.ids[node]: run.classes[x].name for node, x in new.items()}:
+            self._record(editing.relabel(run, named, "The sample"))
+        return found
 
     @property
     def _laid_over(self) -> bool:
@@ -106,10 +115,10 @@ class Review:
             if action == "find":
                 self._find(arguments["query"])
             return ""
-        before = self.run.to_frame()["best_guess"]
+        before = self.run.frame["best_guess"]
         # Only an explicit refit may put `auto`'s model in the place of another method's.
         self.refit(learn=action == "refit" or self.run.record.method == "auto")
-        changed = (before != self.run.to_frame()["best_guess"]).sum()
+        changed = (before != self.run.frame["best_guess"]).sum()
         return f"Saved. {changed:,} labels changed." if action == "refit" else "Saved."
 
     def _catch_up(self) -> bool:

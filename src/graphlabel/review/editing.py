@@ -62,8 +62,8 @@ def _relabel_from(run: Run, labels: LabelSpec) -> list[Relabel]:
     label, guess = table.find(["label"]), table.find(["best_guess"])
     if label and guess:
         changed = (table.text(label) != table.text(guess)) | _was_blank(run, table, label)
-        table = Table(table.name, table.frame[changed.to_numpy()])
-    known = labels_of(table)
+        table = table.rows(changed.to_numpy())
+    known = labels_of(table, run.ids, (item.name for item in run.classes))
     if known.empty:
         raise InputError(f"{table.name} has no corrections: give an id and a new label in a row.")
     log.info("%s has %d correction(s).", table.name, len(known))
@@ -77,7 +77,7 @@ def _was_blank(run: Run, table: Table, label: str) -> "pd.Series[bool]":
     another, and a row is known to have been blank only if a surer row is blank still.
     """
     confidence, ids = confidences(table), table.text(table.require(ID_NAMES))
-    ours = run.to_frame().set_index("id").reindex(ids).set_axis(ids.index)
+    ours = run.frame.set_index("id").reindex(ids).set_axis(ids.index)
     if EDITED not in table.name and not ((confidence - ours["confidence"]).abs() > 0.0051).any():
         return ours["label"].isna() & ours["best_guess"].notna()
     surest_blank = confidence[table.text(label) == ""].max()

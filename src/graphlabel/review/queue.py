@@ -19,7 +19,7 @@ def review_queue(run: Run, decided: Ints, count: int) -> Ints:
     Every second one is a disputed answer, while there are any. A given label that looks wrong
     comes only now and then: it misleads the model, but most such labels are right.
     """
-    frame, rng = run.to_frame().drop(decided), np.random.default_rng(len(decided))
+    frame, rng = run.frame.drop(decided), np.random.default_rng(len(decided))
     rival = frame["runner_up_confidence"].fillna(0)
     suspects = rival[frame["note"] == DOUBTFUL].nlargest(count).index
     disputed = frame["note"] == DISPUTED

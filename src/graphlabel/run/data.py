@@ -16,10 +16,12 @@ from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import FeatureReducer
+from graphlabel.graph.kept import beside
 from graphlabel.graph.parts import subgraph
 from graphlabel.run.corrections import CorrectionLog
 from graphlabel.run.evidence import Evidence, NodeData
 from graphlabel.run.record import RunRecord, Usage
+from graphlabel.run.spreadsheet import as_text
 
 OFF_THE_LIST = -2
 """In `Run.answers`, this means that the LLM said that no listed class fits."""
@@ -108,7 +110,27 @@ class Run:
         return self.graph
 
     def to_frame(self) -> pd.DataFrame:
-        """Give a row for each node, in input order, with the columns of labels.csv."""
+        """Give a row for each node, in input order, with the columns of labels.csv.
+
+        The ids and the kept columns have the types that they came in.
+        """
+        frame, graph = self.frame, self.graph
+        if graph and graph.typed_ids is not None:
+            frame["id"] = graph.typed_ids
+        return frame if self.kept is None else beside(frame, self.kept)
+
+    def to_text_frame(self) -> pd.DataFrame:
+        """Give the same table with the ids and the kept columns as text, as CSV holds them."""
+        return self.frame if self.kept is None else beside(self.frame, as_text(self.kept))
+
+    @property
+    def kept(self) -> pd.DataFrame | None:
+        """The user's own columns that `keep` named, if any."""
+        return self.graph.table if self.graph else None
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """Only our own columns of labels.csv, with the ids as text."""
         return self._frame.copy(deep=False)
 
     @cached_property
@@ -176,7 +198,7 @@ class Run:
 
     def class_table(self) -> pd.DataFrame:
         """Give a row for each class: its nodes, its given labels, and how far to trust the rest."""
-        frame = self._frame
+        frame = self.frame
         table = pd.DataFrame([asdict(item) for item in self.classes])
         given = frame["source"] == "given"
         for column, labels in (("nodes", frame["label"]), ("given", frame["label"][given])):

@@ -62,8 +62,17 @@ def free_name(folder: Path, name: str) -> str:
     return next(name for name in names if name in ours or not os.path.lexists(folder / name))
 
 
-def write_run(folder: Path, record: Mapping[str, Any], files: Mapping[str, Content]) -> None:
-    """Write run.json and these files, the first of which is the run's main table."""
+def write_run(
+    folder: Path,
+    record: Mapping[str, Any],
+    files: Mapping[str, Content],
+    *,
+    for_excel: bool = False,
+) -> None:
+    """Write run.json and these files, the first of which is the run's main table.
+
+    With `for_excel`, that table starts with a byte order mark.
+    """
     check_target(folder, list(files))
     table = next(iter(files))
     with replacing(folder) as draft:
@@ -72,7 +81,7 @@ def write_run(folder: Path, record: Mapping[str, Any], files: Mapping[str, Conte
             if isinstance(content, str):
                 (draft / name).write_text(content, "utf-8", errors="replace", newline="")
             elif isinstance(content, pd.DataFrame):
-                write_csv(content, draft / name)
+                write_csv(content, draft / name, for_excel=for_excel and name == table)
                 digests[name] = _digest(draft / name)
             else:
                 np.savez(draft / name, allow_pickle=False, format_version=FORMAT_VERSION, **content)

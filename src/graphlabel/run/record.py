@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from graphlabel.graph.core import Columns
+from graphlabel.graph.nodes import Columns
 from graphlabel.run.corrections import Correction
 
 

@@ -53,7 +53,7 @@ def write(run: Run, folder: Path, report: str) -> None:
         arrays |= {_UNCORRECTED + name: array for name, array in more.items()}
     classes = pd.DataFrame(list(map(asdict, run.classes)))
     contents: dict[str, files.Content] = {
-        LABELS: run.to_frame(),
+        LABELS: run.to_text_frame(),
         files.free_name(folder, CLASSES): classes[["name", "description", "model_written", "new"]],
         MODEL: arrays,
         REPORT: report,
@@ -67,7 +67,7 @@ def write(run: Run, folder: Path, report: str) -> None:
         "classes": json.loads(run.class_table().to_json(orient="records")),
         "seconds": run.seconds,
     }
-    files.write_run(folder, record, contents)
+    files.write_run(folder, record, contents, for_excel=run.kept is not None)
 
 
 def read(folder: Path, model_types: Mapping[str, type[NodeData] | None]) -> Run:

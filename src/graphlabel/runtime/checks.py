@@ -8,32 +8,33 @@ from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import SAME_IDS
 from graphlabel.graph.table import examples
-from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.limits import check_limit
+from graphlabel.runtime.plausibility import question_labels
 from graphlabel.validation import check_number
 
 log = logging.getLogger(__name__)
 
 
-def check_graph(graph: object, *, predicting: bool = False) -> None:
+def check_graph(graph: object) -> None:
     if not isinstance(graph, Graph):
         raise InputError(
             f"graph must be a Graph, from read_graph or Graph.from_pandas, from_networkx or "
             f"from_pyg; got {type(graph).__name__}."
         )
-    if not predicting and graph.loose is not None and "problem" in graph.loose.attrs:
+    if graph.loose is not None and "problem" in graph.loose.attrs:
         raise InputError(f"{graph.loose.attrs['problem']}: {SAME_IDS}.")
 
 
 def run_classes(
-    graph: Graph, spec: ClassSpec, discover: bool, total: int | None
+    graph: Graph, listed: Sequence[Class], discover: bool, total: int | None
 ) -> tuple[Class, ...]:
     """Give the listed classes and those of the labels, if a run can be made with them."""
-    classes = merge_classes(read_classes(spec, graph.labels), graph.labels)
+    classes = merge_classes(listed, graph.labels)
     mistaken = "check that --label and --classes name classes"
     check_limit("classes", len(classes), mistaken)
     check_limit("characters in a class's name", max([0, *(len(c.name) for c in classes)]), mistaken)
     check_limit("nodes times classes", len(graph) * len(classes), "split the graph")
+    question_labels(graph, listed)
     if total is not None:
         check_number("--num-classes", total, whole=True)
         least, most = max(len(classes), 2), len(classes) + graph.labels.count("")

@@ -1,0 +1,70 @@
+"""The user's own columns and ids, which go back into the table of labels as they came."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphlabel.graph.nodes import Names, listed
+from graphlabel.graph.table import Table, as_typed, column_key
+
+_ALL = "all"
+_PREFIX = "input_"
+
+
+def chosen_columns(table: Table, keep: Names, key: str | None) -> pd.DataFrame:
+    """Pick the columns to keep: those named, or "all" but an id column that is called `id`."""
+    names = listed(keep)
+    if list(map(column_key, names)) == [_ALL]:
+        positions = [at for at, x in enumerate(table.columns) if x != key or x != "id"]
+    else:
+        wanted = table.all_named(names, "--keep")
+        positions = [at for name in wanted for at, x in enumerate(table.columns) if x == name]
+    return table.frame.iloc[:, positions].reset_index(drop=True)
+
+
+def beside(ours: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
+    """Put the kept columns after ours. One whose name is taken gets a prefix or a number."""
+    own, names = set(map(column_key, ours.columns)), list[str]()
+    for given in map(str, kept.columns):
+        first = name = _PREFIX + given if column_key(given) in own else given
+        while name in names or (name != given and name in kept.columns):
+            name = f"{first} ({int(name.removeprefix(first).strip(' ()') or 1) + 1})"
+        names.append(name)
+    return pd.concat([ours, kept.set_axis(names, axis=1)], axis=1)
+
+
+def storable(frame: pd.DataFrame) -> pd.DataFrame:
+    """Turn into text each column of Python objects that Parquet would not give back unchanged."""
+    frame = frame.copy(deep=False)
+    for at in np.flatnonzero(frame.dtypes == np.dtype(object)).tolist():
+        cells = frame.iloc[:, at]
+        kind = pd.api.types.infer_dtype(cells)
+        if kind not in ("integer", "boolean", "date", "decimal") or not _fits_arrow(cells):
+            frame.isetitem(at, pd.array(list(map(as_typed, cells)), dtype="str"))
+    return frame
+
+
+def to_bytes(frame: pd.DataFrame) -> NDArray[np.uint8]:
+    """Store a frame as Parquet, with its columns numbered, since their names may repeat."""
+    numbered = storable(frame).set_axis(list(map(str, range(frame.shape[1]))), axis=1)
+    numbered.attrs = {"names": list(map(str, frame.columns))}
+    return np.frombuffer(numbered.to_parquet(index=False), np.uint8)
+
+
+def from_bytes(stored: NDArray[Any]) -> pd.DataFrame:
+    options = {"integer_object_nulls": True}
+    frame = pd.read_parquet(io.BytesIO(stored.tobytes()), "pyarrow", to_pandas_kwargs=options)
+    return frame.set_axis(frame.attrs.pop("names"), axis=1)
+
+
+def _fits_arrow(cells: Iterable[object]) -> bool:
+    try:
+        pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return False
+    return True

@@ -1,0 +1,139 @@
+"""A table of nodes as ids, texts and labels, with the columns that they were read from."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from graphlabel.errors import InputError
+from graphlabel.graph import keys
+from graphlabel.graph import labels as labelling
+from graphlabel.graph.contents import Kind, contents, is_number, word_count
+from graphlabel.graph.ids import ID_NAMES, read_ids
+from graphlabel.graph.labels import LABEL_NAMES, NO_LABEL
+from graphlabel.graph.table import Table, column_key, examples
+from graphlabel.graph.texts import TEXT_NAMES, TextChoice, read_texts
+from graphlabel.limits import check_limit
+
+Names = str | Sequence[str] | None
+NODE_COLUMN_NAMES = (*ID_NAMES, *TEXT_NAMES, *LABEL_NAMES)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns to read. Each field means what the command-line option of its name does."""
+
+    id: str | None = None
+    text: Names = None
+    label: str | None = None
+    link_by: Names = None
+    weight: str | None = None
+    keep: Names = None
+
+
+class Nodes(NamedTuple):
+    """What a table of nodes gives. `Graph` explains the fields."""
+
+    ids: "pd.Series[str]"
+    typed_ids: "pd.Series[Any] | None"
+    texts: list[str]
+    labels: "pd.Series[str]"
+    read_as_missing: dict[str, str]
+    shared: dict[str, list[str]]
+    columns: Columns
+
+
+def listed(names: Names) -> list[str]:
+    """Give one name, several names or None as a list."""
+    return [names] if isinstance(names, str) else list(names or [])
+
+
+def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: Columns) -> Nodes:
+    """Read the nodes, with the labels of the table `known`. The edges help to find the ids."""
+    if table.frame.empty:
+        raise InputError(f"{table.name} has no nodes: it needs a header and a row for each node.")
+    check_limit("nodes", len(table.frame), f"split {table.name}")
+    wanted_text = table.all_named(listed(choices.text), "--text")
+    link_by = table.all_named(listed(choices.link_by), "--link-by")
+    key = keys.id_column(table, choices.id, [x for x in (edges, known) if x is not None])
+    with_ids, column = (table, key) if key else (keys.row_ids(table), "id")
+    ids, typed = read_ids(with_ids, column), with_ids.raw(column).reset_index(drop=True)
+
+    label = labelling.label_column(table, choices.label, wanted_text)
+    used = None if choices.label == NO_LABEL else label
+    labels, missing = _labels(table, ids, key, used, known)
+    choice = TextChoice(table, label, [labels, *([table.text(label)] if label else [])])
+    text = choice.named(wanted_text)
+    if not text:
+        named = [x for x in table.distinct_columns if column_key(x) == "label" and x != label]
+        captions = [x for x in named if labelling.is_caption(table, x)]
+        is_name = not choices.id and column_key(key) in map(column_key, TEXT_NAMES)
+        text = choice.found(captions, link_by, None if is_name else key)
+        _check_header(table, text)
+    log.info(
+        "%s: id = %s; text = %s; label = %s",
+        table.name,
+        key or ("the index" if keys.has_own_index(table) else "row numbers, from 0"),
+        ", ".join(text) or "none",
+        used or "none",
+    )
+    is_text = isinstance(typed.dtype, pd.StringDtype) and typed.equals(ids)
+    return Nodes(
+        ids,
+        None if is_text else typed.infer_objects(),
+        read_texts(table, text),
+        labels,
+        missing,
+        {name: _without_sign(table, name) for name in link_by},
+        Columns(key, text, used, link_by, choices.weight, choices.keep),
+    )
+
+
+def _labels(
+    table: Table, ids: "pd.Series[str]", key: str | None, label: str | None, known: Table | None
+) -> tuple["pd.Series[str]", dict[str, str]]:
+    """Give each node's label, and by id, the signs that were read as missing."""
+    labels, missing = pd.Series([""] * len(ids), dtype="str"), {}
+    if label:
+        labels = labelling.read_labels(table, label)
+        distinct = labels.unique().tolist()
+        signs = labelling.missing_signs(table, distinct, has_blanks="" in distinct)
+        missing = labelling.signed_labels(labels.set_axis(ids), signs, table.name)
+        labels = labels.mask(labels.isin(signs), "")
+    if known is not None:
+        names = [*ID_NAMES, key or "id"], [*LABEL_NAMES, label or "label"]
+        extra = labelling.labels_by_id(known, ids, *names)
+        if keys.counts_from_either(table, key) and not known.is_ours:
+            column = keys.referring_column(known, ids, ID_NAMES)
+            keys.check_counted_from_zero(known, [known.text(column) if column else ids], table.name)
+        signs = labelling.missing_signs(known, extra.unique().tolist(), has_blanks=True)
+        missing |= labelling.signed_labels(extra, signs, known.name)
+        labels = labelling.merged_labels(ids, labels, extra[~extra.isin(signs)], known.name)
+    return labels, missing
+
+
+def _without_sign(table: Table, column: str) -> list[str]:
+    cells = table.text(column)
+    return cells.mask(cells == table.missing, "").tolist()
+
+
+def _check_header(table: Table, text: Sequence[str]) -> None:
+    """Refuse a file whose header looks like one of its records, which would be lost."""
+    if not table.has_guessed_header:
+        return
+    names = table.distinct_columns
+    numeric = [is_number(x) for x in names if contents(table, x).kind is Kind.NUMBER]
+    in_own_column = any(name in table.sample(name) for name in names)
+    wordy = any(
+        word_count(x) >= max(2, contents(table, x).words / 2) and not x.endswith("?") for x in text
+    )
+    if any(numeric) or in_own_column or (wordy and not numeric):
+        raise InputError(
+            f"{table.name} seems to have no header, as its first row looks like a record "
+            f"({examples(names)}): add a line that names the columns, such as id and text. If that "
+            "row is the header, name the text with --text."
+        )
