@@ -183,8 +183,43 @@ CASES = {
         },
         texts=BODIES,
     ),
+    "a survey, with a second header and a footer": Case(
+        {
+            "a.csv": "Started,Seconds,Your full name,What did you read?\nDate,Time,Name,Topic\n"
+            + "".join(f"2020-01-01,5,Ann Bea Doe{'e' * i},{TITLES[i]}\n" for i in N)
+            + "\nConfidential\n"
+        }
+    ),
+    "a shop's variants": Case(
+        {
+            "a.csv": table(
+                {"Handle": [i // 2 for i in N], "Title": [TITLES[i] * (1 - i % 2) for i in N]}
+            )
+        },
+        texts=[TITLES[i - i % 2] for i in N],
+    ),
+    "prose with a word of origin": Case(
+        {"a.csv": table({"id": N, "user_message": TITLES, "channel": ["web", "phone"] * 6})}
+    ),
+    "Twitter, with a list of users": Case(
+        {"a.json": json.dumps({"data": RECORDS, "includes": {"users": [{"name": "Ann"}] * 20}})}
+    ),
+    "VOSviewer": Case(
+        {
+            "a.json": json.dumps(
+                {
+                    "network": {
+                        "items": RECORDS,
+                        "links": [{"source_id": a, "target_id": b} for a, b in EDGES],
+                    }
+                }
+            )
+        },
+        edges=9,
+    ),
+    "nested records": Case({"a.json": json.dumps([RECORDS[0] | {"children": RECORDS[1:]}])}),
     "names in German": Case(
-        {"a.csv": table({"Datum": "01.02.2020", "Titel": TITLES, "Inhalt": BODIES}, sep=";")},
+        {"a.csv": table({"Preis": "1,50", "Titel": TITLES, "Inhalt": BODIES}, sep=";")},
         texts=BOTH,
     ),
     "a body of another name": Case(
@@ -307,7 +342,7 @@ CASES = {
         )
         for name, pattern in {
             "tabs": "{}\t{}\n",
-            "spaces": "{} {}\n",
+            "spaces": "{} {} \n",
             "weights": " {}  {} 1\n",
         }.items()
     },

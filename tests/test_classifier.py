@@ -84,3 +84,10 @@ def test_it_learns_from_names_and_an_llm_alone():
     model = classifier(CLASSES[::-1], llm=WordLLM(), budget=9).fit(NODES["text"])
     assert model.result_.usage.llm_calls == 9
     assert model.predict(["oven recipe", "goal striker"]).tolist() == ["Cooking", "Football"]
+
+
+@pytest.mark.parametrize("classes", ["Cooking: food, Football", ["Cooking: food", "Football"]])
+def test_classes_are_read_as_for_label_and_any_name_in_y_is_a_class(classes):
+    model = classifier(classes).fit(NODES["text"][:4], ["a", "b", "a,b", "NULL"])
+    assert model.classes_.tolist() == ["Cooking", "Football", "NULL", "a", "a,b", "b"]
+    assert (model.result_.given >= 0).all()

@@ -48,12 +48,32 @@ def read(content, name="a.csv", **options):
         ("FN Clarivate\nVR 1.0\nPT J\nTI A star\n", "tagged fields"),
         ("@article{doe,\n  title = {A star}\n}\n", "BibTeX"),
         ('<?xml version="1.0"?>\n<rss></rss>', "XML"),
+        ("%%MatrixMarket matrix\n3 3 1\n1 2 1\n", "Matrix Market"),
+        (json.dumps({"cards": [{"name": "a"}], "actions": [{"id": 1}]}), "several lists"),
         ("graph [\n  node [ id 1 ]\n]\n", "GraphML"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_cause(content, cause):
     with pytest.raises(gl.InputError, match=cause):
         read(content, "a.txt")
+
+
+def test_a_guessed_id_is_no_secret_and_moves_no_label():
+    secret = [f"a{i}f" for i in N]
+    frame = pd.DataFrame({"api_key": secret, "line_no": range(1, 13), "title": TITLES})
+    graph = gl.Graph.from_pandas(frame, labels=pd.DataFrame({"id": [3], "label": "A"}))
+    assert graph.labels.index("A") == 3
+    assert gl.Graph.from_pandas(frame).columns.id == "line_no"
+    assert gl.Graph.from_pandas(frame, id="none").ids[0] == "0"
+
+
+@pytest.mark.parametrize("hint", ["Plainly {label}, as item {row} shows us all", None])
+def test_a_guessed_column_that_was_written_from_the_labels_is_no_text(hint):
+    labels = CLASSES * 2 + [""] * 6
+    why = [
+        hint.format(label=x, row=i) if hint else BODIES[i] * bool(x) for i, x in enumerate(labels)
+    ]
+    assert read(table({"title": TITLES, "label": labels, "why": why})).texts == TITLES
 
 
 def test_a_folder_of_other_files_is_no_table():
@@ -84,6 +104,12 @@ def test_a_word_in_a_record_is_not_taken_for_the_header():
 def test_text_that_only_mentions_markup_stays_whole():
     texts = ["Why is <b> bold, and vector<int> not?", *TITLES]
     assert read(table({"text": texts})).texts == texts
+    for whole, plain in {
+        "x = a**2 + b**2": "x = a**2 + b**2",
+        "<p>why is <script> blocked</p>": "why is <script> blocked",
+        "<p>cut</p><img" + ' a="x"' * 60: "cut\n<img" + ' a="x"' * 60,
+    }.items():
+        assert read(table({"text": [whole]})).texts == [plain]
     assert read(table({"text": ["<p>A vector<int> &amp; more</p>"]})).texts == [
         "A vector<int> & more"
     ]
@@ -137,10 +163,11 @@ def labelled(cells, name="label"):
         (["0", "1", "2"], CLASSES, "None of the labels"),
         *(
             ([f"Cooking{x}Football"], CLASSES, "joins several")
-            for x in ("; ", "|", "#", "/", " & ")
+            for x in ("; ", "|", "#", "/", " & ", " and ", " ", "、")
         ),
-        (CLASSES + ["None"] * 9, None, "'None' would be a class"),
-        (["0", "1"] + ["-1"] * 10, None, "'-1' would be a class"),
+        (CLASSES + ["None"] * 9, None, "Is 'None' a class"),
+        (["0", "1"] + ["-1"] * 10, None, "Is '-1' a class"),
+        (CLASSES + ["999"] * 9, CLASSES, "Is '999' a class"),
     ],
 )
 def test_implausible_labels_are_refused_unless_they_are_listed(label, cells, classes, cause):
@@ -152,6 +179,9 @@ def test_implausible_labels_are_refused_unless_they_are_listed(label, cells, cla
 def test_one_class_for_every_node_is_no_labelling(label, caplog):
     assert not any(labelled(["Article"] * 12, "category").labels)
     assert "kind of node ('Article')" in caplog.text
+    same = labelled(["Cooking"] * 12)
+    assert label(TITLES, CLASSES).predict(same).to_frame()["source"].eq("given").all()
+    labelled(["Article"] * 12, "category")
     with pytest.raises(gl.InputError, match="Every node has the label 'Article'"):
         label(gl.read_graph("a.csv", label="category"), CLASSES)
 

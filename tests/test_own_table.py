@@ -58,6 +58,33 @@ def test_kept_columns_outlast_a_refit_and_confuse_no_reader(cli, kept):
     assert gl.evaluate("run", NODES).accuracy > 0.7
 
 
+@pytest.mark.parametrize(
+    "name", ["true_label", "annotations", "annotation_id", "target", "node_id"]
+)
+def test_no_kept_column_changes_how_our_table_is_read(label, name):
+    own = NODES.assign(label=NODES["label"][:6], annotator=1, **{name: NODES["label"][::-1].array})
+    result = label(own, keep="all", text="text").save("run")
+    assert gl.evaluate("run", NODES) == gl.evaluate(result, NODES)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.cut(range(30), 3),
+        pd.Categorical([1, "a"] * 15),
+        pd.arrays.SparseArray([0, 1] * 15),
+        np.full(30, 0.1, "f"),
+        np.full(30, 1j),
+        pd.date_range("2020", periods=30, tz="UTC"),
+    ],
+)
+def test_a_kept_column_of_any_type_is_saved_and_exported(label, cells):
+    result = label(NODES.assign(mine=cells), keep=pd.Index(["mine"])).save("run")
+    for suffix in ("parquet", "xlsx"):
+        gl.load("run").export(f"a.{suffix}")
+    assert rows_of("run/labels.csv")[0]["mine"] == str(result.to_frame()["mine"][0])
+
+
 def test_a_run_with_kept_columns_is_still_a_recording(label):
     own = NODES.drop(columns="label").assign(answer="x", model=list("ab") * 15)
     first = label(own, CLASSES, llm=WordLLM(), budget=5, keep="all").save("run")
@@ -180,12 +207,15 @@ def test_an_audit_by_spreadsheet_equals_one_in_python(cli, audited, file):
     assert refitted[sample["id"]].tolist() == truth[sample["id"]].tolist()
 
 
-def test_a_gap_or_a_slip_in_an_audit_is_told(audited, caplog):
+def test_a_gap_or_a_slip_in_an_audit_is_told(cli, audited, caplog):
     audited.export_audit("audit.csv", 5)
-    fill("audit.csv", lambda _: ["ok", "wrong", "", "ok", "ok"])
+    fill("audit.csv", lambda _: ["ok", "new: Music", "", "ok", "ok"])
     found = audited.audit("audit.csv")
     assert (found.checked, found.accuracy) == (2, 0.5)
     assert "2 checked node(s) do not count yet" in caplog.text
-    fill("audit.csv", lambda _: "Cookign")
-    with pytest.raises(gl.InputError, match="'Cookign', which is no class"):
-        audited.audit("audit.csv")
+    assert cli("audit", "run", "--labels", "audit.csv").out == cli("audit", "run").out
+    sample = fill("audit.csv", lambda _: "Cookign")
+    for call in (audited.audit, audited.refit):
+        for checked in ("audit.csv", sample):
+            with pytest.raises(gl.InputError, match="'Cookign', which is no class"):
+                call(checked)

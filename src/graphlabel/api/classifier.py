@@ -19,17 +19,18 @@ from graphlabel.api.labelling import label
 from graphlabel.classes import class_indices, name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
+from graphlabel.graph.keys import NO_ID
 from graphlabel.graph.nodes import Columns, Names
 from graphlabel.graph.order import canonical_order
 from graphlabel.graph.parts import subgraph
 from graphlabel.graph.table import cell_text
+from graphlabel.io.classes import read_classes
 from graphlabel.io.files import PathLike
 from graphlabel.methods.settings import SettingValues
 from graphlabel.runtime.encoders import EncoderSpec
 from graphlabel.runtime.llms import LLMSpec
 
 Texts = pd.DataFrame | Iterable[str]
-_ROW = "graphlabel_row"
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -38,7 +39,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `X` is a list of texts, or a DataFrame. In `y`, a row with no label has None, NaN or "".
 
     Args:
-        classes: Names, or a mapping from names to descriptions. They are added to those of `y`.
+        classes: Names, a mapping from names to descriptions, or a file. They
+            are added to those of `y`.
         llm: The LLM that `fit` may ask, as for `label`. By default there is none. `predict` never
             asks it.
         random_state: The seed of every random choice.
@@ -52,7 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        classes: Sequence[Any] | Mapping[Any, str] | None = None,
+        classes: PathLike | Sequence[Any] | Mapping[Any, str] | None = None,
         *,
         text: Names = None,
         link_by: Names = None,
@@ -83,22 +85,32 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame = _frame(X)
         given, is_known = _targets([None] * len(frame) if y is None else y)
         check_consistent_length(frame, given)
-        listed = [] if self.classes is None else list(self.classes)
-        known = np.array([*given[is_known].tolist(), *listed])
+        described = self._descriptions()
+        known = np.array([*given[is_known].tolist(), *described])
         check_classification_targets(known)
-        classes = np.unique(known)
+        classes, codes = np.unique(known, return_inverse=True)
         names = list(map(cell_text, classes))
         if len(set(map(name_key, names))) < len(names):
             raise InputError("Some classes differ only in case or spacing: spell each in one way.")
-        about = self.classes if isinstance(self.classes, Mapping) else {}
-        described = dict.fromkeys(names, "") | {cell_text(k): x for k, x in about.items()}
-        labels = pd.DataFrame({"id": np.flatnonzero(is_known), "label": given[is_known]})
+        described = dict.fromkeys(names, "") | {cell_text(k): x for k, x in described.items()}
+        # The reader gets numbers, since it might take a name for a list or for a missing label.
+        labels = pd.DataFrame({"id": np.flatnonzero(is_known), "label": codes[: is_known.sum()]})
         graph = _graph(frame, Columns(text=self.text, link_by=self.link_by), labels)
+        graph = replace(graph, labels=[code and names[int(code)] for code in graph.labels])
         options = self.get_params(deep=False)
         seed = options.pop("random_state") or 0
         del options["classes"], options["text"], options["link_by"]
         self.result_, self.classes_ = label(graph, described, seed=seed, **options), classes
         return self
+
+    def _descriptions(self) -> dict[Any, str]:
+        """Give the description of each listed class, by its value in `y`."""
+        spec = self.classes
+        if isinstance(spec, Mapping):
+            return dict(spec)
+        if isinstance(spec, Sequence | np.ndarray) and not all(isinstance(x, str) for x in spec):
+            return dict.fromkeys(spec, "")
+        return {item.name: item.description for item in read_classes(spec, [])}
 
     def predict_proba(self, X: Texts) -> NDArray[np.float64]:
         """Give each text's probability for each of `classes_`."""
@@ -132,9 +144,9 @@ def _frame(texts: Texts) -> pd.DataFrame:
 def _graph(frame: pd.DataFrame, columns: Columns, labels: pd.DataFrame | None = None) -> Graph:
     """Read rows by their numbers, since a resampled table may repeat its ids."""
     return Graph.from_pandas(
-        frame.assign(**{_ROW: np.arange(len(frame))}),
+        frame,
         labels=labels,
-        id=_ROW,
+        id=NO_ID,
         text=columns.text or (frame.columns.astype(str).tolist() if frame.shape[1] == 1 else None),
         label="none",
         link_by=columns.link_by,

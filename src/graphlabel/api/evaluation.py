@@ -34,4 +34,9 @@ def evaluate(
         ours = label_table(path)
     theirs = label_table(truth, id, label)
     ids, classes = (ours.text(ours.require(names)) for names in (ID_NAMES, LABEL_NAMES))
-    return compare(ours, labels_of(theirs, ids, classes.unique(), id, label), theirs.name)
+    names = (
+        [item.name for item in result.classes]
+        if isinstance(result, Run)
+        else classes.unique().tolist()
+    )
+    return compare(ours, labels_of(theirs, ids, names, id, label), theirs.name)

@@ -10,9 +10,8 @@ import pandas as pd
 
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
-from graphlabel.graph.ids import ID_NAMES
+from graphlabel.graph.keys import is_id_name
 from graphlabel.graph.nodes import Columns
-from graphlabel.graph.table import column_key
 
 NodeSpec: TypeAlias = Graph | pd.DataFrame | Iterable[str]
 
@@ -23,7 +22,9 @@ def as_graph(nodes: NodeSpec, columns: Columns, saved: Columns | None = None) ->
     A DataFrame is read by `columns`, and where those say nothing, as a `saved` run was.
     """
     if isinstance(nodes, Graph):
-        if named := [name for name, value in asdict(columns).items() if value and name != "keep"]:
+        if named := [
+            name for name, value in asdict(columns).items() if name != "keep" and value is not None
+        ]:
             raise InputError(f"A Graph is read already: pass {named[0]} to the call that makes it.")
         return nodes.keeping(columns.keep)
     if isinstance(nodes, pd.DataFrame):
@@ -35,10 +36,9 @@ def as_graph(nodes: NodeSpec, columns: Columns, saved: Columns | None = None) ->
 
 def like_saved(columns: Columns, saved: Columns, *, has_features: bool = False) -> Columns:
     """Fill in the columns that new nodes are read by from those of a saved run."""
-    is_usual = column_key(saved.id) in map(column_key, ID_NAMES)
     return replace(
         columns,
-        id=columns.id or (None if is_usual else saved.id),
+        id=columns.id or (None if is_id_name(saved.id) else saved.id),
         text=columns.text or (None if has_features else saved.text),
         link_by=columns.link_by or saved.link_by,
         weight=columns.weight or saved.weight,

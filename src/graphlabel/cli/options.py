@@ -22,7 +22,7 @@ def flag(panel: str | None, name: str, help: str) -> Any:
 Nodes = Annotated[Path, typer.Argument(help="A table of nodes, or a file that holds edges too.")]
 Edges = Annotated[Path | None, typer.Argument(help="A table of source and target.")]
 Run = Annotated[Path, typer.Argument(help="The folder of a run.")]
-Id = Annotated[str | None, option(INPUT, "COLUMN", "The id column.")]
+Id = Annotated[str | None, option(INPUT, "COLUMN", "The id column, or 'none' for row numbers.")]
 Text = Annotated[
     list[str] | None, option(INPUT, "COLUMN", "Text columns: repeat it, or use commas.")
 ]

@@ -16,7 +16,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph import foreign, keys, pyg
 from graphlabel.graph.kept import chosen_columns
 from graphlabel.graph.links import Edges, no_links, read_edges, read_groups
-from graphlabel.graph.nodes import Columns, Names, read_nodes
+from graphlabel.graph.nodes import Columns, Names, listed, read_nodes
 from graphlabel.graph.table import Table
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Graph:
     table: pd.DataFrame | None = None
     """The user's own columns, by node: those to keep, or all of them until `keep` is given."""
     read_as_missing: dict[str, str] = field(default_factory=dict)
-    """The labels, such as `NA`, that are blank in `labels` unless a class has that name, by id."""
+    """The labels that are blank in `labels` unless a class has that name, such as `NA`, by id."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -86,7 +86,7 @@ class Graph:
     def keeping(self, names: Names) -> Graph:
         """Give the graph with only these of the user's columns. None means those chosen before."""
         names = self.columns.keep if names is None else names
-        if not names:
+        if not listed(names):
             return replace(self, table=None, columns=replace(self.columns, keep=[]))
         table = Table("the nodes table", pd.DataFrame() if self.table is None else self.table)
         kept = chosen_columns(table, names, self.columns.id)

@@ -1,6 +1,7 @@
 """The choice of the column that holds the ids, by its name, its contents and what refers to it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,29 +9,32 @@ import pandas as pd
 from graphlabel.errors import InputError
 from graphlabel.graph.contents import Kind, contents
 from graphlabel.graph.ids import ID_NAMES, locate
-from graphlabel.graph.table import Table, column_key, name_words
+from graphlabel.graph.table import SAMPLED_ROWS, Table, column_key, name_words
 
+_USUAL_KEYS = list(map(column_key, ID_NAMES))
 _PLAIN_ID_NAMES = ("id", "node_id")
 """A column of this name is meant to hold ids, so a gap or a repeat in it is a mistake."""
 _OPTIONAL_ID_NAMES = ("doi", "sku")
 """Exports often fill these for only some of their records."""
-_ID_WORDS = {
-    "id",
-    "key",
-    "uid",
-    "uuid",
-    "guid",
-    "eid",
-    "pmid",
-    "ut",
-    "asin",
-    "isbn",
-    "number",
-    "no",
+_ID_WORDS = {"id", "key", "uid", "uuid", "guid", "eid", "pmid", "ut", "asin", "isbn"}
+_WEAK_ID_WORDS = {"number", "no", "nr"}
+_BARRED_WORDS = {"phone", "mobile", "card", "api", "secret", "password", "token", "hash", "session"}
+_BARRED_WORDS |= {
+    "iban",
+    "ssn",
+    "user",
+    "author",
+    "authors",
+    "customer",
+    "parent",
+    "zip",
+    "postcode",
 }
+"""A column with one of these in its name is a secret, or identifies something else."""
+_FEWEST_CODES = 5
+NO_ID = "none"
 _ROW_NUMBER_KEYS = ("column1", "unnamed0", "index", "")
 _NEARLY_ALL = 0.8
-_SAMPLED_ROWS = 1000
 
 
 def id_column(table: Table, wanted: str | None, referrers: Sequence[Table]) -> str | None:
@@ -39,25 +43,33 @@ def id_column(table: Table, wanted: str | None, referrers: Sequence[Table]) -> s
     Of several such columns, that is taken whose values occur in `referrers`, which are the tables
     of edges and labels.
     """
+    if wanted == NO_ID and not table.find([NO_ID]):
+        return None
     if wanted or table.key:
         return table.named(wanted or str(table.key), "--id")
-    cited = pd.Series(
-        [cell for x in referrers for at in range(len(x.columns)) for cell in x.sample(at)],
-        dtype="str",
-    ).drop_duplicates()
+    cells = [cell for x in referrers for at in range(len(x.columns)) for cell in x.sample(at)]
+    cited = pd.Series(list(set(cells)), dtype="str")
 
     def matches(column: str | None) -> int:
         ids = table.text(column) if column else row_ids(table).text(0)
         return int((locate(ids, cited) >= 0).sum())
 
-    candidates = _candidates(table)
-    first = next(candidates, None)
-    if cited.empty or 2 * matches(first) >= len(cited):
-        return first or _nearly_an_id(table)
-    named = [x for x in table.distinct_columns if contents(table, x).kind is not Kind.NUMBER]
-    others = [*candidates, *(x for x in named if _is_key(table, x))]
-    best = max(others, key=matches, default=first)
-    return best if matches(best) > 2 * matches(first) else first or _nearly_an_id(table)
+    first = next(_usual_keys(table), None)
+    if first is None and not (has_own_index(table) and table.frame.index.name is None):
+        first = next(_likely_keys(table), None)
+        # What refers to the rows of a DataFrame means their positions, if those fit as well.
+        if not table.is_file and not has_own_index(table) and 0 < matches(None) >= matches(first):
+            first = None
+    if 2 * (found := 0 if cited.empty else matches(first)) < len(cited):
+        worded = (x for x in table.distinct_columns if contents(table, x).kind is not Kind.NUMBER)
+        others = [
+            *_usual_keys(table),
+            *_likely_keys(table),
+            *(x for x in worded if _is_key(table, x)),
+        ]
+        if others and matches(best := max(others, key=matches)) > 2 * found:
+            return best
+    return first or _nearly_an_id(table)
 
 
 def referring_column(
@@ -68,7 +80,8 @@ def referring_column(
     A `usual` name is preferred, unless it names none of the `ids` and another id column does.
     """
     named = [x for name in usual if (x := table.find([name]))]
-    for column in (*named, *filter(_has_id_word, table.distinct_columns), *_codes(table)):
+    likely = (x for x in table.distinct_columns if _has_id_word(x, _ID_WORDS | _WEAK_ID_WORDS))
+    for column in (*named, *likely, *_codes(table)):
         if (locate(ids, pd.Series(table.sample(column), dtype="str")) >= 0).any():
             return column
     return next(iter(named), None)
@@ -107,8 +120,13 @@ def is_row_number_name(column: str) -> bool:
     return column_key(column) in _ROW_NUMBER_KEYS
 
 
-def _candidates(table: Table) -> Iterator[str | None]:
-    """Yield the columns that could hold the ids, the likeliest first. None is the index."""
+def is_id_name(column: str | None) -> bool:
+    """Tell whether a column's name says that it holds ids, so that it is found unaided."""
+    return bool(column and (column_key(column) in _USUAL_KEYS or _has_id_word(column)))
+
+
+def _usual_keys(table: Table) -> Iterator[str]:
+    """Yield the columns with usual names that could hold the ids."""
     plain = table.find(_PLAIN_ID_NAMES)
     if (
         plain
@@ -117,14 +135,21 @@ def _candidates(table: Table) -> Iterator[str | None]:
     ):
         yield plain
     columns = [x for x in table.distinct_columns if x != plain]
-    usual = [x for key in map(column_key, ID_NAMES) for x in columns if column_key(x) == key]
+    usual = (x for key in _USUAL_KEYS for x in columns if column_key(x) == key)
     yield from (x for x in usual if _is_key(table, x))
-    if table.frame.index.name is None and has_own_index(table):
-        yield None
-    likely = (x for x in columns if _has_id_word(x) or x == table.frame.index.name)
-    yield from (x for x in likely if _is_key(table, x))
-    yield from (x for x in _codes(table) if _is_key(table, x))
-    yield from (x for x in columns[:1] if is_row_number_name(x) and _is_key(table, x))
+
+
+def _likely_keys(table: Table) -> Iterator[str]:
+    """Yield the other columns that could hold the ids, the likeliest first."""
+    columns = table.distinct_columns
+    likely = chain(
+        (x for x in columns if x == table.frame.index.name),
+        (x for x in columns if _has_id_word(x) and contents(table, x).words == 1),
+        (x for x in columns if _has_id_word(x, _WEAK_ID_WORDS)),
+        _codes(table),
+        filter(is_row_number_name, columns[:1]),
+    )
+    return (x for x in likely if _is_key(table, x))
 
 
 def _nearly_an_id(table: Table) -> str | None:
@@ -136,21 +161,20 @@ def _nearly_an_id(table: Table) -> str | None:
     return table.find(_PLAIN_ID_NAMES) or next(nearly, None)
 
 
-def _has_id_word(column: str) -> bool:
-    words = set(name_words(column))
-    return bool(words & _ID_WORDS) and not words & {"phone", "mobile", "card", "api", "secret"}
+def _has_id_word(column: str, words: set[str] = _ID_WORDS) -> bool:
+    return not words.isdisjoint(own := name_words(column)) and _BARRED_WORDS.isdisjoint(own)
 
 
 def _codes(table: Table) -> Iterator[str]:
     """Yield the columns that hold one code in each cell."""
-    for column in table.distinct_columns:
+    for column in (x for x in table.distinct_columns if _BARRED_WORDS.isdisjoint(name_words(x))):
         found = contents(table, column)
-        if found.kind is Kind.CODE and found.words == 1:
+        if found.kind is Kind.CODE and found.words == 1 and found.filled >= _FEWEST_CODES:
             yield column
 
 
 def _distinct_share(table: Table, column: str) -> float:
-    cells = table.rows(slice(_SAMPLED_ROWS)).text(column)
+    cells = table.rows(slice(SAMPLED_ROWS)).text(column)
     return cells[cells != ""].nunique() / len(cells)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph import keys
 from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_unknown_ids
 from graphlabel.graph.table import Table, column_key, examples, is_list
+from graphlabel.graph.texts import TEXT_NAMES
 
 LABEL_NAMES = (
     *("label", "labels", "class", "class_name", "class_label", "label_name", "category"),
@@ -20,10 +21,14 @@ NO_LABEL = "none"
 
 _NODE_TYPE_NAME = re.compile(r":LABEL|_labels|~label", re.IGNORECASE)
 """Graph databases give these names to the column that tells what kind of thing a node is."""
-_SIGN_OF_MISSING = re.compile(r"\\N|<NA>|#N/A|#[A-Z/0]+[!?]|\(?(?i:nan|null)\)?|NaT|undefined")
+_SIGN_OF_MISSING = re.compile(
+    r"\\N|<NA>|#N/A|#[A-Z/0]+[!?]|[(<]?(?i:nan|null)[)>]?|#N/?[VD]|NaT|undefined"
+)
 _LIKELY_SIGN_OF_MISSING = re.compile(r"NA|(?i:n/a)|[-–—?.]+")
 """One of these stands for a missing label only in a column that has no blank to do so."""
-_PRINTED_LIST = re.compile(r"""\[\s*(['"].*['"]|.+,.+)\s*\]|\{\s*['"].*\}""", re.DOTALL)
+_PRINTED_LIST = re.compile(
+    r"""\[\s*(?:['"]|[^,]++,).*\]|\{(?:\s*['"]|[^,]++,).*\}|c?\(['"][^,]++,.*\)""", re.DOTALL
+)
 _PRINTED_ITEM = r"""^\[\s*(?:'([^']*)'|"([^"]*)")?\s*\]$"""
 _FEWEST_TO_JUDGE = 5
 
@@ -34,12 +39,14 @@ def label_column(table: Table, wanted: str | None, text: Sequence[str]) -> str |
     """Find the label column: the one `wanted`, or else the first with a usual name, or None.
 
     A column of display names, or of the kinds of node, is passed over unless it is the one wanted.
+    One with the same label in every row is the last resort.
     """
     if wanted not in (None, NO_LABEL):
         return table.named(str(wanted), "--label")
     # A `category` that the user names as text is text, but `label` never is.
     as_text = set(map(column_key, text)) - {"label"}
     found = (table.find([name]) for name in LABEL_NAMES if column_key(name) not in as_text)
+    constant = None
     for column in filter(None, found):
         if column not in table.distinct_columns:
             if wanted == NO_LABEL:
@@ -50,14 +57,22 @@ def label_column(table: Table, wanted: str | None, text: Sequence[str]) -> str |
             )
         if _is_node_type(table, column):
             if wanted is None:
-                log.warning(
-                    "The %s column of %s tells the kind of node (%s), so it is not read as labels. "
-                    "If it does hold classes, name it with --label.",
-                    *(column, table.name, examples(table.sample(column))),
-                )
+                _warn_of_node_type(table, column)
+        elif is_constant(table, column):
+            constant = constant or column
         elif not is_caption(table, column):
             return column
-    return None
+    if constant and wanted is None:
+        _warn_of_node_type(table, constant)
+    return constant
+
+
+def _warn_of_node_type(table: Table, column: str) -> None:
+    log.warning(
+        "The %s column of %s seems to tell the kind of node (%s), so it is not taken for classes. "
+        "If it does hold them, name it with --label.",
+        *(column, table.name, examples(table.sample(column))),
+    )
 
 
 def is_caption(table: Table, column: str) -> bool:
@@ -66,18 +81,25 @@ def is_caption(table: Table, column: str) -> bool:
     Gephi calls a node's display name its label.
     """
     cells = table.text(column)
-    varied = len(cells) >= _FEWEST_TO_JUDGE and cells[cells != ""].nunique() > 0.9 * len(cells)
-    return varied or column == table.caption
+    filled = cells[cells != ""]
+    # Where nothing else is text, some of the nodes may well lack a name.
+    least = len(cells) if table.find(TEXT_NAMES) else max(len(filled), len(cells) / 2)
+    return column == table.caption or (
+        len(cells) >= _FEWEST_TO_JUDGE and filled.nunique() > 0.9 * least
+    )
+
+
+def is_constant(table: Table, column: str) -> bool:
+    """Tell whether a column gives every node the same label."""
+    sample = set(table.sample(column))
+    enough = len(sample) == 1 and len(table.frame) >= _FEWEST_TO_JUDGE
+    return enough and table.text(column).nunique() == 1 and not missing_signs(table, sample)
 
 
 def _is_node_type(table: Table, column: str) -> bool:
-    sample = set(table.sample(column))
-    if _NODE_TYPE_NAME.fullmatch(column) or (
-        sample and all(re.match(r":\w{2}", x) for x in sample)
-    ):
-        return True
-    enough = len(sample) == 1 and len(table.frame) >= _FEWEST_TO_JUDGE
-    return enough and table.text(column).nunique() == 1 and not missing_signs(table, sample)
+    sample = table.sample(column)
+    is_marked = bool(sample) and all(re.match(r":\w{2}", cell) for cell in sample)
+    return is_marked or bool(_NODE_TYPE_NAME.fullmatch(column))
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
@@ -91,7 +113,7 @@ def read_labels(table: Table, column: str) -> "pd.Series[str]":
     )
     distinct = labels.unique().tolist()
     lists += filter(_PRINTED_LIST.fullmatch, distinct)
-    if lists := lists or joined_names(distinct, distinct, ";|,"):
+    if lists := lists or _joined(distinct):
         raise InputError(
             f"The {column} column of {table.name} holds a list of labels ({str(lists[0])[:80]}), "
             "but a node has exactly one class: keep one label a node, or use --label none."
@@ -99,10 +121,10 @@ def read_labels(table: Table, column: str) -> "pd.Series[str]":
     return labels
 
 
-def joined_names(labels: Iterable[str], names: Iterable[str], marks: str) -> list[str]:
-    """Find the labels that are two or more of the `names`, with any of the `marks` between them."""
-    known = set(map(name_key, names)) - {""}
-    split = ((x, set(map(name_key, re.split(f"[{marks}]+", x)))) for x in labels)
+def _joined(labels: Sequence[str]) -> list[str]:
+    """Find the labels that are two or more of the others, with separators between them."""
+    known = set(map(name_key, labels)) - {""}
+    split = ((x, set(map(name_key, re.split("[;|,]", x)))) for x in labels)
     return [label for label, parts in split if len(parts) > 1 and parts <= known]
 
 

@@ -1,7 +1,7 @@
 """A table of nodes as ids, texts and labels, with the columns that they were read from."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,12 +13,13 @@ from graphlabel.graph import labels as labelling
 from graphlabel.graph.contents import Kind, contents, is_number, word_count
 from graphlabel.graph.ids import ID_NAMES, read_ids
 from graphlabel.graph.labels import LABEL_NAMES, NO_LABEL
-from graphlabel.graph.table import Table, column_key, examples
+from graphlabel.graph.table import Table, column_key, examples, name_words
 from graphlabel.graph.texts import TEXT_NAMES, TextChoice, read_texts
 from graphlabel.limits import check_limit
 
 Names = str | Sequence[str] | None
 NODE_COLUMN_NAMES = (*ID_NAMES, *TEXT_NAMES, *LABEL_NAMES)
+_ANNOTATION_WORDS = {"annotation", "annotations", "responses", "cats", "spans", "entities"}
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,9 @@ class Nodes(NamedTuple):
 
 def listed(names: Names) -> list[str]:
     """Give one name, several names or None as a list."""
-    return [names] if isinstance(names, str) else list(names or [])
+    if names is not None and not isinstance(names, Iterable):
+        raise InputError(f"Columns are named by a string or a list of them; got {names!r}.")
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
 
 
 def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: Columns) -> Nodes:
@@ -63,9 +66,15 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
     with_ids, column = (table, key) if key else (keys.row_ids(table), "id")
     ids, typed = read_ids(with_ids, column), with_ids.raw(column).reset_index(drop=True)
 
-    label = labelling.label_column(table, choices.label, wanted_text)
-    used = None if choices.label == NO_LABEL else label
-    labels, missing = _labels(table, ids, key, used, known)
+    # A column that the user names may be that of the table of labels alone.
+    elsewhere = (
+        choices.label and known and known.find([choices.label]) and not table.find([choices.label])
+    )
+    label = labelling.label_column(table, None if elsewhere else choices.label, wanted_text)
+    used, unused = None if choices.label == NO_LABEL else label, {}
+    if label and not choices.label and labelling.is_constant(table, label):
+        used, unused = None, dict.fromkeys(ids, table.sample(label)[0])
+    labels, missing = _labels(table, ids, key, used, known, choices.label if elsewhere else used)
     choice = TextChoice(table, label, [labels, *([table.text(label)] if label else [])])
     text = choice.named(wanted_text)
     if not text:
@@ -74,6 +83,8 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
         is_name = not choices.id and column_key(key) in map(column_key, TEXT_NAMES)
         text = choice.found(captions, link_by, None if is_name else key)
         _check_header(table, text)
+    if not (label or known):
+        _warn_of_annotations(table)
     log.info(
         "%s: id = %s; text = %s; label = %s",
         table.name,
@@ -85,16 +96,21 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
     return Nodes(
         ids,
         None if is_text else typed.infer_objects(),
-        read_texts(table, text),
+        read_texts(table, text) if key else _continued(table, read_texts(table, text)),
         labels,
-        missing,
+        unused | missing,
         {name: _without_sign(table, name) for name in link_by},
         Columns(key, text, used, link_by, choices.weight, choices.keep),
     )
 
 
 def _labels(
-    table: Table, ids: "pd.Series[str]", key: str | None, label: str | None, known: Table | None
+    table: Table,
+    ids: "pd.Series[str]",
+    key: str | None,
+    label: str | None,
+    known: Table | None,
+    known_label: str | None,
 ) -> tuple["pd.Series[str]", dict[str, str]]:
     """Give each node's label, and by id, the signs that were read as missing."""
     labels, missing = pd.Series([""] * len(ids), dtype="str"), {}
@@ -105,8 +121,8 @@ def _labels(
         missing = labelling.signed_labels(labels.set_axis(ids), signs, table.name)
         labels = labels.mask(labels.isin(signs), "")
     if known is not None:
-        names = [*ID_NAMES, key or "id"], [*LABEL_NAMES, label or "label"]
-        extra = labelling.labels_by_id(known, ids, *names)
+        names = [*(LABEL_NAMES if label or not known_label else ()), *listed(known_label)]
+        extra = labelling.labels_by_id(known, ids, [*ID_NAMES, key or "id"], names)
         if keys.counts_from_either(table, key) and not known.is_ours:
             column = keys.referring_column(known, ids, ID_NAMES)
             keys.check_counted_from_zero(known, [known.text(column) if column else ids], table.name)
@@ -114,6 +130,30 @@ def _labels(
         missing |= labelling.signed_labels(extra, signs, known.name)
         labels = labelling.merged_labels(ids, labels, extra[~extra.isin(signs)], known.name)
     return labels, missing
+
+
+def _continued(table: Table, texts: list[str]) -> list[str]:
+    """Give a row with no text that of the row above, if it repeats that row's first cell.
+
+    Shops list a product's variants in this way.
+    """
+    if all(texts) or 10 * len(set(table.sample(0))) < len(table.sample(0)):
+        return texts
+    first = table.text(0).tolist()
+    for row in range(1, len(texts)):
+        if not texts[row] and first[row] and first[row] == first[row - 1]:
+            texts[row] = texts[row - 1]
+    return texts
+
+
+def _warn_of_annotations(table: Table) -> None:
+    named = (x for x in table.distinct_columns if _ANNOTATION_WORDS.intersection(name_words(x)[:1]))
+    if found := [column for column in named if table.sample(column)]:
+        log.warning(
+            "%s has annotations of a kind that is not read as labels (%s): put each node's class "
+            "in a column, and name it with --label.",
+            *(table.name, examples(found)),
+        )
 
 
 def _without_sign(table: Table, column: str) -> list[str]:
@@ -127,11 +167,14 @@ def _check_header(table: Table, text: Sequence[str]) -> None:
         return
     names = table.distinct_columns
     numeric = [is_number(x) for x in names if contents(table, x).kind is Kind.NUMBER]
-    in_own_column = any(name in table.sample(name) for name in names)
-    wordy = any(
-        word_count(x) >= max(2, contents(table, x).words / 2) and not x.endswith("?") for x in text
-    )
-    if any(numeric) or in_own_column or (wordy and not numeric):
+    if numeric and not any(numeric):
+        return
+
+    def is_like_its_cells(name: str) -> bool:
+        words, usual = word_count(name), contents(table, name).words
+        return not name.endswith("?") and (words > 3 or words >= max(2, usual - 1))
+
+    if numeric or any(x in table.sample(x) for x in names) or any(map(is_like_its_cells, text)):
         raise InputError(
             f"{table.name} seems to have no header, as its first row looks like a record "
             f"({examples(names)}): add a line that names the columns, such as id and text. If that "

@@ -108,7 +108,7 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
 def to_arrays(graph: Graph) -> Arrays:
     """Convert a graph to named arrays that need no pickle. `loose` and `files` are left out."""
     arrays = pack({name: getattr(graph, name) for name in _PLAIN}, "plain")
-    if graph.typed_ids is not None:
+    if graph.typed_ids is not None and kept.is_storable(graph.typed_ids):
         arrays["typed_ids"] = kept.to_bytes(graph.typed_ids.to_frame())
     if graph.table is not None:
         arrays["table"] = kept.to_bytes(graph.table)

@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -16,7 +17,8 @@ import pyarrow as pa
 from graphlabel.errors import InputError
 
 _EXACT_FLOATS = 2**53
-_SAMPLED_ROWS = 1000
+SAMPLED_ROWS = 1000
+"""A column is judged by at most this many of its cells."""
 _DECLARED_TYPE = re.compile(
     r":(?:string|int|long|float|double|boolean|date|datetime)(?:\[\])?$|(?<=id)\(\w+\)$", re.I
 )
@@ -36,7 +38,8 @@ def name_words(name: object) -> list[str]:
 
 
 def is_list(cell: object) -> bool:
-    return isinstance(cell, list | tuple | set | frozenset | np.ndarray)
+    is_array = isinstance(cell, np.ndarray | pd.Index | pd.Series) and cell.ndim > 0
+    return is_array or isinstance(cell, list | tuple | set | frozenset)
 
 
 def cell_text(cell: Any) -> str:
@@ -48,9 +51,9 @@ def cell_text(cell: Any) -> str:
         return "; ".join(filter(None, map(cell_text, cell)))
     if isinstance(cell, bytes):
         return cell.decode(errors="replace").strip()
-    if pd.isna(cell):
+    if pd.isna(cell) is True:
         return ""
-    if isinstance(cell, float | np.floating) and cell % 1 == 0 and abs(float(cell)) < _EXACT_FLOATS:
+    if isinstance(cell, float | np.floating) and abs(float(cell)) < _EXACT_FLOATS and cell % 1 == 0:
         return str(int(cell))
     return str(cell)
 
@@ -60,8 +63,17 @@ def as_typed(cell: Any) -> str | None:
     if isinstance(cell, str):
         return cell.encode(errors="replace").decode()
     if is_list(cell) or isinstance(cell, dict):
-        return as_typed(json.dumps(cell, ensure_ascii=False, default=_plain))
+        with suppress(TypeError):
+            return as_typed(json.dumps(cell, ensure_ascii=False, default=_plain))
     return cell_text(cell) or None
+
+
+def text_cells(cells: pd.Series[Any]) -> Any:
+    """Give a column as an array of the text that its owner would type, with no number rounded."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.array
+    values = cells.to_numpy() if cells.dtype == np.float32 else cells
+    return pd.array(list(map(as_typed, values)), dtype="str")
 
 
 def _plain(part: Any) -> object:
@@ -96,7 +108,7 @@ class Table:
     """The edges, if the file holds them as well as these nodes."""
     is_file: bool = False
     is_ours: bool = False
-    """Whether graphlabel wrote the table."""
+    """Whether graphlabel wrote the table, or its ids."""
 
     @property
     def columns(self) -> list[str]:
@@ -113,7 +125,7 @@ class Table:
 
     def sample(self, column: str | int) -> list[str]:
         """Give the filled cells of some evenly spaced rows, by which to judge a column."""
-        cells = self.raw(column).iloc[:: len(self.frame) // _SAMPLED_ROWS + 1]
+        cells = self.raw(column).iloc[:: len(self.frame) // SAMPLED_ROWS + 1]
         if isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind == "M":
             cells = cells.astype(pd.ArrowDtype(pa.string()))  # Python's dates end in 9999.
         return [text for text in map(cell_text, cells) if text and text != self.missing]

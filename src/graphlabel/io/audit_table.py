@@ -1,21 +1,21 @@
 """The table on which a person checks a random sample of a run's labels, in a spreadsheet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import pandas as pd
 
 from graphlabel.arrays import Ints
 from graphlabel.classes import name_key
-from graphlabel.graph.table import Table
+from graphlabel.errors import InputError
+from graphlabel.graph.table import Table, examples
 from graphlabel.run.data import Run
 from graphlabel.run.spreadsheet import AUDIT_HEADER
 
 _, TEXT, GUESS, TRUTH = AUDIT_HEADER
-RIGHT, WRONG = "ok", "wrong"
-"""In place of a class, these say that the guess is right, or that it is not."""
-_RIGHT_WORDS = (RIGHT, "yes", "y", "right", "correct", "true", "same", "✓", "✔")
-_WRONG_WORDS = (WRONG, "no", "n", "incorrect", "false", "none", "none of these", "other")
+RIGHT, NEW = "ok", "new:"
+"""In place of a class, the first says that the guess is right. The second opens a new class."""
+_RIGHT_WORDS = {RIGHT, "yes", "y", "right", "correct", "true", "same", "✓", "✔"}
 _SHOWN_CHARS = 2000
 
 
@@ -28,25 +28,23 @@ def sample_frame(run: Run, nodes: Ints) -> pd.DataFrame:
 
 
 def is_audit(table: Table) -> bool:
-    return all(table.find([name]) for name in ("id", GUESS, TRUTH))
+    """Tell whether a table is a sample, and not a labels.csv that has kept a column of truth."""
+    return all(table.find([name]) for name in ("id", GUESS, TRUTH)) and not table.find(["label"])
 
 
-def verdicts(table: Table, classes: Iterable[str]) -> tuple["pd.Series[str]", "pd.Series[bool]"]:
-    """Give each row's true class, blank if it has none, and whether it only says "wrong".
+def as_labels(table: Table, classes: Collection[str] | None) -> Table:
+    """Give a filled-in sample as a table of ids and labels, and refuse any slip in it.
 
-    A class that is called `yes` or `other` is that class.
+    `classes` are the run's, if they are known. One that is called `yes` is that class.
     """
-    typed, guess = (table.text(table.require([name])) for name in (TRUTH, GUESS))
-    keys, names = typed.map(name_key), set(map(name_key, classes))
-
-    def says(words: Sequence[str]) -> "pd.Series[bool]":
-        return keys.isin(set(words) - names)
-
-    return typed.mask(says(_RIGHT_WORDS), guess).mask(says(_WRONG_WORDS), ""), says(_WRONG_WORDS)
-
-
-def as_labels(table: Table) -> Table:
-    """Give a filled-in audit as a table of ids and labels."""
-    labels = verdicts(table, table.text(table.require([GUESS])).unique())[0]
-    frame = pd.DataFrame({"id": table.text(table.require(["id"])), "label": labels})
-    return replace(table, frame=frame, is_ours=True)
+    ids, guess, typed = (table.text(table.require([name])) for name in ("id", GUESS, TRUTH))
+    keys, names = typed.map(name_key), set(map(name_key, guess if classes is None else classes))
+    is_right, is_new = keys.isin(_RIGHT_WORDS - names), keys.str.startswith(NEW) & ~keys.isin(names)
+    slips = typed[~(is_right | is_new | keys.isin(names | {""}))]
+    if classes is not None and len(slips):
+        raise InputError(
+            f"The {TRUTH} column of {table.name} has {examples(slips)}, which is no class of the "
+            f"run: write the right class, '{RIGHT}' for {GUESS}, or '{NEW} NAME' for another."
+        )
+    labels = typed.mask(is_right, guess).mask(is_new, typed.str[len(NEW) :].str.strip())
+    return replace(table, frame=pd.DataFrame({"id": ids, "label": labels}), is_ours=True)

@@ -42,7 +42,10 @@ def read_classes(spec: ClassSpec, labels: Iterable[str]) -> list[Class]:
             classes = _from_table(read_table(spec, _NAME_COLUMNS + _DESCRIPTION_COLUMNS), whole)
         else:
             classes = _from_lines(spec, whole)
-    return [item for item in classes if item.name]
+    classes = [item for item in classes if item.name]
+    if not classes and isinstance(spec, str | os.PathLike):
+        raise InputError(f"{spec} lists no class: give one name on each line.")
+    return classes
 
 
 def _plain_json(path: PathLike) -> list[str] | dict[str, str] | None:
@@ -50,6 +53,8 @@ def _plain_json(path: PathLike) -> list[str] | dict[str, str] | None:
     with reading(path, "JSON") as file:
         values = json_values(str(path), read_text(file, str(path)))
     value = values[0] if len(values) == 1 else None
+    if isinstance(value, dict) and known_names(list(value), _DESCRIPTION_COLUMNS):
+        return None
     if isinstance(value, dict) and len(value) == 1:
         (value,) = value.values()  # As in {"classes": [...]}.
     if not isinstance(value, list | dict):

@@ -37,7 +37,7 @@ def export(run: Run, file: Path) -> None:
 def export_audit(run: Run, nodes: Ints, file: Path) -> None:
     """Write the table on which to check these nodes."""
     frame = audit_table.sample_frame(run, nodes)
-    answers = [audit_table.RIGHT, *(item.name for item in run.classes), audit_table.WRONG]
+    answers = [audit_table.RIGHT, *(item.name for item in run.classes)]
     writers: dict[str, Callable[[Path], object]] = {
         ".csv": lambda draft: write_csv(frame, draft, for_excel=True),
         ".xlsx": lambda draft: write_workbook(frame, draft, {audit_table.TRUTH: answers}),

@@ -14,7 +14,7 @@ from graphlabel.errors import InputError, as_input_error, first_line
 from graphlabel.limits import check_limit
 
 PathLike = str | os.PathLike[str]
-_FENCED = re.compile(r"\s*```\w*\s*\n(.*\n)```\s*", re.DOTALL)
+_FENCED = re.compile(r"\s*+```\w*[ \r]*\n(.*\n)```\s*", re.DOTALL)
 _MIXED_SHARE = 0.1
 """In a file of another encoding, fewer than this share of the lines pass for UTF-8 by chance."""
 

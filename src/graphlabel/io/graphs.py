@@ -13,6 +13,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph, build_graph
 from graphlabel.graph.ends import SOURCE_NAMES, TARGET_NAMES
 from graphlabel.graph.nodes import NODE_COLUMN_NAMES, Columns, Names, listed
+from graphlabel.io import audit_table
 from graphlabel.io.exported import read_node_table
 from graphlabel.io.files import PathLike, reading
 from graphlabel.io.labels import label_table
@@ -49,7 +50,7 @@ def read_graph(
         saved_ids: The ids of a run to predict from, at which the edges may point too.
     """
     named = [part for name in (*listed(id), *listed(text)) for part in (name, *name.split(","))]
-    node_table = read_node_table(nodes, [*NODE_COLUMN_NAMES, *named])
+    node_table = read_node_table(nodes, [*NODE_COLUMN_NAMES, *named], label)
     edge_table = node_table.edges
     if edges is not None and edge_table and len(edge_table.frame):
         if Path(edges) != Path(nodes):
@@ -57,10 +58,13 @@ def read_graph(
     elif edges is not None:
         edge_table = read_node_table(edges, [*SOURCE_NAMES, *TARGET_NAMES])
         edge_table = edge_table.edges or edge_table
+    known = None if labels is None else label_table(labels, id, label)
+    if known and audit_table.is_audit(known):
+        known = audit_table.as_labels(known, None)
     graph = build_graph(
         node_table,
         edge_table,
-        None if labels is None else label_table(labels, *named),
+        known,
         None if features is None else _read_features(features),
         Columns(id, text, label, link_by, weight, keep),
         saved_ids,

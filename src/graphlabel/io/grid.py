@@ -3,13 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
+from graphlabel.arrays import Ints
 from graphlabel.errors import InputError
-from graphlabel.graph.table import Table, column_key
+from graphlabel.graph.contents import is_number
+from graphlabel.graph.table import Table, column_key, examples
 
 Row = Sequence[str]
 TOP_ROWS = 50
@@ -22,13 +24,6 @@ log = logging.getLogger(__name__)
 def known_names(row: Row, expected: Collection[str]) -> int:
     """Count the `expected` column names that are among a row's cells."""
     return len(set(map(column_key, row)) & set(map(column_key, expected)))
-
-
-def top_rows(grid: pd.DataFrame) -> list[Row]:
-    """Give the first rows of a grid that are not blank, each with only the cells that it has."""
-    cells = grid[: 20 * TOP_ROWS].to_numpy(object).tolist()
-    rows = ([cell for cell in row if isinstance(cell, str)] for row in cells)
-    return list(islice((row for row in rows if "".join(row).strip()), TOP_ROWS))
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
@@ -54,16 +49,21 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
             is_wide = filled[index] >= min(usual, 2)
             if count >= least and is_wide and (least == 2 or follows_titles(index)):
                 return index
-    filled[0] += filled[0] > 1 and not rows[0][0].strip()  # Above an index, as pandas writes it.
+    if filled[0] > 1 and not rows[0][0].strip():
+        filled[0] += 1  # pandas leaves the cell above its index blank.
     return next(index for index, count in enumerate(filled) if count >= usual)
 
 
-def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
+def table_of(
+    name: str, grid: pd.DataFrame, expected: Collection[str], widths: Ints | None = None
+) -> Table:
     """Find the header in a grid of cells, and make a Table of the rows below it.
 
     Blank rows and columns, titles and repeats of the header are left out, but never a record.
+    `widths` has the number of cells that each row came with, if the rows may differ in that.
     """
-    widths, grid = grid.notna().to_numpy().sum(1), grid.fillna("")
+    widths = np.full(len(grid), grid.shape[1]) if widths is None else widths
+    grid = grid.fillna("")
     filled = grid.apply(lambda cells: cells.str.strip() != "").to_numpy(bool)
     if not filled.any():
         return Table(name, pd.DataFrame())
@@ -78,6 +78,7 @@ def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
     kept[: rows.index[top] + 1] = False
     if is_sure := bool(known_names(header, expected)):
         kept &= (grid != rows.iloc[top]).any(axis=1).to_numpy()
+    kept[_annotation_rows(name, grid, np.flatnonzero(kept), widths, len(header))] = False
     body, filled, widths = grid[kept].reset_index(drop=True), filled[kept], widths[kept]
     # A separator inside a cell pushes the later cells along, even if the last of them is blank.
     overlong = filled[:, len(header) :].any(1) | (
@@ -96,5 +97,26 @@ def table_of(name: str, grid: pd.DataFrame, expected: Collection[str]) -> Table:
     return Table(name, frame, above=above, has_guessed_header=not is_sure)
 
 
+def _annotation_rows(name: str, grid: pd.DataFrame, body: Ints, widths: Ints, width: int) -> Ints:
+    """Find, and warn of, the rows of the `body` that are further headers or a report's footer.
+
+    A further header has no number in any column of numbers. A footer is lines of a single cell,
+    below a table whose rows are all whole.
+    """
+    found, short = body[:0], np.flatnonzero(widths[body] < width)
+    if width > 2 and 0 < len(short) < len(body) / 2 and (widths[body[short[0] :]] == 1).all():
+        body, found = body[: short[0]], body[short]
+    rest = grid.iloc[body[_MOST_TITLES:TOP_ROWS], :width].to_numpy().T
+    numeric = [at for at, cells in enumerate(rest) if all(map(is_number, cells))]
+    if len(body) > 2 * _MOST_TITLES and len(numeric) > 1 and numeric[0] == 0:
+        top = grid.iloc[body[:_MOST_TITLES], numeric].to_numpy()
+        headers = len(list(takewhile(lambda cells: not any(map(is_number, cells)), top)))
+        found = np.r_[body[:headers], found]
+    if len(found):
+        starts = examples(grid.iloc[found, 0])
+        log.warning("%s: %d row(s) are no records, and are skipped (%s).", name, len(found), starts)
+    return found
+
+
 def _is_title(line: str) -> bool:
-    return len(line.split()) > 2 or line.strip().endswith(":") or any(map(str.isdigit, line))
+    return len(line.split()) > 1 or line.strip().endswith(":") or any(map(str.isdigit, line))

@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from graphlabel.errors import InputError
+from graphlabel.graph.contents import Kind, contents
+from graphlabel.graph.labels import LABEL_NAMES, NO_LABEL
 from graphlabel.graph.table import Table, examples
 from graphlabel.run.data import Run
 
@@ -17,6 +19,7 @@ _ID = "node_id"
 _CONTROL = "label"
 _KINDS = ("choices", "labels", "taxonomy")
 _AGE = ("updated_at", "created_at")
+_OWN_COLUMNS = (_ID, "id", "text", "options", "annotator", "annotation_id", "lead_time", *_AGE)
 
 
 def tasks(run: Run, texts: Sequence[str]) -> list[dict[str, Any]]:
@@ -32,43 +35,58 @@ def tasks(run: Run, texts: Sequence[str]) -> list[dict[str, Any]]:
     return found
 
 
-def newest_annotations(table: Table) -> Table:
+def newest_annotations(table: Table, label: str | None) -> Table:
     """Convert an export to a row for each task, with the label of its newest annotation.
 
-    Any other table is returned as it is.
+    `label` may name the control to read. Any other table is returned as it is.
     """
-    columns = set(table.columns)
+    columns, label = set(table.columns), None if label == NO_LABEL else label
+    made = next((x for x in ("annotations", "completions") if _holds_results(table, x)), None)
     if "annotation_id" in columns and {_ID, "annotator"} & columns:
-        frame = _newest_rows(table)
-    elif _holds_objects(table, "annotations", "result") or {_ID, "predictions"} <= columns:
-        made = table.frame.get("annotations", [None] * len(table.frame))
-        names: Any = [_newest_names(annotations, table.name) for annotations in made]
-        frame = table.frame.assign(label=names)
+        frame = _newest_rows(table, label)
+    elif made or {_ID, "predictions"} <= columns:
+        cells = table.frame[made] if made else [None] * len(table.frame)
+        names: Any = [_newest_names(x, label or _CONTROL, table.name) for x in cells]
+        frame = table.frame.assign(**{label if label and label not in columns else _CONTROL: names})
     else:
         return table
     # A task's own id gives way to that of its record.
     own = next((name for name in (_ID, "data.id") if name in columns), None)
-    frame = frame.drop(columns="id", errors="ignore").rename(columns={own: "id"}) if own else frame
+    if own:
+        frame = frame.drop(columns="id", errors="ignore").rename(columns={own: "id"})
     return replace(table, frame=frame.reset_index(drop=True), is_ours=own == _ID)
 
 
-def _holds_objects(table: Table, column: str, key: str) -> bool:
+def _holds_results(table: Table, column: str) -> bool:
     lists = (x for x in table.frame.get(column, ()) if isinstance(x, list) and x)
-    return isinstance(first := next(lists, [None])[0], dict) and key in first
+    return isinstance(first := next(lists, [None])[0], dict) and "result" in first
 
 
-def _newest_rows(table: Table) -> pd.DataFrame:
+def _control(table: Table, label: str | None) -> str | None:
+    """Find the column of CSV or JSON-MIN that holds the classes. It is named after its control."""
+    if found := table.find([label] if label else []) or table.find(LABEL_NAMES):
+        return found
+    others = [x for x in table.distinct_columns if x not in _OWN_COLUMNS]
+    short = [
+        x
+        for x in others
+        if contents(table, x).kind not in (Kind.PROSE, Kind.NUMBER, Kind.LINK, Kind.EMPTY)
+    ]
+    return short[0] if len(short) == 1 else None
+
+
+def _newest_rows(table: Table, label: str | None) -> pd.DataFrame:
     """Pick a row for each task of CSV or JSON-MIN, which list the newest annotation first."""
     frame, task = table.frame, table.text(table.require([_ID, "id"]))
-    if _CONTROL in frame:
-        frame = frame.assign(label=frame[_CONTROL].astype(object).map(_names_in_cell))
-    ranks = pd.DataFrame(
-        {
-            "is_answered": frame[_CONTROL].map(len) > 0 if _CONTROL in frame else True,
-            **{x: _times(table.text(x)) for x in _AGE if x in frame},
-            "number": pd.to_numeric(table.text("annotation_id"), errors="coerce"),
-        }
-    )
+    ranks = pd.DataFrame({x: _times(table.text(x)) for x in _AGE if x in frame}, task.index)
+    ranks["number"] = pd.to_numeric(table.text("annotation_id"), errors="coerce")
+    if control := _control(table, label):
+        names = frame[control].astype(object).map(_names_in_cell)
+        is_found = label or table.find(LABEL_NAMES)
+        frame = frame.assign(**{control: names}).rename(
+            columns={} if is_found else {control: _CONTROL}
+        )
+        ranks.insert(0, "is_answered", names.map(len) > 0)
     order = ranks.sort_values(list(ranks.columns), ascending=False, kind="stable").index
     return frame.iloc[task[order].drop_duplicates().index.sort_values()]
 
@@ -87,14 +105,14 @@ def _names_in_cell(cell: Any) -> list[Any]:
     return [] if pd.isna(cell) or cell == "" else [cell]
 
 
-def _newest_names(made: Any, source: str) -> list[str]:
+def _newest_names(made: Any, control: str, source: str) -> list[str]:
     done = [x for x in made if not x.get("was_cancelled")] if isinstance(made, list) else []
 
     def age(annotation: Any) -> tuple[str, int]:
         return next(filter(None, map(annotation.get, _AGE)), ""), int(annotation.get("id") or 0)
 
     parts = (max(reversed(done), key=age).get("result") or []) if done else []
-    ours = [part for part in parts if part.get("from_name") == _CONTROL]
+    ours = [part for part in parts if part.get("from_name") == control]
     names = _names([part.get("value", {}) for part in ours or parts])
     if parts and not names:
         raise InputError(

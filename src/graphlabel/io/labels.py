@@ -1,7 +1,7 @@
 """Labels by id, from a file, a DataFrame or a mapping."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -19,11 +19,10 @@ from graphlabel.io.files import PathLike
 LabelSpec: TypeAlias = PathLike | pd.DataFrame | pd.Series | Mapping[Any, Any]
 
 
-def label_table(spec: LabelSpec, *named: str | None) -> Table:
-    """Read labels as a table. `named` are any names that the user gave for its columns."""
+def label_table(spec: LabelSpec, id: str | None = None, label: str | None = None) -> Table:
+    """Read labels as a table. `id` and `label` name its columns, if those are not the usual."""
     if isinstance(spec, str | os.PathLike):
-        table = read_node_table(spec, [*ID_NAMES, *LABEL_NAMES, *filter(None, named)])
-        return audit_table.as_labels(table) if audit_table.is_audit(table) else table
+        return read_node_table(spec, [*ID_NAMES, *LABEL_NAMES, *filter(None, (id, label))], label)
     if isinstance(spec, Mapping | pd.Series):
         spec = pd.DataFrame(list(spec.items()), columns=["id", "label"], dtype=object)
     if not isinstance(spec, pd.DataFrame):
@@ -36,7 +35,7 @@ def label_table(spec: LabelSpec, *named: str | None) -> Table:
 def labels_of(
     table: Table,
     ids: "Sequence[str] | pd.Series[str]",
-    classes: Iterable[str],
+    classes: Collection[str],
     id: str | None = None,
     label: str | None = None,
 ) -> "pd.Series[str]":
@@ -44,6 +43,8 @@ def labels_of(
 
     `id` and `label` name the columns. A sign for "missing" is left out, unless it is a class.
     """
+    if audit_table.is_audit(table):
+        table = audit_table.as_labels(table, classes)
     id_names = [table.named(id, "--id")] if id else ID_NAMES
     label_names = [table.named(label, "--label")] if label else LABEL_NAMES
     labels, known = labels_by_id(table, ids, id_names, label_names), set(map(name_key, classes))

@@ -34,6 +34,8 @@ def read_graphml(name: str, file: IO[bytes], _: Collection[str]) -> Table:
         return {names[key.get("id")]: key.findtext("default") for key in own}
 
     def attributes(item: Element, found: Attributes) -> Attributes:
+        if about := item.findtext("desc"):
+            found["description"] = about
         for data in item.iterfind("data"):
             if (key := data.get("key", "")) not in drawings:
                 found[names.get(key, key)] = "".join(data.itertext())
@@ -65,7 +67,7 @@ def read_gexf(name: str, file: IO[bytes], _: Collection[str]) -> Table:
             defaults
             | {
                 names.get(key := x.get("for") or x.get("id", ""), key): x.get("value")
-                for x in item.iterfind("attvalues/attvalue")
+                for x in sorted(item.iterfind("attvalues/attvalue"), key=_age)
             }
             for item in items
         ]
@@ -96,6 +98,12 @@ def _root(name: str, file: IO[bytes], tag: str) -> Element:
     if root.tag != tag:
         raise InputError(f"{name} holds <{root.tag}> and not <{tag}>: check the file's suffix.")
     return root
+
+
+def _age(value: Element) -> tuple[bool, int, str]:
+    """Order the values that an attribute had over time, so that the latest comes last."""
+    start = value.get("start") or value.get("timestamp") or ""
+    return "end" not in value.attrib, len(start), start
 
 
 def _both_ways(

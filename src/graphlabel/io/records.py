@@ -1,7 +1,9 @@
 """JSON as a table: lines or an array of records, however nested, or a graph of nodes and links."""
 
 import json
+import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from graphlabel.errors import InputError
-from graphlabel.graph.table import Table, column_key
+from graphlabel.graph.ends import SOURCE_NAMES, TARGET_NAMES
+from graphlabel.graph.table import Table, column_key, examples
 from graphlabel.io.grid import known_names
 
 _WRAPPERS = {"data", "fields", "properties", "attributes", "_source", "meta", "metadata"}
@@ -17,7 +20,11 @@ _WRAPPERS = {"data", "fields", "properties", "attributes", "_source", "meta", "m
 _VALUE_KEYS = ("rendered", "$oid", "$date", "$numberLong", "$numberInt")
 """An object with one of these keys stands for that key's value."""
 _EDGE_KEYS = ("links", "edges", "relationships", "rels")
+_RECORD_KEYS = ("data", "results", "items", "records", "hits", "rows")
+_MOST_NESTED_KEYS = 200
 _SPACE = re.compile(r"\s*")
+
+log = logging.getLogger(__name__)
 
 
 def json_values(name: str, text: str) -> list[Any]:
@@ -42,7 +49,7 @@ def read_json(name: str, text: str, expected: Collection[str]) -> Table:
     if len(values) == 1 and isinstance(document := values[0], dict):
         if graph := _graph_in(document):
             return _network(name, graph)
-        values = [_records_in(document, expected)]
+        values = [_records_in(name, document, expected)]
     return _table(
         name, [x for value in values for x in (value if isinstance(value, list) else [value])]
     )
@@ -57,7 +64,13 @@ def _table(name: str, records: list[Any]) -> Table:
         records = [{"text": record} for record in records]
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f'Each record of {name} must be an object, like {{"id": "a", ...}}.')
-    frame = pd.DataFrame(list(map(_flattened, records)), dtype=object)
+    records = list(_with_descendants(records))
+    flat = list(map(_flattened, records))
+    # An object whose keys are data, such as an index of words, would make endless columns.
+    parents = Counter(key.partition(".")[0] for key in set().union(*flat))
+    if wide := {parent for parent, count in parents.items() if count > _MOST_NESTED_KEYS}:
+        flat = [_flattened(record, wide) for record in records]
+    frame = pd.DataFrame(flat, dtype=object)
     spellings: dict[str, str] = {}
     for column in list(frame.columns):  # Records may spell one key in several ways.
         first = spellings.setdefault(column_key(column), column)
@@ -66,9 +79,22 @@ def _table(name: str, records: list[Any]) -> Table:
     return Table(name, frame)
 
 
-def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+def _with_descendants(records: list[Any]) -> Iterator[dict[str, Any]]:
+    """Yield each record, and then any that are nested in it as its children."""
+    for record in records:
+        children = record.get("children")
+        if children and isinstance(children, list) and all(isinstance(x, dict) for x in children):
+            yield {key: value for key, value in record.items() if key != "children"}
+            yield from _with_descendants(children)
+        else:
+            yield record
+
+
+def _flattened(record: dict[str, Any], whole: Collection[str] = ()) -> dict[str, Any]:
     """Give nested values keys such as `user.name`, or their own if they are in a wrapper."""
-    flat = {key: value for key, value in record.items() if not isinstance(value, dict)}
+    flat = {
+        key: value for key, value in record.items() if not isinstance(value, dict) or key in whole
+    }
     if len(flat) == len(record):
         return record
     for key, nested in ((key, value) for key, value in record.items() if key not in flat):
@@ -83,13 +109,29 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
 
 def _graph_in(document: dict[str, Any]) -> dict[str, Any] | None:
     """Find the object with a graph's nodes, as networkx, D3, Cytoscape and others write it."""
-    places = (document, document.get("graph"), document.get("elements"))
-    found = (x for x in places if isinstance(x, dict) and isinstance(x.get("nodes"), list | dict))
-    return next((document | graph for graph in found), None)
+    graphs = document.get("graphs")
+    inner = [*document.values(), *(graphs if isinstance(graphs, list) and len(graphs) == 1 else ())]
+    for place in (x for x in (document, *inner) if isinstance(x, dict)):
+        if isinstance(place.get("nodes"), list | dict):
+            return document | place
+        lists = [x for x in place.values() if _is_records(x)]
+        links = [
+            x for x in lists if all(known_names(x[0], y) for y in (SOURCE_NAMES, TARGET_NAMES))
+        ]
+        if len(links) == 1 and len(lists) > 1:
+            return {
+                "nodes": max((x for x in lists if x is not links[0]), key=len),
+                "links": links[0],
+            }
+    return None
 
 
 def _network(name: str, graph: dict[str, Any]) -> Table:
     links: list[Any] = next((graph[key] for key in _EDGE_KEYS if key in graph), [])
+    links = [
+        dict(zip(("source", "target"), x, strict=False)) if isinstance(x, list) else x
+        for x in links
+    ]
     if graph.get("directed") is False:
         links = [*links, *(_reversed(_flattened(link)) for link in links)]
     nodes = _table(
@@ -110,16 +152,29 @@ def _keyed(records: Mapping[str, Any]) -> list[Any]:
     return [{"id": key} | record for key, record in records.items()]
 
 
-def _records_in(document: dict[str, Any], expected: Collection[str]) -> list[Any]:
+def _records_in(name: str, document: dict[str, Any], expected: Collection[str]) -> list[Any]:
     """Find the records in one object: in a list, by column as pandas writes them, or by id."""
     values, is_named = list(document.values()), known_names(list(document), expected)
     if {"columns", "data"} <= document.keys():
         return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
-    lists = [
-        x for x in _lists_of_objects(document) if known_names(list(_flattened(x[0])), expected)
-    ]
-    if lists:
-        return max(lists, key=len)
+    if is_named and _is_records(document.get("children")):
+        return [document]
+    lists = {
+        path: records
+        for path, records in _lists_of_records(document)
+        if known_names(list(_flattened(records[0])), expected)
+    }
+    depth = min(map(len, lists), default=0)
+    paths = [path for path in lists if len(path) == depth]
+    paths = [path for path in paths if path[-1] in _RECORD_KEYS] or paths
+    if len(paths) > 1:
+        raise InputError(
+            f"{name} has several lists of records ({examples(map('.'.join, paths), 8)}): save the "
+            "one to label in a file of its own."
+        )
+    if paths:
+        log.info("%s: the records are those under %s.", name, ".".join(paths[0]))
+        return lists[paths[0]]
     if is_named and all(isinstance(value, list | dict) for value in values):
         return list(pd.DataFrame(document, dtype=object).to_dict("records"))
     if values and all(isinstance(value, dict) for value in values):
@@ -127,9 +182,14 @@ def _records_in(document: dict[str, Any], expected: Collection[str]) -> list[Any
     return [document]
 
 
-def _lists_of_objects(document: dict[str, Any]) -> Iterator[list[Any]]:
-    for value in document.values():
+def _lists_of_records(document: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """Yield each list of objects, with the keys that lead to it."""
+    for key, value in document.items():
         if isinstance(value, dict):
-            yield from _lists_of_objects(value)
-        elif value and isinstance(value, list) and all(isinstance(item, dict) for item in value):
-            yield value
+            yield from (((key, *path), found) for path, found in _lists_of_records(value))
+        elif _is_records(value):
+            yield (key,), value
+
+
+def _is_records(value: Any) -> bool:
+    return bool(value) and isinstance(value, list) and all(isinstance(x, dict) for x in value)

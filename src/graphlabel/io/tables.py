@@ -30,6 +30,7 @@ _NOT_TABLES = {
     "a graph in GML, DOT, GDF or Pajek's format": (
         r"^graph\s*\[\s|\A(?:strict )?(?:di)?graph\b[^\n,]*\{|\Anodedef>|^\*[Vv]ertices \d"
     ),
+    "a Matrix Market file": r"\A%%MatrixMarket",
     "a mailbox": r"\AFrom \S+ .*\n[\w-]+: ",
     "SQL": r"^(?:CREATE TABLE|INSERT INTO) ",
 }
@@ -67,7 +68,8 @@ def _read_parts(folder: Path, expected: Collection[str]) -> Table:
         part = read_table(folder / file, expected)
         pairs = (unquote(name).partition("=") for name in file.parts[:-1] if "=" in name)
         more = {k: None if v == "__HIVE_DEFAULT_PARTITION__" else v for k, _, v in pairs}
-        parts += [replace(part, frame=part.frame.assign(**more))] * bool(part.columns)
+        if part.columns:
+            parts.append(replace(part, frame=part.frame.assign(**more)))
     if len({frozenset(part.columns) for part in parts}) != 1 or any(x.edges for x in parts):
         raise InputError(
             f"{folder} is a folder, and its files ({examples(files) or 'none'}) are not the parts "

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphlabel.arrays import Ints
-from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.classes import UNKNOWN, name_key
 from graphlabel.evaluation import audit
 from graphlabel.graph.ids import require_nodes
 from graphlabel.io.classes import ClassSpec
@@ -78,13 +78,13 @@ class Review:
         The classes in a filled-in sample, `checked`, count too, and are recorded as corrections.
         """
         run, now = self.run, Replay(self.run)
-        classes = class_indices(run.classes, [item.name for item in now.classes]).tolist()
-        truth = {node: classes[x] for node, x in now.labels.items()}
+        truth = {node: now.classes[index].name for node, index in now.labels.items()}
         more = {} if checked is None else auditing.read_checks(run, checked)
-        found = audit.audit(run, truth | more, precision)
-        new = {node: x for node, x in more.items() if x not in (UNKNOWN, truth.get(node))}
-        if named := {run.ids[node]: run.classes[x].name for node, x in new.items()}:
-            self._record(editing.relabel(run, named, "The sample"))
+        found = audit.audit(run, auditing.class_numbers(run, truth | more), precision)
+        if new := {
+            run.ids[n]: x for n, x in more.items() if name_key(x) != name_key(truth.get(n, ""))
+        }:
+            self._record(editing.relabel(run, new, "The sample"))
         return found
 
     @property

@@ -63,7 +63,7 @@ def _relabel_from(run: Run, labels: LabelSpec) -> list[Relabel]:
     if label and guess:
         changed = (table.text(label) != table.text(guess)) | _was_blank(run, table, label)
         table = table.rows(changed.to_numpy())
-    known = labels_of(table, run.ids, (item.name for item in run.classes))
+    known = labels_of(table, run.ids, [item.name for item in Replay(run).classes])
     if known.empty:
         raise InputError(f"{table.name} has no corrections: give an id and a new label in a row.")
     log.info("%s has %d correction(s).", table.name, len(known))

@@ -1,5 +1,6 @@
 """Tables that a spreadsheet shows as text, never as formulas, and that we read back exactly."""
 
+import datetime
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from graphlabel.errors import InputError
-from graphlabel.graph.table import as_typed
+from graphlabel.graph.table import as_typed, text_cells
 
 AUDIT_HEADER = ("id", "text", "best_guess", "true_label")
 OUR_HEADERS = (
@@ -25,6 +26,11 @@ _PLAIN_NUMBER = r"'*[+-]\d+(?:\.\d+)?"
 _ANY_NUMBER = r"[+-][\d.,]*\d(?:[eE][+-]?\d+)?%?"
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARS, _MOST_DIGITS = 1_048_575, 16_384, 32_767, 15
 _NARROWEST, _WIDEST = 12, 70
+_WORKBOOK_OPTIONS = {
+    "constant_memory": True,
+    "remove_timezone": True,
+    "default_date_format": "yyyy-mm-dd hh:mm",
+}
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +59,8 @@ def write_csv(frame: pd.DataFrame, path: Path, *, for_excel: bool = False) -> No
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """Give each cell as the text that its owner would type, so that no number is rounded."""
     texts = frame.copy(deep=False)
-    for at, kind in enumerate(frame.dtypes):
-        if not isinstance(kind, pd.StringDtype):
-            texts.isetitem(at, pd.array(list(map(as_typed, frame.iloc[:, at])), dtype="str"))
+    for at in range(frame.shape[1]):
+        texts.isetitem(at, text_cells(frame.iloc[:, at]))
     return texts
 
 
@@ -74,7 +79,7 @@ def write_workbook(frame: pd.DataFrame, path: Path, choices: Mapping[str, Sequen
 
     if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
         raise InputError("The table is larger than a worksheet: name a .csv or .parquet file.")
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    with path.open("wb") as file, xlsxwriter.Workbook(file, _WORKBOOK_OPTIONS) as book:
         sheet, cut = book.add_worksheet("labels"), 0
         rows = zip(*(frame.iloc[:, at].tolist() for at in range(frame.shape[1])), strict=True)
         for row, cells in enumerate([tuple(frame.columns), *rows]):
@@ -106,6 +111,8 @@ def _write_cell(sheet: Any, row: int, column: int, cell: object) -> bool:
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, int | float) and abs(cell) < 10**_MOST_DIGITS:
         sheet.write_number(row, column, cell)
+    elif isinstance(cell, datetime.date) and cell.year > 1900:  # Excel has no earlier date.
+        sheet.write_datetime(row, column, cell)
     elif text := as_typed(cell):
         shown = text[:_MOST_CHARS]
         if shown.startswith("<r>"):  # XlsxWriter would take this for its own XML.

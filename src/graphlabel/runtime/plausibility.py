@@ -1,6 +1,7 @@
 """Whether the given labels can be what the user meant, in view of the listed classes."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,12 +10,14 @@ from graphlabel.classes import Class, name_key
 from graphlabel.errors import InputError
 from graphlabel.graph.contents import is_number
 from graphlabel.graph.core import Graph
-from graphlabel.graph.labels import joined_names
 from graphlabel.graph.table import examples
 
 _WORDS_FOR_MISSING = {"na", "n/a", "none", "unknown", "unlabeled", "unlabelled", "missing", "tbd"}
-_WORDS_FOR_MISSING |= {"uncategorized", "uncategorised", "(blank)", "-1", "-", "?"}
+_WORDS_FOR_MISSING |= {"uncategorized", "uncategorised", "unassigned", "not set", "blank", "-", "?"}
+_MARKS = re.compile(r"[;|,\n\t，、；]|(?<=\w)#(?=\w)")
+_LOOSE_MARKS = re.compile(r" (?:and|or) |\s*[/&+:]+\s*| - | ")
 _FEWEST_TO_JUDGE = 8
+_LIST_IT = "If that is right, list it in --classes."
 _OTHER_COLUMN = "name the column of classes with --label, or use --label none"
 
 log = logging.getLogger(__name__)
@@ -34,8 +37,7 @@ def question_labels(graph: Graph, listed: Sequence[Class]) -> None:
     """Refuse labels that can hardly be classes, and warn of doubtful ones. Listed ones are safe."""
     counts, names = Counter(graph.labels), [item.name for item in listed]
     unlabelled, known = counts.pop("", 0), set(map(name_key, names))
-    unlisted = [label for label in counts if name_key(label) not in known]
-    list_it = "If that is right, list it in --classes."
+    unlisted = [label for label, _ in counts.most_common() if name_key(label) not in known]
     if len(counts) == 1 and not unlabelled and len(graph) > 1:
         raise InputError(
             f"Every node has the label {examples(counts)}, so nothing is left to label: "
@@ -47,26 +49,55 @@ def question_labels(graph: Graph, listed: Sequence[Class]) -> None:
             f"({examples(unlisted)}), so they look like names: {_OTHER_COLUMN}. If they are "
             "classes, list them in --classes."
         )
-    # A name such as "Health & Beauty" is suspect only where the user has listed the classes.
-    if joined := joined_names(unlisted, [*names, *counts], ";|,#\n" + "/&+" * bool(listed)):
+    if joined := _joined(unlisted, [*names, *counts], is_listed=bool(listed)):
         raise InputError(
             f"The label {examples(joined)} joins several classes, but a node has exactly one "
-            f"class: keep one label a node. {list_it}"
+            f"class: keep one label a node. {_LIST_IT}"
         )
-    if words := [label for label in unlisted if name_key(label) in _WORDS_FOR_MISSING]:
-        doubt = (
-            f"{examples(words)} would be a class, with {sum(counts[x] for x in words):,} node(s): "
-            f"if it means that their class is unknown, make those cells blank. {list_it}"
-        )
-        if not unlabelled:
-            raise InputError(f"No node is left to label, and {doubt}")
-        log.warning(doubt.replace("would be", "is read as"))
-    if listed and counts and len(unlisted) == len(counts):
-        doubt = (
-            f"None of the labels ({examples(counts)}) is a listed class ({examples(names)}): "
-            f"{_OTHER_COLUMN}. If both are classes, list them all in --classes."
-        )
+    words = [
+        x
+        for x in unlisted
+        if (name_key(x).strip("()<>[]-_ ") or x) in _WORDS_FOR_MISSING or x == "-1"
+    ]
+    if listed and counts and len(unlisted) == len(counts) and not words:
         are_codes = all(map(is_number, counts)) and not all(map(is_number, names))
-        if are_codes or 2 * unlabelled < len(graph):
-            raise InputError(doubt)
-        log.warning(doubt)
+        _object(
+            f"None of the labels ({examples(counts)}) is a listed class ({examples(names)}): "
+            f"{_OTHER_COLUMN}. If both are classes, list them all in --classes.",
+            stop=are_codes or 2 * unlabelled < len(graph),
+        )
+    elif suspects := words or (unlisted if not unlabelled else []):
+        _object(
+            "No node is left to label. "
+            * (not unlabelled)
+            + f"Is {examples(suspects)} a class? If it means that a node's class is unknown, make "
+            "those cells blank. If it is a class, list it in --classes.",
+            stop=not unlabelled and (bool(words) or 2 * len(unlisted) <= len(counts)),
+        )
+
+
+def _object(message: str, *, stop: bool) -> None:
+    if stop:
+        raise InputError(message)
+    log.warning(message)
+
+
+def _joined(labels: Sequence[str], names: Sequence[str], *, is_listed: bool) -> list[str]:
+    """Find the labels that are several of the `names` in one.
+
+    A name such as "Health & Beauty" is suspect only if the user has listed the classes without it.
+    """
+    known = set(map(name_key, names))
+
+    def is_joined(label: str) -> bool:
+        parts = set(map(name_key, _MARKS.split(label))) - {""}
+        if len(parts) > 1 and (
+            parts <= known or (is_listed and parts & known and "," not in label)
+        ):
+            return True
+        cuts = _LOOSE_MARKS.finditer(label) if is_listed else ()
+        return any(
+            {name_key(label[: x.start()]), name_key(label[x.end() :])} <= known for x in cuts
+        )
+
+    return list(filter(is_joined, labels))
