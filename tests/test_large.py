@@ -5,14 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 from samples import CLASSES, QUICK, WordLLM, graph_and_truth
 from scipy import sparse
 
 import graphlabel as gl
 from graphlabel.gnn import field, nearest, propagate
-from graphlabel.io import delimited
 
 
 def test_the_quick_product_in_chunks_equals_the_plain_one(monkeypatch):
@@ -67,23 +64,6 @@ def test_a_large_edge_list_reads_like_a_table(dress):
     Path("edges.csv").write_text(dress(edges.to_csv(index=False)), newline="")
     expected = gl.Graph.from_pandas(pd.DataFrame({"id": ids, "text": "star"}), edges).adjacency
     assert (gl.read_graph("nodes.csv", "edges.csv").adjacency != expected).nnz == 0
-
-
-@settings(max_examples=25)
-@given(st.text('ab ,"\n', max_size=12))
-@example('a,"open\nb,two')
-@example('a,"x,"y')
-@example('"a","b"\n c,d')
-def test_a_large_file_reads_as_a_small_one_does(monkeypatch, ending):
-    def read(least):
-        monkeypatch.setattr(delimited, "_LARGE_CHARS", least)
-        try:
-            return delimited.read_delimited(Path("nodes.csv"), ["id", "text"]).frame.to_dict()
-        except gl.InputError as error:
-            return str(error)
-
-    Path("nodes.csv").write_text("id,text\nn1,star\nn2,oven\n" + ending)
-    assert read(0) == read(10**9)
 
 
 def test_the_fast_encoder_labels_and_predicts(label):

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import uuid
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ import graphlabel as gl
 
 TYPED = [" crème ", "烹饪", "007", "1e5", "3.10", "-3,5", "NA", 'a "b",\nc', "<r>&</r>", "=1+1"]
 NODES = tables(30)[0]
+read_excel = partial(pd.read_excel, engine="openpyxl")
 
 
 def rows_of(file):
@@ -48,7 +50,7 @@ def test_kept_columns_stay_as_typed_in_every_table(cli, kept):
 def test_kept_columns_outlast_a_refit_and_confuse_no_reader(cli, kept):
     for name in ("a.csv", "a.xlsx"):
         assert cli("export", "run", name).status == 0
-    edited = pd.read_excel("a.xlsx", dtype=str)
+    edited = read_excel("a.xlsx", dtype=str)
     edited.loc[9, "label"] = "Football"
     edited.to_excel("a.xlsx", index=False)
     assert cli("refit", "run", "--labels", "a.xlsx").status == 0
@@ -181,7 +183,7 @@ def audited(label):
 
 
 def fill(file, answers):
-    read, write = (pd.read_csv, "to_csv") if file.endswith("csv") else (pd.read_excel, "to_excel")
+    read, write = (pd.read_csv, "to_csv") if file.endswith("csv") else (read_excel, "to_excel")
     sample = read(file, dtype=str)
     sample["true_label"] = answers(sample)
     getattr(sample.sort_values("text"), write)(file, index=False)

@@ -115,7 +115,9 @@ def test_what_cannot_be_predicted_is_refused(label, predict):
         "leave out --features": lambda: result.predict(
             gl.Graph.from_pandas(NEW, features=np.eye(80))
         ),
-        "no class for": lambda: result.predict(gl.Graph.from_pandas(NEW.assign(label="Law"))),
+        "no class for": lambda: result.predict(
+            gl.Graph.from_pandas(NEW.assign(label="Law"), label="label")
+        ),
         "learns no model": lambda: label(old_graph(), method="zero-shot").predict(old_graph()),
         "would replace the run": lambda: result.save("own").predict(old_graph()).save("own"),
         "itself a prediction": lambda: predict(result).predict(old_graph()),

@@ -1,6 +1,7 @@
 """Every format, and every way of saving one, gives the same graph."""
 
 import csv
+import io
 import json
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from torch_geometric.data import Data
 
 import graphlabel as gl
+from graphlabel.io.tables import read_table
 
 IDS = ["007", "NA", "1e5", "9007199254740993"]
 TEXTS = ['Café "crème", brûlée; déjà vu', "Über die Größe", "A tab and a | bar", "None"]
@@ -126,6 +128,24 @@ def test_any_text_survives_csv_and_json(texts):
     pd.DataFrame(records).to_csv("nodes.csv", index=False)
     Path("nodes.jsonl").write_text("\n".join(map(json.dumps, records)))
     assert gl.read_graph("nodes.csv").texts == gl.read_graph("nodes.jsonl").texts == texts
+
+
+@given(st.text('ab,"\n', max_size=12))
+@example('a,"open\nb,two')
+@example('a,"x,"y')
+def test_csv_is_split_as_pythons_strict_reader_splits_it_or_is_refused(ending):
+    text = "id,text\nn1,star\nn2,oven\n" + ending
+    Path("nodes.csv").write_text(text)
+    try:
+        rows = [row for row in csv.reader(io.StringIO(text), strict=True) if "".join(row).strip()]
+    except csv.Error:
+        rows = None
+    if rows and max(map(len, rows)) == 2:
+        found = read_table("nodes.csv", ["id", "text"]).frame.to_numpy().tolist()
+        assert found == [[*row, ""][:2] for row in rows[1:]]
+    else:
+        with pytest.raises(gl.InputError, match=r"stray quote|more cells"):
+            read_table("nodes.csv", ["id", "text"])
 
 
 @pytest.mark.parametrize(
