@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -56,13 +57,19 @@ def result(label):
     return label(gl.Graph.from_pandas(nodes, edges), llm=llm, budget=6).save("run")
 
 
-@pytest.fixture
-def url(result):
+@contextmanager
+def reviewing():
     command = [sys.executable, "-m", "graphlabel", "review", "run", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         yield re.search(r"http\S+", process.stdout.readline())[0]
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 0
+
+
+@pytest.fixture
+def url(result):
+    with reviewing() as address:
+        yield address
 
 
 def decisions():
@@ -128,6 +135,54 @@ def test_one_key_decides_and_each_decision_is_on_disk_and_can_be_undone(page, ur
     page.get_by_role("button", name="Refit").click()
     expect(page.locator("#status")).to_contain_text("labels changed")
     assert pd.read_csv("run/labels.csv")["label"][0] == "Astronomy"
+
+
+def test_several_labels_are_ticked_by_key_and_saved_together(page, label):
+    nodes = tables(noise=0)[0]
+    nodes["label"] = nodes["label"].replace("Cooking", "Cooking; Food")[:45]
+    before = label(nodes, multi_label=True).save("run").to_frame().set_index("id")["label"]
+    with reviewing() as address:
+        page.goto(address)
+        expect(section(page, "Classes")).to_contain_text("chosen from")
+        node, chosen = (
+            page.inner_text("#current"),
+            page.locator("#desk .row [aria-pressed=true]:has(kbd)"),
+        )
+        count = len(before[node].split("; "))
+        expect(chosen).to_have_count(count)
+        page.keyboard.press(str(count + 1))
+        expect(chosen).to_have_count(count + 1)
+        page.keyboard.type("ar")
+        expect(page.locator("#status")).to_contain_text("changed")
+    after = gl.load("run").to_frame().set_index("id").loc[node]
+    assert set(after["label"].split("; ")) > set(before[node].split("; "))
+    assert after["source"] == "given"
+
+
+def test_the_report_gives_each_level_of_a_path_its_confidence(page, label):
+    nodes = tables()[0]
+    nodes["label"] = ("All > " + nodes["label"])[:30]
+    row = label(nodes).save("run").to_frame().loc[50]
+    page.goto(Path("run/report.html").absolute().as_uri())
+    page.keyboard.type("/n50")
+    page.keyboard.press("Enter")
+    expect(page.locator("#detail")).to_contain_text(
+        f"All, 100%{row['label']}, {row['confidence']:.0%}"
+    )
+
+
+def test_a_parent_is_renamed_with_its_classes_and_is_not_dismissed_before_them(page, label):
+    nodes = tables()[0]
+    nodes["label"] = ("All > " + nodes["label"])[:30]
+    before = label(nodes).save("run").to_frame()["label"]
+    with reviewing() as address:
+        page.goto(address)
+        page.get_by_role("button", name="Dismiss All", exact=True).click()
+        expect(page.locator("#status")).to_contain_text("dismiss those first")
+        page.get_by_role("button", name="Rename All", exact=True).click()
+        page.keyboard.type("Topics\n")
+        expect(page.locator("#status")).to_contain_text("Saved")
+    assert gl.load("run").to_frame()["label"].tolist() == [f"Topics{x[3:]}" for x in before]
 
 
 def test_classes_are_renamed_merged_and_dismissed_and_brought_back(page, url):

@@ -1,17 +1,27 @@
 """The classes of a run: their names, their descriptions, and when two names are the same."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from graphlabel.arrays import Ints
+from graphlabel.arrays import Bools, Ints
 from graphlabel.errors import InputError
 
 UNKNOWN = -1
 """A node that has no class has this class index."""
 NONE_OF_THESE = "None of these"
+BETWEEN_LABELS, BETWEEN_LEVELS = "; ", " > "
+"""These are written between a node's several labels, and between the levels of a class's path."""
+_TIGHT_STEP = re.compile(r"(?<=[^\s<=>-]) ?> ?(?=[^\W\d])")
+_EMPTY_STEPS = re.compile(r"(?: >)+$")
+
+
+def as_path(name: str) -> str:
+    """Respell `A>B`, or `A > B >`, as `A > B`. Names such as `age>50` or `a->b` stay."""
+    return _EMPTY_STEPS.sub("", _TIGHT_STEP.sub(BETWEEN_LEVELS, name)) if ">" in name else name
 
 
 def name_key(name: str) -> str:
@@ -20,7 +30,7 @@ def name_key(name: str) -> str:
     Names get the same key if they differ only in case, spacing, Unicode normalisation or a closing
     full stop.
     """
-    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    key = as_path(" ".join(unicodedata.normalize("NFKC", name).casefold().split()))
     return key.removesuffix(".") or key
 
 
@@ -70,3 +80,23 @@ def class_indices(classes: Sequence[Class], labels: Sequence[str]) -> Ints:
     position = {name_key(item.name): index for index, item in enumerate(classes)}
     known = {label: position.get(name_key(label), UNKNOWN) for label in set(labels)}
     return np.array([known[label] for label in labels], dtype=np.int64)
+
+
+def split_labels(cell: str) -> list[str]:
+    """Give the names in a cell that holds several labels, between `;` or `|`."""
+    return [name for part in re.split("[;|]", cell) if (name := part.strip())]
+
+
+def label_sets(classes: Sequence[Class], cells: Sequence[str]) -> Bools:
+    """Mark the classes that each cell names, as cells x classes. Other names are ignored."""
+    position = {name_key(item.name): index for index, item in enumerate(classes)}
+    numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+    marks = np.zeros((len(numbers), len(classes) + 1), bool)
+    for cell, number in numbers.items():
+        marks[number, [position.get(name_key(x), UNKNOWN) for x in split_labels(cell)]] = True
+    return marks[[numbers[cell] for cell in cells], :-1]
+
+
+def first_of(sets: Bools) -> Ints:
+    """Give the first class of each set, or UNKNOWN for an empty one."""
+    return np.where(sets.any(1), sets.argmax(1), UNKNOWN)

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,16 @@ import pandas as pd
 from scipy import sparse
 
 from graphlabel.annotate import merging
+from graphlabel.annotate.shortlist import offering
 from graphlabel.annotate.templates import ClassTemplate
 from graphlabel.arrays import Bools, Floats, Ints, indicator, shares, unit
-from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.classes import UNKNOWN, first_of, split_labels
 from graphlabel.errors import InputError
 from graphlabel.evaluation.outliers import find_outliers
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import locate
 from graphlabel.graph.parts import joined
-from graphlabel.graph.table import examples
+from graphlabel.graph.table import column_key, examples
 from graphlabel.methods.base import AsksLLM, Method
 from graphlabel.methods.settings import MethodSettings
 from graphlabel.methods.support import supporters
@@ -49,14 +49,25 @@ class Prediction:
             raise InputError(
                 "This run is itself a prediction: predict from the run that it came from."
             )
+        if new.several_labels and not run.sets:
+            raise InputError(new.several_labels)
+        wanted, found = list(run.require_graph().attributes), set(map(column_key, new.attributes))
+        if lacking := [name for name in wanted if column_key(name) not in found]:
+            raise InputError(
+                f"The run has the attributes {examples(lacking)}, which the new nodes lack: give "
+                "them those columns, blank where unknown."
+            )
         new = with_listed_signs(new, (item.name for item in run.classes))
+        new = replace(new, columns=replace(new.columns, multi_label=bool(run.sets)))
         self._run, self._old, self._new = run, run.require_graph(), new
         self._fitted = run if run.class_map is None else run.original
         if not isinstance(self._fitted.model, FittedModel):
             raise InputError(
                 f"--method {run.record.method} learns no model: label again with auto."
             )
-        self._model, self._labels = self._fitted.model, _given_labels(run, new)
+        self._model, self._label_sets = self._fitted.model, _given_labels(run, new)
+        self._labels = first_of(self._label_sets)
+        self._endings = run.tree.endings(run.given) if run.tree else None
 
     def encoder(self, passed: EncoderSpec) -> EncoderSpec:
         """Give the encoder for the new nodes, which must have features only if the run had."""
@@ -87,7 +98,12 @@ class Prediction:
         given = _padded(run.given, len(graph))
         given[changed] = UNKNOWN
         given[rows[self._labels >= 0]] = self._labels[self._labels >= 0]
-        task = Task(graph, run.encoding, run.classes, given, seed=0)
+        task = Task(graph, run.encoding, run.classes, given, seed=0, hierarchy=bool(run.tree))
+        if run.sets:
+            sets = np.pad(run.sets.given, [(0, len(graph) - len(old)), (0, 0)])
+            sets[changed] = False
+            sets[rows[self._labels >= 0]] = self._label_sets[self._labels >= 0]
+            task = replace(task, sets=sets)
         chances = self._apply_model(task, session)
         outliers, disputed = np.zeros((2, len(graph)), bool)
         # What the LLM said of a saved node still holds while its text does.
@@ -97,7 +113,8 @@ class Prediction:
             disputed[asked] = run.evidence.disputed[asked]
         fresh = np.flatnonzero(given[len(old) :] == UNKNOWN) + len(old)
         outliers[fresh] = find_outliers(task.vectors, run.probabilities.argmax(1), fresh)
-        chances[outliers] = (chances[outliers] + 1 / chances.shape[1]) / 2
+        even = np.ones(chances.shape[1]) if self._endings is None else self._endings
+        chances[outliers] = (chances[outliers] + even / even.sum()) / 2
 
         answers, merged, doubted = self._ask(chances[rows], session)
         answers = replace(answers, nodes=rows[answers.nodes])
@@ -110,12 +127,17 @@ class Prediction:
             constants=run.record.constants,
             discover=run.record.discover,
             min_confidence=min_confidence,
+            hierarchy=run.record.hierarchy,
             predicted=True,
         )
-        outcome = Outcome(task, chances, None, evidence)
+        outcome = Outcome(
+            task, chances, None, evidence, thresholds=run.sets.thresholds if run.sets else None
+        )
         whole = as_run(outcome, record, session.usage, session.seconds())
         earlier = np.setdiff1d(asked, answers.nodes)
         whole.answers[earlier] = run.answers[earlier]
+        if run.sets and whole.sets:
+            whole.sets.answered[earlier] = run.sets.answered[earlier]
         made = whole.take(rows)
         own = replace(made.require_graph(), ids=new.ids, typed_ids=new.typed_ids, table=new.table)
         return replace(made, ids=new.ids, graph=own)
@@ -141,13 +163,21 @@ class Prediction:
         if annotator and not annotator.spent:
             nodes = annotator.askable
             order = map(int, nodes[np.argsort(chances[nodes].max(1), kind="stable")])
-            annotator.ask(order, len(nodes), ClassTemplate(inputs, rated=True))
+            offer = offering(inputs.choices, self._endings, chances.__getitem__)
+            annotator.ask(order, len(nodes), ClassTemplate(inputs, rated=True, offer=offer))
         answers = annotator.answers_with_copies if annotator else Answers.none(chances.shape[1])
         untold, traits = chances[answers.nodes], inputs.traits
-        named = np.arange(chances.shape[1]) == answers.scores.argmax(1)[:, None]
         overruled = traits.small or (traits.name == record.llm and record.diagnostics.overruling)
+        if sets := self._run.sets:
+            merged = merging.merged_sets(untold, answers, sets.thresholds, stand=not overruled)
+            return answers, merged, merging.disputes_sets(untold, answers)
+        choices = answers.scores.argmax(1)
+        named = merging.named_classes(choices, chances.shape[1], self._run.tree, self._endings)
         if overruled and len(untold):
-            merged = merging.weighed_against(untold, np.exp(answers.scores), shared=0)
+            said = np.where(
+                named.sum(1, keepdims=True) > 1, shares(named * untold), np.exp(answers.scores)
+            )
+            merged = merging.weighed_against(untold, said, shared=0)
         else:
             right = merging.chance_right(
                 untold, named, merging.sureness(answers), merging.USUAL_ACCURACY
@@ -156,17 +186,20 @@ class Prediction:
         return answers, merged, merging.disputes(untold, named)
 
 
-def _given_labels(run: Run, new: Graph) -> Ints:
-    """Find each new node's given class, or -1. A class's former name still means that class."""
-    now = Replay(run, run.record.corrections)
-    renamed = {x: now.classes[now.index(x)].name for x in set(new.labels) if now.index(x) >= 0}
-    labels = class_indices(run.classes, [renamed.get(label, label) for label in new.labels])
-    if unknown := sorted(set(compress(new.labels, labels == UNKNOWN)) - {""}):
+def _given_labels(run: Run, new: Graph) -> Bools:
+    """Mark each new node's given classes. A class's former name still means that class."""
+    now, cells = Replay(run, run.record.corrections), pd.Series(new.labels, dtype="str")
+    codes, distinct = pd.factorize(cells)
+    names = [split_labels(cell) if run.sets else [cell] * bool(cell) for cell in distinct]
+    if unknown := sorted({x for some in names for x in some if now.index(x) == UNKNOWN}):
         raise InputError(
             f"The new nodes have labels that the run has no class for ({examples(unknown)}): "
             "ignore them with --label none, or label the whole graph again."
         )
-    return labels
+    marks = np.zeros((len(distinct), len(run.classes)), bool)
+    for row, some in enumerate(names):
+        marks[row, list(map(now.index, some))] = True
+    return np.asarray(marks[codes])
 
 
 def _padded(given: Ints, count: int) -> Ints:

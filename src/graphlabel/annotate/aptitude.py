@@ -47,14 +47,16 @@ class Aptitude:
         alone = [ticket.paid.reply for ticket in sample if ticket.done.wait() and ticket.paid]
         if len(alone) < len(sample):
             return
-        parse = ReplyParser(sample[0].question.labels)
+        parse, multiple = ReplyParser(sample[0].question.labels), sample[0].question.multiple
 
-        def named(reply: Reply) -> int:
+        def named(reply: Reply) -> set[int]:
+            if multiple:
+                return set(parse.several(reply.text or ""))
             whole = parse(text := parse.verdict(reply.text or ""))
-            return whole if whole != UNKNOWN else parse(split_confidence(text)[0])
+            return {whole if whole != UNKNOWN else parse(split_confidence(text)[0])} - {UNKNOWN}
 
         pairs = [(named(a), named(b)) for a, b in zip(alone, together, strict=True) if b]
-        agreed = [first == second for first, second in pairs if first != UNKNOWN]
+        agreed = [2 * len(a & b) >= len(a | b) for a, b in pairs if a]
         complete = len(pairs) == len(alone) and 2 * len(agreed) >= len(alone)
         self.passed = complete and sum(agreed) >= _LEAST_AGREEMENT * len(agreed)
 

@@ -15,7 +15,7 @@ from graphlabel.annotate.parsing import without_thinking
 from graphlabel.annotate.prompts import batch_prompt
 from graphlabel.cache import key
 from graphlabel.chances import stated_chance
-from graphlabel.classes import name_key
+from graphlabel.classes import BETWEEN_LABELS, name_key, split_labels
 from graphlabel.llm.protocols import (
     ANSWERS_KEY,
     CLASS_KEY,
@@ -71,8 +71,10 @@ def joined(batch: Sequence[Question]) -> Question:
         (name, [hint for hint in part.hints if not any(x in hint for x in openings)], part.text)
         for name, part in zip(ids, parts, strict=True)
     ]
-    prompt = batch_prompt(parts[0].shared, records)
-    return Question("", prompt, batch[0].labels, rated=True, records=ids)
+    prompt = batch_prompt(parts[0].shared, records, multiple=batch[0].multiple)
+    return Question(
+        "", prompt, batch[0].labels, rated=True, records=ids, multiple=batch[0].multiple
+    )
 
 
 def split(reply: Reply, batch: Question) -> list[Reply | None]:
@@ -80,6 +82,14 @@ def split(reply: Reply, batch: Question) -> list[Reply | None]:
     entries = _entries(without_thinking(reply.text or ""))
     times = Counter(str(entry.get(ID_KEY)) for entry in entries)
     labels = {name_key(label): label for label in batch.labels}
+
+    def named(said: object) -> str | None:
+        several = said if isinstance(said, list) else split_labels(str(said))
+        names = [
+            labels.get(name_key(str(name)), "") for name in (several if batch.multiple else [said])
+        ]
+        return BETWEEN_LABELS.join(names) if all(names) else None
+
     replies = {
         name: Reply(
             label,
@@ -87,8 +97,7 @@ def split(reply: Reply, batch: Question) -> list[Reply | None]:
             surplus_tokens=reply.surplus_tokens,
         )
         for entry in entries
-        if times[name := str(entry.get(ID_KEY))] == 1
-        and (label := labels.get(name_key(str(entry.get(CLASS_KEY)))))
+        if times[name := str(entry.get(ID_KEY))] == 1 and (label := named(entry.get(CLASS_KEY)))
     }
     return [replies.get(name) for name in batch.records]
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from graphlabel.arrays import Bools, Floats, shares
+from graphlabel.arrays import Bools, Floats, Ints, shares
+from graphlabel.hierarchy import Tree
 from graphlabel.run.evidence import Answers
 
 USUAL_ACCURACY = 0.87
@@ -16,6 +17,9 @@ _DISPUTING_ODDS = 4
 _EM_STEPS = 10
 _LEAST_OWN_ANSWER_POWER = 0.3
 _PRESUMED_SKILL = 0.8
+_USUAL_STATED_OF_SETS = 0.6
+_LOG_ODDS_IF_LEFT_OUT, _WEAK_LOG_ODDS = 2.0, 1.0
+"""A class loses the first if a good LLM omits it, and gains the second if a weak one names it."""
 
 
 def sureness(answers: Answers) -> Floats:
@@ -27,6 +31,15 @@ def sureness(answers: Answers) -> Floats:
     top = np.where(graded, np.exp(answers.scores.max(1, initial=-np.inf)), np.nan)
     # Chat models give nearly every answer a probability near 1, so only a lower one tells anything.
     return np.asarray(np.fmin(answers.stated, np.where(top < 0.9, top, np.nan)))
+
+
+def named_classes(choices: Ints, count: int, tree: Tree | None, endings: Bools | None) -> Bools:
+    """Mark the class that each answer names, or if that is only a parent, the endings under it."""
+    named: Bools = np.arange(count) == choices[:, None]
+    if tree and endings is not None:
+        partial = (choices >= 0) & ~endings[choices]
+        named[partial] = tree.subtrees(choices[partial]) & endings
+    return named
 
 
 def chance_right(beliefs: Floats, named: Bools, sure: Floats, accuracy: float) -> Floats:
@@ -93,3 +106,26 @@ def can_judge(beliefs: Floats) -> float:
     """Rate from 0 to 1 how well beliefs can judge an LLM's answers. Vague ones get 0."""
     chance = 1 / beliefs.shape[1]
     return float(np.clip(2 * (beliefs.max(1).mean() - chance) / (1.001 - chance), 0, 1))
+
+
+def merged_sets(chances: Floats, answers: Answers, thresholds: Floats, *, stand: bool) -> Floats:
+    """Merge answers that each name several classes into the probability of each class.
+
+    If the answers `stand`, the classes that they name, and no others, reach their thresholds.
+    """
+    named, odds = answers.named[:, : chances.shape[1]], logit(chances.clip(0.001, 0.999))
+    if not stand:
+        return np.asarray(expit(odds + np.where(named, _WEAK_LOG_ODDS, -_WEAK_LOG_ODDS / 2)))
+    stated = np.nan_to_num(logit(sureness(answers).clip(0.05, 0.97)) - logit(_USUAL_STATED_OF_SETS))
+    right = expit(logit(USUAL_ACCURACY) + _PER_BELIEF * (odds + _PER_STATED * stated[:, None]))
+    missed = expit(odds - _LOG_ODDS_IF_LEFT_OUT)
+    raised, lowered = right.clip(1.01 * thresholds, _SUREST), np.minimum(missed, 0.99 * thresholds)
+    return np.asarray(np.where(named, raised, lowered))
+
+
+def disputes_sets(chances: Floats, answers: Answers) -> Bools:
+    """Tell for each answer whether the model is far surer of a class than of any that it names."""
+    named = answers.named[:, : chances.shape[1]]
+    # Several classes can all be likely, so only the likeliest that is named speaks for the answer.
+    is_likeliest = chances == (chances * named).max(1, keepdims=True)
+    return disputes(np.where(named & ~is_likeliest, 0, chances), named)

@@ -93,6 +93,8 @@ class Requester:
         for ticket, reply in replies.items():
             read, written = ticket.tokens
             billed = replace(reply, input_tokens=read, output_tokens=written)
+            if reply.scores and ticket.question.all_labels:
+                billed = replace(billed, labels=list(ticket.question.labels))
             paid[ticket] = Paid(billed, price.of(ticket.tokens) if price else None)
         if self._store:
             kept = {t.key_for(x.reply): x for t, x in paid.items() if x.reply.cacheable}

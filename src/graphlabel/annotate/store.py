@@ -34,7 +34,7 @@ def answer_key(traits: Traits, question: Question) -> bytes:
     asked = question.bare_prompt or question.prompt if traits.nodes is None else question.node
     soft = [] if question.soft is None else [question.soft.tobytes().hex()]
     length = [question.length] if question.length else []
-    return key(traits.identity, asked, question.labels, *soft, *length)
+    return key(traits.identity, asked, question.all_labels or question.labels, *soft, *length)
 
 
 class AnswerStore:

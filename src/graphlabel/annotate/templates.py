@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,10 @@ from graphlabel.arrays import Floats
 from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
 from graphlabel.llm.protocols import Question, Reply, Traits
 
+_NOT_OFFERED = -99.0
+_NEAR_THE_BEST = np.log(2)
+"""Where names are scored, each that is at least half as likely as the best is one of the labels."""
+
 
 @dataclass(frozen=True)
 class PromptInputs:
@@ -26,6 +30,7 @@ class PromptInputs:
     open_ended: bool
     instructions: str | None
     traits: Traits
+    multi_label: bool = False
 
     @property
     def recorded(self) -> bool:
@@ -48,8 +53,24 @@ class PromptInputs:
             return len(self.classes)
         return named
 
+    def several(self, text: str) -> list[int]:
+        """Give the indices of all the choices that a reply lists."""
+        return self._parse.several(text)
+
+    def scores_of(self, reply: Reply) -> Floats:
+        """Give each choice's log-probability. One that was not offered has a very low one."""
+        scores = log_softmax(np.array(reply.scores, np.float64))
+        if reply.labels is None:
+            return scores
+        offered = dict(zip(reply.labels, scores.tolist(), strict=True))
+        return np.array([offered.get(name, _NOT_OFFERED) for name in self.names])
+
     def unrated(self, reply: Reply) -> Reply:
         """Move any confidence that ends a reply's text to the reply's `confidence` field."""
+        if self.multi_label:
+            lines = (split_confidence(f" {x}")[1] for x in (reply.text or "").splitlines())
+            stated = next((x for x in lines if x is not None), None)
+            return replace(reply, confidence=stated) if reply.confidence is None else reply
         whole = self._parse.verdict(reply.text or "")
         text, confidence = split_confidence(whole)
         if confidence is None or self.named(text) == UNKNOWN:
@@ -58,9 +79,10 @@ class PromptInputs:
             return reply
         return replace(reply, text=text, confidence=confidence)
 
-    def only(self, choice: int, chance: float = 1.0) -> Floats:
-        """Give the log-probabilities of an answer that names one choice, or abstains with -1."""
-        return np.where(np.arange(len(self.choices)) == choice, np.log(chance), -np.inf)
+    def only(self, named: int | Sequence[int], chance: float = 1.0) -> Floats:
+        """Give the log-probabilities of an answer that names some choices, or abstains with -1."""
+        marks = np.isin(np.arange(len(self.choices)), named)
+        return np.where(marks, np.log(chance / max(marks.sum(), 1)), -np.inf)
 
     @cached_property
     def _parse(self) -> ReplyParser:
@@ -89,7 +111,9 @@ class ClassTemplate:
     rated: bool = False
     """If true, a back end that can state its confidence is asked for that too."""
     reuse: bool = True
-    """If true, a cached answer about a text serves whichever hints it was given with."""
+    """If true, a cached answer about a text serves whichever hints and offer it was given with."""
+    offer: Callable[[int], Sequence[Class]] | None = None
+    """This gives the choices to show for a node, if those are not all of them."""
 
     @property
     def by_text(self) -> bool:
@@ -97,22 +121,44 @@ class ClassTemplate:
 
     def question(self, node: int) -> Question:
         inputs, rated = self.inputs, self.rated and self.inputs.traits.rates
-        about = inputs.texts[node], inputs.choices, inputs.instructions
+        text, chars = inputs.texts[node], inputs.traits.text_chars
         hints = self.hints(node) if self.hints and not inputs.recorded else Hints()
-        chars, text_first = inputs.traits.text_chars, inputs.traits.text_first
-        write = partial(class_prompt, *about, most_chars=chars, text_first=text_first, rated=rated)
+        offered = self.offer(node) if self.offer and not inputs.recorded else inputs.choices
+        is_partial = offered is not inputs.choices
+        # A model that scores the names can only rank them, so it is asked for the best.
+        multiple = inputs.multi_label and not inputs.traits.scores
+
+        def write(classes: Sequence[Class], shown: Hints) -> str:
+            options = {"text_first": inputs.traits.text_first, "rated": rated, "multiple": multiple}
+            return class_prompt(
+                text, classes, inputs.instructions, shown, most_chars=chars, **options
+            )
+
+        is_reused = self.reuse and (is_partial or hints != Hints())
+        about = text, offered, inputs.instructions, hints
         return Question(
             inputs.ids[node],
-            write(hints),
-            inputs.names,
+            write(offered, hints),
+            tuple(item.name for item in offered) if is_partial else inputs.names,
             rated=rated,
-            bare_prompt=write(Hints()) if self.reuse and hints != Hints() else None,
+            bare_prompt=write(inputs.choices, Hints()) if is_reused else None,
             # A batch gives no log-probabilities, so a stated confidence must take their place.
-            parts=class_parts(*about, hints, most_chars=chars) if rated else None,
+            parts=class_parts(*about, most_chars=chars) if rated else None,
+            multiple=multiple,
+            all_labels=inputs.names if is_partial else (),
         )
 
     def read(self, reply: Reply) -> Floats | None:
+        inputs = self.inputs
         if reply.scores is not None and np.isfinite(np.max(reply.scores)):
-            return log_softmax(np.array(reply.scores, np.float64))
-        named = self.inputs.named(reply.text or "")
-        return None if named == UNKNOWN else self.inputs.only(named)
+            scores = inputs.scores_of(reply)
+            return (
+                inputs.only(np.flatnonzero(scores >= scores.max() - _NEAR_THE_BEST).tolist())
+                if inputs.multi_label
+                else scores
+            )
+        if inputs.multi_label:
+            listed = inputs.several(reply.text or "")
+            return inputs.only(listed) if listed else None
+        named = inputs.named(reply.text or "")
+        return None if named == UNKNOWN else inputs.only(named)

@@ -1,7 +1,9 @@
 """The class that a reply names. A reply that names none, or several, is never guessed at."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from graphlabel.annotate.denial import NAME_MARK, denies, retracts
 from graphlabel.annotate.parsing import (
@@ -16,11 +18,14 @@ from graphlabel.annotate.parsing import (
     split_confidence,
     without_thinking,
 )
-from graphlabel.classes import UNKNOWN, name_key
+from graphlabel.classes import UNKNOWN, name_key, split_labels
+from graphlabel.hierarchy import levels
 
 _HEADING = r"(?:final |best |predicted )?(?:answer|class(?:ification| name)?|label|category)"
 _HEADED = re.compile(rf"[-•#\s]*{_HEADING}\s*:\s*(\S.*)", re.IGNORECASE)
 _JSON_FIELD = re.compile(rf'"{_HEADING}"\s*:\s*"([^"]+)"', re.IGNORECASE)
+_JSON_LIST = re.compile(r'\[(\s*"[^\]]*)\]')
+_IN_A_LIST = re.compile(r",? and |[,、]")
 _JSON_CONFIDENCE = re.compile(r'"confidence"\s*:\s*"?([\d.]+%?)', re.IGNORECASE)
 _SHORT_NAME = re.compile(r"(?!(?:analysis|reasoning|answer)\b)\w[\w&/-]*(?: [\w&/-]+){0,3}")
 _NO_NAME = re.compile(
@@ -28,8 +33,29 @@ _NO_NAME = re.compile(
 )
 _SENTENCE = re.compile(r"[\"'`*“‘:.!。：]")
 _BARE_NUMBER = re.compile(r"[\d.,%]+")
+_BETWEEN_STEPS = " > ", " / ", "/", " → ", " -> ", " › "
 # Letters of the scripts that put spaces between words.
 _LETTER = r"[0-9a-zÀ-ɏͰ-ԯ]"
+
+
+def _without_unlikely(lines: list[str]) -> list[str]:
+    """If every line has a confidence of its own, drop those below one half, but for the best."""
+    chances = [x for line in lines if (x := split_confidence(line)[1]) is not None]
+    if len(chances) < len(lines):
+        return lines
+    return [line for line, x in zip(lines, chances, strict=True) if x >= min(0.5, max(chances))]
+
+
+def _aliases(names: Sequence[str]) -> dict[str, int]:
+    """Index other spellings that only one name has: a path's tail, its marks, or "and" for "&"."""
+    found: dict[str, set[int]] = defaultdict(set)
+    for index, name in enumerate(names):
+        steps = levels(name)
+        for start, mark in product(range(len(steps)), _BETWEEN_STEPS):
+            spelling = mark.join(steps[start:])
+            for variant in (spelling, spelling.replace(" & ", " and ")):
+                found[loose_key(variant)].add(index)
+    return {alias: min(owners) for alias, owners in found.items() if len(owners) == 1}
 
 
 class ReplyParser:
@@ -47,6 +73,7 @@ class ReplyParser:
         self._mention = re.compile(
             rf"(?<!{_LETTER})(?:{'|'.join(map(re.escape, longest_first))})(?!{_LETTER}|[+#])"
         )
+        self._exact = _aliases(names) | self._exact  # These count only as a whole reply.
         self._names, self._bare_is_exact = names, bare_is_exact
 
     def __call__(self, reply: str) -> int:
@@ -59,6 +86,8 @@ class ReplyParser:
                 return self._exact[spelling]
         if self._bare_is_exact and not _SENTENCE.search(bare) and loose.count(" ") < 5:
             return UNKNOWN
+        if (whole := self._whole_name(reply)) != UNKNOWN:
+            return whole
         words = set(re.findall(r"\w+", reply[1:]))  # A capital at the start may be any word's.
         mentions = [
             found
@@ -93,6 +122,38 @@ class ReplyParser:
         if rivals or retracts(self._masked(loose_key(". ".join(rest)), index)):
             return ""
         return "\n".join([said, *rated])
+
+    def several(self, reply: str) -> list[int]:
+        """Give the classes that a reply lists, before any reasons. Names off the list are skipped.
+
+        A class that the reply only mentions in a sentence is taken only if it is the sole one.
+        """
+        text = without_thinking(reply)
+        if listed := _JSON_LIST.search(text):
+            text = ";".join(re.findall(r'"([^"]*)"', listed[1]))
+        found: list[int] = []
+        for line in _without_unlikely(list(filter(str.strip, text.splitlines()))):
+            named = self._names_in(self._unheaded(line))
+            if found and not named:
+                break
+            found += named
+        sole = [] if found else [self(self.verdict(reply))]
+        return [index for index in dict.fromkeys(found + sole) if index != UNKNOWN]
+
+    def _names_in(self, line: str) -> list[int]:
+        """Read a line that is a list of names, between semicolons, or else commas and "and"."""
+        found = []
+        for part in split_labels(line):
+            if (whole := self._whole_name(part)) != UNKNOWN:
+                found.append(whole)
+                continue
+            pieces = [
+                self._whole_name(x)
+                for x in _IN_A_LIST.split(split_confidence(part)[0])
+                if x.strip()
+            ]
+            found += pieces if UNKNOWN not in pieces else []
+        return found
 
     def ends_with_name(self, reply: str, other_than: int) -> bool:
         """Tell whether a reply's closing number is part of a longer name, as in "Windows 11"."""

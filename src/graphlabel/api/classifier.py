@@ -23,7 +23,7 @@ from graphlabel.graph.keys import NO_ID
 from graphlabel.graph.nodes import Columns, Names
 from graphlabel.graph.order import canonical_order
 from graphlabel.graph.parts import subgraph
-from graphlabel.graph.table import cell_text
+from graphlabel.graph.table import cell_text, is_list
 from graphlabel.io.classes import read_classes
 from graphlabel.io.files import PathLike
 from graphlabel.methods.settings import SettingValues
@@ -58,6 +58,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         text: Names = None,
         link_by: Names = None,
+        attributes: Names = None,
         llm: LLMSpec = None,
         budget: int | None = None,
         max_cost: float | None = None,
@@ -68,6 +69,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: int | None = 0,
     ) -> None:
         self.classes, self.text, self.link_by = classes, text, link_by
+        self.attributes = attributes
         self.llm, self.budget, self.max_cost = llm, budget, max_cost
         self.instructions, self.encoder = instructions, encoder
         self.method_settings, self.cache_dir = method_settings, cache_dir
@@ -95,11 +97,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         described = dict.fromkeys(names, "") | {cell_text(k): x for k, x in described.items()}
         # The reader gets numbers, since it might take a name for a list or for a missing label.
         labels = pd.DataFrame({"id": np.flatnonzero(is_known), "label": codes[: is_known.sum()]})
-        graph = _graph(frame, Columns(text=self.text, link_by=self.link_by), labels)
+        columns = Columns(text=self.text, link_by=self.link_by, attributes=self.attributes)
+        graph = _graph(frame, columns, labels)
         graph = replace(graph, labels=[code and names[int(code)] for code in graph.labels])
         options = self.get_params(deep=False)
         seed = options.pop("random_state") or 0
-        del options["classes"], options["text"], options["link_by"]
+        del options["classes"], options["text"], options["link_by"], options["attributes"]
         self.result_, self.classes_ = label(graph, described, seed=seed, **options), classes
         return self
 
@@ -150,12 +153,15 @@ def _graph(frame: pd.DataFrame, columns: Columns, labels: pd.DataFrame | None = 
         text=columns.text or (frame.columns.astype(str).tolist() if frame.shape[1] == 1 else None),
         label="none",
         link_by=columns.link_by,
+        attributes=columns.attributes,
     )
 
 
 def _targets(y: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """Give the targets, and which are known. Among names, -1 is scikit-learn's "unlabelled"."""
     given = column_or_1d(np.asarray(y, dtype=object), warn=True)
+    if any(map(is_list, given)):
+        raise InputError("Classifier takes one label a row: use label with multi_label=True.")
     among_names = any(isinstance(cell, str) for cell in given)
     unknown = [cell_text(x) == "" or (among_names and x == -1) for x in given]
     return given, ~np.array(unknown, bool)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from graphlabel.classes import split_labels
 from graphlabel.evaluation.comparison import compare
 from graphlabel.evaluation.metrics import Evaluation
 from graphlabel.graph.ids import ID_NAMES
@@ -15,7 +16,12 @@ from graphlabel.run.folder import LABELS
 
 
 def evaluate(
-    result: Run | PathLike, truth: LabelSpec, *, id: str | None = None, label: str | None = None
+    result: Run | PathLike,
+    truth: LabelSpec,
+    *,
+    id: str | None = None,
+    label: str | None = None,
+    multi_label: bool = False,
 ) -> Evaluation:
     """Score labels against the truth. Nodes whose label was given are left out.
 
@@ -24,19 +30,21 @@ def evaluate(
         truth: The true labels, as a file, a DataFrame, or a mapping from ids.
         id: The truth's id column, if it has no usual name.
         label: The truth's label column, if it has no usual name.
+        multi_label: Whether a node may have several labels. A run tells this itself.
     """
     if isinstance(result, Run):
-        ours = Table("the result", result.frame)
+        ours, multi_label = Table("the result", result.frame), multi_label or bool(result.sets)
     elif (path := Path(result).expanduser()).is_dir():
-        read_record(path)
+        multi_label |= read_record(path)["settings"]["columns"].get("multi_label", False)
         ours = label_table(path / LABELS)
     else:
         ours = label_table(path)
-    theirs = label_table(truth, id, label)
-    ids, classes = (ours.text(ours.require(names)) for names in (ID_NAMES, LABEL_NAMES))
+    ids, labels = (ours.text(ours.require(names)) for names in (ID_NAMES, LABEL_NAMES))
     names = (
-        [item.name for item in result.classes]
-        if isinstance(result, Run)
-        else classes.unique().tolist()
+        [x.name for x in result.classes] if isinstance(result, Run) else labels.unique().tolist()
     )
-    return compare(ours, labels_of(theirs, ids, names, id, label), theirs.name)
+    if multi_label:
+        names = [name for cell in names for name in split_labels(cell)]
+    theirs = label_table(truth, id, label)
+    true_labels = labels_of(theirs, ids, names, id, label, multi_label=multi_label)
+    return compare(ours, true_labels, theirs.name, multi_label=multi_label)

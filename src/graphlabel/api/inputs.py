@@ -23,15 +23,17 @@ def as_graph(nodes: NodeSpec, columns: Columns, saved: Columns | None = None) ->
     """
     if isinstance(nodes, Graph):
         if named := [
-            name for name, value in asdict(columns).items() if name != "keep" and value is not None
+            x for x in ("id", "text", "label", "link_by") if getattr(columns, x) is not None
         ]:
             raise InputError(f"A Graph is read already: pass {named[0]} to the call that makes it.")
-        return nodes.keeping(columns.keep)
+        if saved and not nodes.attributes and nodes.table is not None:
+            columns = replace(columns, attributes=saved.attributes)
+        return nodes.choosing(columns.keep, columns.attributes, columns.multi_label)
     if isinstance(nodes, pd.DataFrame):
         columns = like_saved(columns, replace(saved, weight=None)) if saved else columns
     else:
         nodes, columns = text_frame(nodes), replace(columns, text="text")
-    return Graph.from_pandas(nodes, **asdict(columns)).keeping(None)
+    return Graph.from_pandas(nodes, **asdict(columns)).choosing(None)
 
 
 def like_saved(columns: Columns, saved: Columns, *, has_features: bool = False) -> Columns:
@@ -42,6 +44,8 @@ def like_saved(columns: Columns, saved: Columns, *, has_features: bool = False) 
         text=columns.text or (None if has_features else saved.text),
         link_by=columns.link_by or saved.link_by,
         weight=columns.weight or saved.weight,
+        attributes=columns.attributes or saved.attributes,
+        multi_label=saved.multi_label,
     )
 
 

@@ -49,6 +49,8 @@ class RetrieverKeywords(_Fitting, _Reading, total=False):
 
 class LabelKeywords(RetrieverKeywords, total=False):
     method: str
+    attributes: Names
+    multi_label: bool
     discover: bool
     num_classes: int | None
     agreement: float | None

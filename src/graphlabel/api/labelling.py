@@ -54,6 +54,8 @@ def label(
     label: str | None = None,
     link_by: Names = None,
     keep: Names = None,
+    attributes: Names = None,
+    multi_label: bool = False,
     discover: bool = False,
     num_classes: int | None = None,
     min_confidence: float = 0.0,
@@ -79,12 +81,14 @@ def label(
     Args:
         graph: The nodes, with any links and known labels: a `Graph`, a DataFrame, or texts.
         classes: A list of names, a mapping from names to descriptions, or a file. The classes of
-            the graph's labels are added to these.
+            the graph's labels are added to these. Names such as `A > B` form a hierarchy.
         id: A DataFrame's id column. Like the next two, it is found if it is not given.
         text: A DataFrame's text column, or several.
         label: A DataFrame's label column, or "none" to ignore it.
         link_by: A DataFrame's columns in which a shared value links two nodes.
         keep: Your own columns to put beside the labels, or "all".
+        attributes: Columns of categories or numbers that are evidence of the class.
+        multi_label: Whether a node may have several labels.
         discover: Whether to look for classes that are not listed.
         num_classes: The number of classes in all, listed and new. It implies `discover`.
         min_confidence: Labels with a lower confidence are left blank.
@@ -112,7 +116,7 @@ def label(
     Returns:
         A `Result`, or with `dry_run`, an `Estimate`.
     """
-    graph = as_graph(graph, Columns(id, text, label, link_by, keep=keep))
+    graph = as_graph(graph, Columns(id, text, label, link_by, None, keep, attributes, multi_label))
     checks.check_graph(graph)
     named = read_classes(classes, graph.labels)
     graph = with_listed_signs(graph, (item.name for item in named))

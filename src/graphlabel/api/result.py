@@ -169,8 +169,7 @@ class Result(Run):
                 `export_audit`, filled in.
             precision: The share of right labels for which to find a confidence threshold.
         """
-        truth = auditing.read_checks(self, checked)
-        return audit.audit(self, auditing.class_numbers(self, truth), precision)
+        return audit.audit(self, auditing.read_checks(self, checked), precision)
 
     def export(self, file: PathLike) -> None:
         """Write the run in the format that the file's suffix names.

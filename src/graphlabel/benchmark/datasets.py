@@ -69,6 +69,8 @@ def _read_tables(folder: Path, link_by: tuple[str, ...]) -> tuple[Graph, NDArray
     assert nodes
     edges, features = find_file(folder, "edges"), find_file(folder, "features")
     graph = read_graph(nodes, edges, features=features, link_by=link_by)
+    if graph.several_labels:
+        raise InputError(f"{nodes} has several labels a node, but the protocols take only one.")
     table = read_table(nodes, ID_NAMES)
     column = table.find(["split"])
     return graph, table.text(column).str.lower().to_numpy(str) if column else None

@@ -14,6 +14,9 @@ def evaluate(
     truth: Annotated[Path, option(INPUT, "FILE", "The true labels, by id.")],
     id: o.Id = None,
     label: Annotated[str | None, option(INPUT, "COLUMN", "The truth's label column.")] = None,
+    multi_label: Annotated[
+        bool, flag(INPUT, "--multi-label", "A table has several labels a node. A run tells that.")
+    ] = False,
     json: Annotated[bool, flag(None, "--json", "Print the figures as JSON.")] = False,
 ) -> None:
     """Score a run against true labels: accuracy, F1 by class, and calibration."""
@@ -21,7 +24,9 @@ def evaluate(
     from graphlabel.cli import running, tables
 
     with running.terminal():
-        tables.print_evaluation(gl.evaluate(run, truth, id=id, label=label), as_json=json)
+        tables.print_evaluation(
+            gl.evaluate(run, truth, id=id, label=label, multi_label=multi_label), as_json=json
+        )
 
 
 def benchmark(

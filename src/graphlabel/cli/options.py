@@ -90,7 +90,19 @@ Ray = Annotated[
 ]
 CacheDir = Annotated[Path | None, option(RUN, "DIR", "Where answers and vectors are cached.")]
 
-_READING = ("nodes", "edges", "labels", "features", "id", "text", "label", "link_by", "weight")
+_READING = (
+    "nodes",
+    "edges",
+    "labels",
+    "features",
+    "id",
+    "text",
+    "label",
+    "link_by",
+    "weight",
+    "attributes",
+    "multi_label",
+)
 _SERVER = ("base_url", "concurrency", "timeout", "rate", "batch_size")
 
 

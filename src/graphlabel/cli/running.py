@@ -97,7 +97,7 @@ def check_out(call: str, out: Path) -> None:
 
 def read_like(reading: dict[str, Any], saved: Columns, ids: list[str]) -> gl.Graph:
     """Read a graph of new nodes with a saved run's columns, unless `reading` names others."""
-    named = Columns(**{item.name: reading[item.name] for item in fields(Columns)})
+    named = Columns(**{x.name: reading[x.name] for x in fields(Columns) if x.name in reading})
     columns = like_saved(named, saved, has_features=bool(reading["features"]))
     return gl.read_graph(**reading | asdict(columns), saved_ids=ids)
 

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 import graphlabel as gl
+from graphlabel.classes import BETWEEN_LABELS
 from graphlabel.cli.text import printable
 from graphlabel.report.findings import confidence_checked_on, findings
 from graphlabel.run.data import Run
@@ -28,8 +29,13 @@ def print_summary(result: Run, out: Path, seconds: float) -> None:
     frame, graph = result.frame, result.graph
     edges = f" with {graph.edge_count:,} edges" if graph else ""
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
+    if result.sets:
+        surest = surest.assign(label=surest["label"].str.split(BETWEEN_LABELS)).explode("label")
     examples = surest.groupby("label").head(3).groupby("label")["id"].agg(", ".join)
     classes, checked = result.class_table(), result.cross_validation()
+    f1 = checked.pop("cv_micro_f1", None)
+    if result.tree:  # A parent is listed only if some label stops there.
+        classes = classes[result.tree.is_leaf | (classes["nodes"] > 0)]
     confidence = "confidence" + " (unchecked)" * (confidence_checked_on(result) == "nothing")
     table = _table("class", "nodes", confidence, *(_CHECKS[name] for name in checked))
     table.add_column("surest nodes", overflow="fold")
@@ -54,6 +60,7 @@ def print_summary(result: Run, out: Path, seconds: float) -> None:
         "Nodes": f"{len(frame):,}{edges}: {', '.join(counts)}",
         "Classes": ", ".join(about),
         "Accuracy": ", ".join(accuracy) or _UNREPRESENTATIVE * ("cv_accuracy" in classes),
+        "Micro-F1": "" if f1 is None else f"{f1:.1%} cross-validated",
         **findings(result),
         "Notes": ", ".join(notes),
     }
@@ -77,6 +84,9 @@ def print_audit(audit: Audit) -> None:
     lines = {
         "Checked": f"{audit.checked:,} random nodes",
         "Accuracy": f"{audit.accuracy:.1%}, with a 95% interval of {low:.1%} to {high:.1%}",
+        "Micro-F1": ""
+        if audit.micro_f1 is None
+        else f"{audit.micro_f1:.1%}; accuracy counts nodes whose labels are all right",
         "Precision": f"{audit.precision:.0%} is not shown at any confidence: check more nodes",
     }
     if audit.threshold is not None:
@@ -135,9 +145,19 @@ def print_evaluation(evaluation: gl.Evaluation, *, as_json: bool) -> None:
         f"Accuracy           {evaluation.accuracy:.1%}",
         f"Macro-F1           {evaluation.macro_f1:.1%}",
     ]
-    if 0 < (coverage := evaluation.coverage) < 1:
-        right = evaluation.accuracy / coverage
-        lines.append(f"Labelled           {coverage:.1%}, of which {right:.1%} are right")
+    if evaluation.multi_label:
+        lines[1] += " of the nodes have exactly their labels"
+        lines.insert(2, f"Micro-F1           {evaluation.micro_f1:.1%}")
+    if 0 < (coverage := evaluation.coverage) < 1 or evaluation.levels:
+        right = f"{evaluation.precision:.1%} are right" + " as far as they go" * bool(
+            evaluation.levels
+        )
+        lines.append(f"Labelled           {coverage:.1%}, of which {right}")
+    lines += [
+        f"Level {x.level:<13}{x.accuracy:.1%} right of {x.nodes:,} nodes; "
+        f"{x.coverage:.1%} labelled this deep"
+        for x in evaluation.levels
+    ]
     if evaluation.calibration_error is not None:
         lines.append(f"Calibration error  {evaluation.calibration_error:.1%}")
     classes = _table("class", "nodes", "precision", "recall", "F1")

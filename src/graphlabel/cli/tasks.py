@@ -25,6 +25,12 @@ def label(
     link_by: o.LinkBy = None,
     weight: o.Weight = None,
     features: o.Features = None,
+    attributes: Annotated[
+        list[str] | None, option(INPUT, "A,B", "Columns of categories or numbers, as evidence.")
+    ] = None,
+    multi_label: Annotated[
+        bool, flag(INPUT, "--multi-label", "Let a node have several labels, between ; or |.")
+    ] = False,
     keep: o.Keep = None,
     discover: Annotated[
         bool, flag(RUN, "--discover", "Look for classes that are not listed.")

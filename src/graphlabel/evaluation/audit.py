@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import betaincinv
 
 from graphlabel.arrays import Ints
-from graphlabel.classes import UNKNOWN
+from graphlabel.classes import UNKNOWN, class_indices, label_sets, split_labels
 from graphlabel.run.data import Run
+from graphlabel.run.label_sets import micro_f1
 from graphlabel.run.record import Audit
 from graphlabel.validation import check_number
 
@@ -26,17 +27,32 @@ def order(run: Run) -> Ints:
     return np.random.default_rng([run.record.seed, len(nodes)]).permutation(nodes)
 
 
-def audit(run: Run, truth: Mapping[int, int], precision: float) -> Audit:
+def audit(run: Run, truth: Mapping[int, str], precision: float) -> Audit:
     """Estimate a run's accuracy, and the confidence above which its labels reach `precision`.
 
-    `truth` maps the index of each checked node to its true class. Only an unbroken start of the
+    `truth` maps the index of each checked node to its true label. Only an unbroken start of the
     random `order` counts, so no choice of nodes can bias the estimate.
     """
     check_number("--precision", precision, 0.001, 0.9999)
-    nodes, confidence = order(run), run.probabilities.max(1).astype(float).round(4)
+    nodes = order(run)
     sample = np.array(list(takewhile(truth.__contains__, map(int, nodes))), np.int64)
-    right = run.probabilities[sample].argmax(1) == [truth[node] for node in sample.tolist()]
-    hits, count, threshold, coverage = int(right.sum()), len(right), None, 0.0
+    names, f1 = [truth[node] for node in sample.tolist()], None
+    if run.sets:
+        chosen, true = run.sets.chosen(run.probabilities), label_sets(run.classes, names)
+        # The nodes' other labels are true too, though the run lacks their classes.
+        lacking = np.array([len(split_labels(name)) for name in names]) - true.sum(1)
+        is_right = (chosen[sample] == true).all(1) & (lacking <= 0)
+        f1 = micro_f1(np.c_[chosen[sample], np.zeros(len(sample), bool)], np.c_[true, lacking > 0])
+        # One random label of each node is tested, since the bound needs independent trials.
+        tested = (
+            chosen * np.random.default_rng(run.record.seed).random(chosen.shape, np.float32)
+        ).argmax(1)
+        right = true[np.arange(len(sample)), tested[sample]]
+    else:
+        tested = run.probabilities.argmax(1)
+        is_right = right = tested[sample] == class_indices(run.classes, names)
+    confidence = run.probabilities[np.arange(len(tested)), tested].astype(float).round(4)
+    hits, count, threshold, coverage = int(is_right.sum()), len(sample), None, 0.0
     for share in _KEPT_SHARES if count else ():
         least = float(np.quantile(confidence[nodes], 1 - share, method="lower"))
         above = right[confidence[sample] >= least]
@@ -44,7 +60,8 @@ def audit(run: Run, truth: Mapping[int, int], precision: float) -> Audit:
             threshold, coverage = least, float(np.mean(confidence[nodes] >= least))
             break
     interval = _at_least(hits, count, _RISK / 2), 1 - _at_least(count - hits, count, _RISK / 2)
-    return Audit(count, hits / count if count else None, interval, precision, threshold, coverage)
+    accuracy = hits / count if count else None
+    return Audit(count, accuracy, interval, precision, threshold, coverage, f1 if count else None)
 
 
 def _at_least(hits: int, count: int, risk: float) -> float:

@@ -5,18 +5,21 @@ import logging
 import numpy as np
 import pandas as pd
 
-from graphlabel.classes import name_key
+from graphlabel.classes import name_key, split_labels
 from graphlabel.errors import InputError
 from graphlabel.evaluation.metrics import Evaluation, score
 from graphlabel.graph.ids import ID_NAMES, locate, read_ids
-from graphlabel.graph.labels import LABEL_NAMES
+from graphlabel.graph.labels import LABEL_NAMES, read_labels
 from graphlabel.graph.table import Table, examples
+from graphlabel.hierarchy import levels
 from graphlabel.io.labels import confidences
 
 log = logging.getLogger(__name__)
 
 
-def compare(ours: Table, true_labels: "pd.Series[str]", named: str) -> Evaluation:
+def compare(
+    ours: Table, true_labels: "pd.Series[str]", named: str, *, multi_label: bool
+) -> Evaluation:
     """Score a table of predicted labels against `true_labels`, which are indexed by id.
 
     Nodes whose label was given to the run are left out. `named` is what an error calls the source
@@ -38,12 +41,16 @@ def compare(ours: Table, true_labels: "pd.Series[str]", named: str) -> Evaluatio
             f"Every node of {named} had its label given to the run, so nothing is left to "
             "score: label again with some held back, or with --label none."
         )
-    predicted = ours.text(ours.require(LABEL_NAMES)).take(rows[scored]).tolist()
+    predicted = read_labels(ours, ours.require(LABEL_NAMES)).take(rows[scored]).tolist()
     expected = true_labels[found][scored].tolist()
-    if any(predicted) and not {*map(name_key, set(predicted))} & {*map(name_key, set(expected))}:
+    if any(predicted) and not _tops(predicted) & _tops(expected):
         log.warning(
             "The run's classes (%s) and the truth's (%s) have no name in common.",
             *(examples(filter(None, predicted)), examples(expected)),
         )
     confidence = confidences(ours).to_numpy(np.float64)[rows[scored]]
-    return score(predicted, expected, confidence, int((~scored).sum()))
+    return score(predicted, expected, confidence, int((~scored).sum()), multi_label=multi_label)
+
+
+def _tops(labels: list[str]) -> set[str]:
+    return {levels(name_key(name))[0] for cell in set(labels) for name in split_labels(cell)}

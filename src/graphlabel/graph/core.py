@@ -14,6 +14,7 @@ from scipy import sparse
 from graphlabel.arrays import Floats
 from graphlabel.errors import InputError
 from graphlabel.graph import foreign, keys, pyg
+from graphlabel.graph.attributes import read_attributes
 from graphlabel.graph.kept import chosen_columns
 from graphlabel.graph.links import Edges, no_links, read_edges, read_groups
 from graphlabel.graph.nodes import Columns, Names, listed, read_nodes
@@ -38,7 +39,7 @@ class Graph:
     texts: list[str]
     """Each node's text, with a newline between its columns. It is blank if the node has none."""
     labels: list[str]
-    """Each node's known label, which is blank if the node has none."""
+    """Each node's known label, or several between `; `. It is blank if the node has none."""
     adjacency: sparse.csr_array
     """The symmetric nodes x nodes matrix of edge weights, which has no self-loops."""
     groups: sparse.csr_array
@@ -70,6 +71,10 @@ class Graph:
     """The user's own columns, by node: those to keep, or all of them until `keep` is given."""
     read_as_missing: dict[str, str] = field(default_factory=dict)
     """The labels that are blank in `labels` unless a class has that name, such as `NA`, by id."""
+    several_labels: str | None = None
+    """If some node came with a list of labels, the error for a run that takes only one."""
+    attributes: dict[str, list[str]] = field(default_factory=dict)
+    """Each node's cell in each column that is evidence of its class, by column name."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -83,15 +88,25 @@ class Graph:
         """The number of pairs of nodes that an edge joins. Links through `groups` do not count."""
         return self.adjacency.nnz // 2
 
-    def keeping(self, names: Names) -> Graph:
-        """Give the graph with only these of the user's columns. None means those chosen before."""
-        names = self.columns.keep if names is None else names
-        if not listed(names):
-            return replace(self, table=None, columns=replace(self.columns, keep=[]))
+    def choosing(self, keep: Names, attributes: Names = None, multi_label: bool = False) -> Graph:
+        """Give the graph with these `attributes`, and of the user's columns only those to `keep`.
+
+        Where a choice is None or False, the one made earlier holds.
+        """
+        graph, columns = self, self.columns
         table = Table("the nodes table", pd.DataFrame() if self.table is None else self.table)
-        kept = chosen_columns(table, names, self.columns.id)
-        chosen = list(dict.fromkeys(map(str, kept.columns)))
-        return replace(self, table=kept, columns=replace(self.columns, keep=chosen))
+        if attributes is not None and listed(attributes) != list(self.attributes):
+            cells = read_attributes(table, listed(attributes), self.labels, columns.label)
+            graph = replace(graph, attributes=cells)
+        names = listed(columns.keep if keep is None else keep)
+        kept = chosen_columns(table, names, columns.id) if names else None
+        columns = replace(
+            columns,
+            keep=[] if kept is None else list(dict.fromkeys(map(str, kept.columns))),
+            attributes=list(graph.attributes),
+            multi_label=bool(multi_label or columns.multi_label),
+        )
+        return replace(graph, table=kept, columns=columns)
 
     @classmethod
     def from_pandas(
@@ -107,6 +122,8 @@ class Graph:
         link_by: Names = None,
         weight: str | None = None,
         keep: Names = None,
+        attributes: Names = None,
+        multi_label: bool = False,
         saved_ids: Sequence[str] = (),
     ) -> Graph:
         """Make a graph from tables that are laid out like the files of `read_graph`.
@@ -119,7 +136,7 @@ class Graph:
             None if edges is None else foreign.frame_table("the edges table", edges),
             None if labels is None else foreign.frame_table("the labels table", labels),
             features,
-            Columns(id, text, label, link_by, weight, keep),
+            Columns(id, text, label, link_by, weight, keep, attributes, multi_label),
             saved_ids,
         )
 
@@ -135,6 +152,8 @@ class Graph:
         link_by: Names = None,
         weight: str | None = None,
         keep: Names = None,
+        attributes: Names = None,
+        multi_label: bool = False,
         saved_ids: Sequence[str] = (),
     ) -> Graph:
         """Make a graph from networkx. Its nodes are the ids, and their attributes the columns.
@@ -142,7 +161,7 @@ class Graph:
         `features` has a row for each node. The other keywords are those of `read_graph`.
         """
         nodes = foreign.networkx_table(graph, "the graph")
-        chosen = Columns(id, text, label, link_by, weight, keep)
+        chosen = Columns(id, text, label, link_by, weight, keep, attributes, multi_label)
         return build_graph(nodes, nodes.edges, None, features, chosen, saved_ids)
 
     @classmethod
@@ -200,5 +219,8 @@ def build_graph(
         groups=read_groups(read.shared, count),
         features=None if features is None else foreign.feature_matrix(features, count),
         table=nodes.frame.reset_index(drop=True),
+        attributes=read_attributes(
+            nodes, listed(choices.attributes), plain["labels"], read.columns.label
+        ),
     )
-    return graph if choices.keep is None else graph.keeping(choices.keep)
+    return graph if choices.keep is None else graph.choosing(choices.keep)

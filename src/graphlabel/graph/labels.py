@@ -2,16 +2,18 @@
 
 import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 
-from graphlabel.classes import name_key
+from graphlabel.classes import BETWEEN_LABELS, name_key, split_labels
 from graphlabel.errors import InputError
 from graphlabel.graph import keys
 from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_unknown_ids
 from graphlabel.graph.table import Table, column_key, examples, is_list
 from graphlabel.graph.texts import TEXT_NAMES
+from graphlabel.hierarchy import is_under
 
 LABEL_NAMES = (
     *("label", "labels", "class", "class_name", "class_label", "label_name", "category"),
@@ -26,10 +28,11 @@ _SIGN_OF_MISSING = re.compile(
 )
 _LIKELY_SIGN_OF_MISSING = re.compile(r"NA|(?i:n/a)|[-–—?.]+")
 """One of these stands for a missing label only in a column that has no blank to do so."""
-_PRINTED_LIST = re.compile(
-    r"""\[\s*(?:['"]|[^,]++,).*\]|\{(?:\s*['"]|[^,]++,).*\}|c?\(['"][^,]++,.*\)""", re.DOTALL
+_PRINTED_NAME = r"""'([^']*+)'|"([^"]*+)"|(\d++)"""
+_PRINTED_NAMES = re.compile(rf"\[\s*+(?:(?:{_PRINTED_NAME})[,\s]*+)*+\]")
+_PRINTED_STRUCTURE = re.compile(
+    r"""\[\s*(?:['"{]|[^,]++,).*\]|\{(?:\s*['"]|[^,]++,).*\}|c?\(['"][^,]++,.*\)""", re.DOTALL
 )
-_PRINTED_ITEM = r"""^\[\s*(?:'([^']*)'|"([^"]*)")?\s*\]$"""
 _FEWEST_TO_JUDGE = 5
 
 log = logging.getLogger(__name__)
@@ -52,8 +55,8 @@ def label_column(table: Table, wanted: str | None, text: Sequence[str]) -> str |
             if wanted == NO_LABEL:
                 continue
             raise InputError(
-                f"{table.name} has several columns named {column!r}, but a node has exactly one "
-                "class: keep one, name another with --label, or use --label none."
+                f"{table.name} has several columns named {column!r}, which is unclear: join "
+                "them in one, name another with --label, or use --label none."
             )
         if _is_node_type(table, column):
             if wanted is None:
@@ -103,29 +106,55 @@ def _is_node_type(table: Table, column: str) -> bool:
 
 
 def read_labels(table: Table, column: str) -> "pd.Series[str]":
-    """Read a column of labels, blank where unknown. A cell that lists several is an error."""
-    labels, cells = table.text(column), table.raw(column)
-    if labels.str.startswith("[").any():
-        labels = labels.str.replace(_PRINTED_ITEM, lambda x: x[1] or x[2] or "", regex=True)
-    nested = cells.dtype == object or isinstance(cells.dtype, pd.ArrowDtype)
-    lists = (
-        [x for x in cells if is_list(x) and (len(x) > 1 or any(map(is_list, x)))] if nested else []
-    )
-    distinct = labels.unique().tolist()
-    lists += filter(_PRINTED_LIST.fullmatch, distinct)
-    if lists := lists or _joined(distinct):
+    """Read a column of labels, blank where unknown. The names in a list are put between `; `."""
+    labels = table.text(column)
+    printed = {x: names for x in labels.unique() if (names := _printed_names(x)) is not None}
+    labels = labels.replace(printed) if printed else labels
+    nested = [x for x in _lists(table, column) if any(map(is_list, x))]
+    if nested := nested or [x for x in labels.unique() if _PRINTED_STRUCTURE.fullmatch(x)]:
         raise InputError(
-            f"The {column} column of {table.name} holds a list of labels ({str(lists[0])[:80]}), "
-            "but a node has exactly one class: keep one label a node, or use --label none."
+            f"The {column} column of {table.name} holds something other than the names of classes "
+            f"({str(nested[0])[:80]}): name another column with --label, or use --label none."
         )
     return labels
 
 
-def _joined(labels: Sequence[str]) -> list[str]:
-    """Find the labels that are two or more of the others, with separators between them."""
-    known = set(map(name_key, labels)) - {""}
+def several_labels(table: Table, column: str) -> str | None:
+    """If a column gives some node a list of labels, give the error for a run of single labels."""
+    distinct = table.text(column).unique().tolist()
+    lists = [x for x in _lists(table, column) if len(x) > 1]
+    lists += [x for x in distinct if BETWEEN_LABELS in (_printed_names(x) or "")]
+    if not (lists := lists or joined_labels(distinct, distinct)):
+        return None
+    return (
+        f"The {column} column of {table.name} holds a list of labels ({str(lists[0])[:80]}), but a "
+        "node has exactly one class unless you pass --multi-label. To ignore it, use --label none."
+    )
+
+
+def _lists(table: Table, column: str) -> list[Any]:
+    cells = table.raw(column)
+    is_nested = cells.dtype == object or isinstance(cells.dtype, pd.ArrowDtype)
+    return list(filter(is_list, cells)) if is_nested else []
+
+
+def _printed_names(cell: str) -> str | None:
+    """Read a list of names as Python or JSON prints it, or give None if the cell is none."""
+    if not _PRINTED_NAMES.fullmatch(cell):
+        return None
+    return BETWEEN_LABELS.join("".join(x) for x in re.findall(_PRINTED_NAME, cell) if any(x))
+
+
+def joined_labels(labels: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Find the labels that are two or more of the `names`, with separators between them."""
+    known = set(map(name_key, names)) - {""}
     split = ((x, set(map(name_key, re.split("[;|,]", x)))) for x in labels)
     return [label for label, parts in split if len(parts) > 1 and parts <= known]
+
+
+def joining_error(labels: Sequence[str], *, multi_label: bool) -> str:
+    cure = "so" if multi_label else "but a node has exactly one class. Pass --multi-label, and"
+    return f"The label {examples(labels)} joins several classes, {cure} put ; between them."
 
 
 def missing_signs(table: Table, labels: Collection[str], *, has_blanks: bool = False) -> set[str]:
@@ -144,10 +173,13 @@ def labels_by_id(
     ids: "Sequence[str] | pd.Series[str]",
     id_names: Sequence[str] = ID_NAMES,
     label_names: Sequence[str] = LABEL_NAMES,
+    *,
+    multi_label: bool = False,
 ) -> "pd.Series[str]":
     """Give a table's labels, indexed by id. Blank labels and repeated rows are left out.
 
-    `ids` are those of the nodes. A table with no id column must have a row for each of them.
+    `ids` are those of the nodes. A table with no id column must have a row for each of them. With
+    `multi_label`, a node may have a row for each of its labels.
     """
     column = keys.referring_column(table, ids, id_names)
     named = table.text(column) if column else keys.row_ids(table).text(0)
@@ -157,6 +189,14 @@ def labels_by_id(
     labels = read_labels(table, table.require(label_names, cure))
     repeated = pd.DataFrame({"id": named, "label": labels.str.casefold()}).duplicated()
     kept = (labels != "") & ~repeated
+    if len(again := named[kept][named[kept].duplicated()]):
+        if not multi_label:
+            raise InputError(
+                f"{table.name} has duplicate ids with different labels ({examples(again)}): give "
+                "each node one row, or pass --multi-label."
+            )
+        labels[kept] = labels[kept].groupby(named[kept]).transform(BETWEEN_LABELS.join)
+        kept &= ~named.where(kept).duplicated()
     return labels[kept].set_axis(read_ids(Table(table.name, named[kept].to_frame("id")), "id"))
 
 
@@ -169,13 +209,18 @@ def merged_labels(
     report_unknown_ids(source, rows < 0, extra_ids[rows < 0])
     merged = labels.tolist()
     for row, label in zip(rows[rows >= 0], extra[rows >= 0], strict=True):
-        if merged[row] and name_key(merged[row]) != name_key(label):
+        if not merged[row] or is_under(label, merged[row]):
+            merged[row] = label
+        elif _names(merged[row]) != _names(label) and not is_under(merged[row], label):
             raise InputError(
                 f"Node {ids[row]!r} is labelled {merged[row]!r} among the nodes and {label!r} "
                 f"in {source}: correct one, or ignore the nodes' labels with --label none."
             )
-        merged[row] = merged[row] or label
     return pd.Series(merged, dtype="str")
+
+
+def _names(cell: str) -> set[str]:
+    return set(map(name_key, split_labels(cell)))
 
 
 def signed_labels(labels: "pd.Series[str]", signs: Collection[str], source: str) -> dict[str, str]:

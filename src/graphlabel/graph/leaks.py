@@ -1,15 +1,18 @@
 """Whether a column gives the labels away, so that it must not be text."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from graphlabel.graph.table import Table, column_key
+from graphlabel.hierarchy import levels
 
 _COMPARED_ROWS = 5000
 _MOSTLY = 0.8
 _FEWEST_TO_JUDGE = 6
+_BETWEEN_NAMES = re.compile(r"""[;|,>/\[\]'"]""")
 
 
 class LabelComparison:
@@ -27,7 +30,7 @@ class LabelComparison:
         """Tell whether a column spells the labels out again, or is a one-to-one code for them."""
         cells, labels, rest = self._pairs(column)
         is_usual = column_key(column) in self._text_keys
-        if len(cells) and (cells == labels).mean() >= _MOSTLY:
+        if len(cells) and np.mean(list(map(_spells, cells, labels))) >= _MOSTLY:
             # A few titles may well be the names of their classes; the other nodes' titles are not.
             return not is_usual or rest.nunique() <= max(len(rest) / 2, labels.nunique())
         return not is_usual and _is_code(cells, labels)
@@ -48,6 +51,15 @@ class LabelComparison:
         cells = Table("", self._table.raw(column).take(self._rows).to_frame()).text(0).str.lower()
         both = (cells != "") & (self._labels != "")
         return cells[both], self._labels[both], cells[~both & (cells != "")]
+
+
+def _spells(cell: str, label: str) -> bool:
+    """Tell whether a cell has a label's names in any order, or the last step of its path."""
+    return cell in (label, levels(label)[-1]) or _names(cell) == _names(label) != set()
+
+
+def _names(cell: str) -> set[str]:
+    return {part.strip() for part in _BETWEEN_NAMES.split(cell)} - {""}
 
 
 def _is_code(cells: "pd.Series[str]", labels: "pd.Series[str]") -> bool:

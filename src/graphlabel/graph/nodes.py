@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -34,6 +34,8 @@ class Columns:
     link_by: Names = None
     weight: str | None = None
     keep: Names = None
+    attributes: Names = None
+    multi_label: bool = False
 
 
 class Nodes(NamedTuple):
@@ -44,6 +46,7 @@ class Nodes(NamedTuple):
     texts: list[str]
     labels: "pd.Series[str]"
     read_as_missing: dict[str, str]
+    several_labels: str | None
     shared: dict[str, list[str]]
     columns: Columns
 
@@ -62,6 +65,7 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
     check_limit("nodes", len(table.frame), f"split {table.name}")
     wanted_text = table.all_named(listed(choices.text), "--text")
     link_by = table.all_named(listed(choices.link_by), "--link-by")
+    attributes = table.all_named(listed(choices.attributes), "--attributes")
     key = keys.id_column(table, choices.id, [x for x in (edges, known) if x is not None])
     with_ids, column = (table, key) if key else (keys.row_ids(table), "id")
     ids, typed = read_ids(with_ids, column), with_ids.raw(column).reset_index(drop=True)
@@ -74,14 +78,16 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
     used, unused = None if choices.label == NO_LABEL else label, {}
     if label and not choices.label and labelling.is_constant(table, label):
         used, unused = None, dict.fromkeys(ids, table.sample(label)[0])
-    labels, missing = _labels(table, ids, key, used, known, choices.label if elsewhere else used)
+    labels, missing, several = _labels(
+        table, ids, key, used, known, replace(choices, label=choices.label if elsewhere else used)
+    )
     choice = TextChoice(table, label, [labels, *([table.text(label)] if label else [])])
     text = choice.named(wanted_text)
     if not text:
         named = [x for x in table.distinct_columns if column_key(x) == "label" and x != label]
         captions = [x for x in named if labelling.is_caption(table, x)]
         is_name = not choices.id and column_key(key) in map(column_key, TEXT_NAMES)
-        text = choice.found(captions, link_by, None if is_name else key)
+        text = choice.found(captions, [*link_by, *attributes], None if is_name else key)
         _check_header(table, text)
     if not (label or known):
         _warn_of_annotations(table)
@@ -99,8 +105,9 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
         read_texts(table, text) if key else _continued(table, read_texts(table, text)),
         labels,
         unused | missing,
+        several,
         {name: _without_sign(table, name) for name in link_by},
-        Columns(key, text, used, link_by, choices.weight, choices.keep),
+        replace(choices, id=key, text=text, label=used, link_by=link_by),
     )
 
 
@@ -110,26 +117,30 @@ def _labels(
     key: str | None,
     label: str | None,
     known: Table | None,
-    known_label: str | None,
-) -> tuple["pd.Series[str]", dict[str, str]]:
-    """Give each node's label, and by id, the signs that were read as missing."""
-    labels, missing = pd.Series([""] * len(ids), dtype="str"), {}
+    choices: Columns,
+) -> tuple["pd.Series[str]", dict[str, str], str | None]:
+    """Give each node's label, with the `read_as_missing` and the `several_labels` of `Graph`."""
+    labels, missing, several = pd.Series([""] * len(ids), dtype="str"), {}, None
     if label:
+        several = labelling.several_labels(table, label)
         labels = labelling.read_labels(table, label)
         distinct = labels.unique().tolist()
         signs = labelling.missing_signs(table, distinct, has_blanks="" in distinct)
         missing = labelling.signed_labels(labels.set_axis(ids), signs, table.name)
         labels = labels.mask(labels.isin(signs), "")
     if known is not None:
-        names = [*(LABEL_NAMES if label or not known_label else ()), *listed(known_label)]
-        extra = labelling.labels_by_id(known, ids, [*ID_NAMES, key or "id"], names)
+        names = [*(LABEL_NAMES if label or not choices.label else ()), *listed(choices.label)]
+        extra = labelling.labels_by_id(
+            known, ids, [*ID_NAMES, key or "id"], names, multi_label=choices.multi_label
+        )
+        several = several or labelling.several_labels(known, known.require(names))
         if keys.counts_from_either(table, key) and not known.is_ours:
             column = keys.referring_column(known, ids, ID_NAMES)
             keys.check_counted_from_zero(known, [known.text(column) if column else ids], table.name)
         signs = labelling.missing_signs(known, extra.unique().tolist(), has_blanks=True)
         missing |= labelling.signed_labels(extra, signs, known.name)
         labels = labelling.merged_labels(ids, labels, extra[~extra.isin(signs)], known.name)
-    return labels, missing
+    return labels, missing, several
 
 
 def _continued(table: Table, texts: list[str]) -> list[str]:

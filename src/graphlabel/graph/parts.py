@@ -14,12 +14,13 @@ from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import locate
 from graphlabel.graph.links import directed, read_groups, symmetric
 from graphlabel.graph.nodes import Columns
+from graphlabel.graph.table import column_key
 from graphlabel.packing import pack, unpack
 
 log = logging.getLogger(__name__)
 
 _MATRICES = ("adjacency", "groups", "features", "direction")
-_PLAIN = ("ids", "texts", "labels", "columns", "shared")
+_PLAIN = ("ids", "texts", "labels", "columns", "shared", "attributes")
 
 
 def subgraph(graph: Graph, nodes: Ints) -> Graph:
@@ -44,6 +45,7 @@ def subgraph(graph: Graph, nodes: Ints) -> Graph:
         groups=sparse.csr_array(graph.groups[nodes]),
         features=None if graph.features is None else graph.features[nodes],
         shared={column: taken(cells) for column, cells in graph.shared.items()},
+        attributes={column: taken(cells) for column, cells in graph.attributes.items()},
         typed_ids=rows_of(graph.typed_ids),
         table=rows_of(graph.table),
     )
@@ -87,8 +89,12 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         features = sparse.csr_array(sparse.vstack(list(map(sparse.csr_array, parts))))
     else:
         features = np.vstack(parts)
-    blank = [""] * len(new)
-    shared = {k: merged(cells, new.shared.get(k, blank)) for k, cells in old.shared.items()}
+
+    def columns(first: dict[str, list[str]], second: dict[str, list[str]]) -> dict[str, list[str]]:
+        by_key, blank = {column_key(name): cells for name, cells in second.items()}, [""] * len(new)
+        return {k: merged(cells, by_key.get(column_key(k), blank)) for k, cells in first.items()}
+
+    shared = columns(old.shared, new.shared)
     graph = replace(
         old,
         ids=ids,
@@ -99,6 +105,7 @@ def joined(old: Graph, new: Graph) -> tuple[Graph, Ints]:
         groups=read_groups(shared, count),
         features=features[rows],
         shared=shared,
+        attributes=columns(old.attributes, new.attributes),
         typed_ids=None,
         table=None,
     )

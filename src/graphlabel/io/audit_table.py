@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from graphlabel.arrays import Ints
-from graphlabel.classes import name_key
+from graphlabel.classes import BETWEEN_LABELS, name_key, split_labels
 from graphlabel.errors import InputError
-from graphlabel.graph.table import Table, examples
+from graphlabel.graph.table import Table
 from graphlabel.run.data import Run
 from graphlabel.run.spreadsheet import AUDIT_HEADER
 
@@ -32,19 +32,30 @@ def is_audit(table: Table) -> bool:
     return all(table.find([name]) for name in ("id", GUESS, TRUTH)) and not table.find(["label"])
 
 
-def as_labels(table: Table, classes: Collection[str] | None) -> Table:
+def as_labels(table: Table, classes: Collection[str] | None, *, multi_label: bool = False) -> Table:
     """Give a filled-in sample as a table of ids and labels, and refuse any slip in it.
 
     `classes` are the run's, if they are known. One that is called `yes` is that class.
     """
-    ids, guess, typed = (table.text(table.require([name])) for name in ("id", GUESS, TRUTH))
-    keys, names = typed.map(name_key), set(map(name_key, guess if classes is None else classes))
-    is_right, is_new = keys.isin(_RIGHT_WORDS - names), keys.str.startswith(NEW) & ~keys.isin(names)
-    slips = typed[~(is_right | is_new | keys.isin(names | {""}))]
-    if classes is not None and len(slips):
+    ids, guesses, typed = (table.text(table.require([name])) for name in ("id", GUESS, TRUTH))
+    names = set(map(name_key, guesses if classes is None else classes))
+
+    def meant(name: str, guess: str) -> str:
+        if (key := name_key(name)) in names or not key:
+            return name
+        if key in _RIGHT_WORDS:
+            return guess
+        if key.startswith(NEW) or classes is None:
+            return name[len(NEW) :].strip() if key.startswith(NEW) else name
         raise InputError(
-            f"The {TRUTH} column of {table.name} has {examples(slips)}, which is no class of the "
-            f"run: write the right class, '{RIGHT}' for {GUESS}, or '{NEW} NAME' for another."
+            f"The {TRUTH} column of {table.name} has {name[:60]!r}, which is no class of the run: "
+            f"write the right class, '{RIGHT}' for {GUESS}, or '{NEW} NAME' for another."
         )
-    labels = typed.mask(is_right, guess).mask(is_new, typed.str[len(NEW) :].str.strip())
+
+    labels = [
+        BETWEEN_LABELS.join(
+            meant(x, guess) for x in (split_labels(cell) if multi_label else [cell])
+        )
+        for cell, guess in zip(typed, guesses, strict=True)
+    ]
     return replace(table, frame=pd.DataFrame({"id": ids, "label": labels}), is_ours=True)

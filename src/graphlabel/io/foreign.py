@@ -69,7 +69,7 @@ def to_pyg(run: Run, data: Data | None) -> Data:
         raise InputError(f"The Data has {data.num_nodes:,} nodes, and the run {len(run.ids):,}.")
     chances = torch.tensor(run.probabilities, dtype=torch.float32)
     ours = {
-        "pred": chances.argmax(1),
+        "pred": torch.tensor(run.sets.chosen(run.probabilities)) if run.sets else chances.argmax(1),
         "probabilities": chances,
         "class_names": [c.name for c in run.classes],
     }

@@ -31,6 +31,8 @@ def read_graph(
     link_by: Names = None,
     weight: str | None = None,
     keep: Names = None,
+    attributes: Names = None,
+    multi_label: bool = False,
     saved_ids: Sequence[str] = (),
 ) -> Graph:
     """Read a graph from files.
@@ -47,6 +49,8 @@ def read_graph(
         weight: The edges' weight column.
         keep: The columns to put beside the labels, or "all". Until this is given, here or to
             `label`, the graph holds all the columns. An empty list frees their memory.
+        attributes: Columns of categories or numbers that are evidence of the class.
+        multi_label: Whether a node may have several labels.
         saved_ids: The ids of a run to predict from, at which the edges may point too.
     """
     named = [part for name in (*listed(id), *listed(text)) for part in (name, *name.split(","))]
@@ -66,7 +70,7 @@ def read_graph(
         edge_table,
         known,
         None if features is None else _read_features(features),
-        Columns(id, text, label, link_by, weight, keep),
+        Columns(id, text, label, link_by, weight, keep, attributes, multi_label),
         saved_ids,
     )
     del node_table, edge_table

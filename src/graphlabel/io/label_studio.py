@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from graphlabel.classes import split_labels
 from graphlabel.errors import InputError
 from graphlabel.graph.contents import Kind, contents
 from graphlabel.graph.labels import LABEL_NAMES, NO_LABEL
@@ -29,7 +30,7 @@ def tasks(run: Run, texts: Sequence[str]) -> list[dict[str, Any]]:
     guesses, scores, found = frame["best_guess"], frame["confidence"], []
     for node, text, label, score in zip(run.ids, texts, guesses, scores, strict=True):
         data = {_ID: node, "text": text, "options": options}
-        result = [control | {"value": {"choices": [label]}}]
+        result = [control | {"value": {"choices": split_labels(label) if run.sets else [label]}}]
         prediction = {"model_version": "graphlabel", "score": score, "result": result}
         found.append({"data": data, "predictions": [prediction]})
     return found

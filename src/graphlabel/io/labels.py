@@ -6,11 +6,19 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from graphlabel.classes import name_key
+from graphlabel.classes import name_key, split_labels
 from graphlabel.errors import InputError
 from graphlabel.graph.foreign import frame_table
 from graphlabel.graph.ids import ID_NAMES
-from graphlabel.graph.labels import LABEL_NAMES, labels_by_id, missing_signs, signed_labels
+from graphlabel.graph.labels import (
+    LABEL_NAMES,
+    joined_labels,
+    joining_error,
+    labels_by_id,
+    missing_signs,
+    several_labels,
+    signed_labels,
+)
 from graphlabel.graph.table import Table
 from graphlabel.io import audit_table
 from graphlabel.io.exported import read_node_table
@@ -38,17 +46,25 @@ def labels_of(
     classes: Collection[str],
     id: str | None = None,
     label: str | None = None,
+    *,
+    multi_label: bool = False,
 ) -> "pd.Series[str]":
     """Give a table's labels for a run that has these `ids` and `classes`, indexed by id.
 
     `id` and `label` name the columns. A sign for "missing" is left out, unless it is a class.
     """
     if audit_table.is_audit(table):
-        table = audit_table.as_labels(table, classes)
+        table = audit_table.as_labels(table, classes, multi_label=multi_label)
     id_names = [table.named(id, "--id")] if id else ID_NAMES
     label_names = [table.named(label, "--label")] if label else LABEL_NAMES
-    labels, known = labels_by_id(table, ids, id_names, label_names), set(map(name_key, classes))
+    labels = labels_by_id(table, ids, id_names, label_names, multi_label=multi_label)
+    known = set(map(name_key, classes))
+    if not multi_label and (error := several_labels(table, table.require(label_names))):
+        raise InputError(error)
     others = [name for name in labels.unique() if name_key(name) not in known]
+    unknown = {x for cell in others for x in split_labels(cell)} if multi_label else others
+    if joined := joined_labels(sorted(x for x in unknown if name_key(x) not in known), classes):
+        raise InputError(joining_error(joined, multi_label=multi_label))
     signs = missing_signs(table, others, has_blanks=True)
     return labels.drop(list(signed_labels(labels, signs, table.name)))
 

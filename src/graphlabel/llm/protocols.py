@@ -30,6 +30,7 @@ FEWEST_TRUSTED_WEIGHTS = 5e9
 _TEMPLATE_TOKENS = 200
 _ANSWER_TOKENS = 100
 _ENTRY_TOKENS = 40
+_MOST_LISTED, _LIST_TOKENS = 4, 4
 
 
 @runtime_checkable
@@ -141,6 +142,10 @@ class Question:
     """A question that has these may share a request with others."""
     records: tuple[str, ...] = ()
     """A batch of questions, written as one, lists here the ids by which its prompt calls them."""
+    multiple: bool = False
+    """This is true if the prompt asks for all the labels that apply."""
+    all_labels: tuple[str, ...] = ()
+    """If `labels` offers only some of the classes, this has them all, and keys the cache."""
 
     @property
     def most_tokens(self) -> TokenCount:
@@ -150,6 +155,7 @@ class Question:
         """
         read = len(" ".join([self.prompt, *self.labels]).encode()) + _TEMPLATE_TOKENS
         longest = max((len(label.encode()) for label in self.labels), default=0)
+        longest = (longest + _LIST_TOKENS) * _MOST_LISTED if self.multiple else longest
         entries = len(self.records) * (longest + _ENTRY_TOKENS)
         return TokenCount(read, self.length or (entries or longest) + _ANSWER_TOKENS)
 
@@ -170,6 +176,8 @@ class Reply:
     """This is the chance that the label is right, as the model stated it."""
     surplus_tokens: int = 0
     """For each record, the model spent this many tokens on thinking, or beyond its limit."""
+    labels: list[str] | None = None
+    """If the question offered only some of the classes, these are the ones that `scores` is for."""
     cacheable: bool = True
     """This is false if the fault may pass, so that a later run should ask again."""
     error: GraphlabelError | None = None

@@ -74,6 +74,10 @@ class SeeksAgreement(Protocol):
         """Ask until the labels agree with the LLM on this share of the nodes."""
 
 
+class TakesStructure:
+    """A method that takes several labels a node, classes in a hierarchy, and attributes."""
+
+
 @runtime_checkable
 class ReadsSoftTokens(Protocol):
     """A method that trains through a local LLM, and shows it vectors in the place of text."""

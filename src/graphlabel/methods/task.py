@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.encode.words import FittedTopics, fit_topics
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import FeatureReducer, Features
+from graphlabel.hierarchy import Tree
 from graphlabel.progress import Progress, silent
 from graphlabel.run.data import Encoding
 from graphlabel.run.evidence import Evidence, NodeData
@@ -38,6 +39,13 @@ class Task:
     encode: Callable[[Sequence[str]], Floats] | None = None
     """Encodes other texts as the nodes' were encoded."""
     fit_topics: Callable[[Sequence[str], int], FittedTopics] = fit_topics
+    sets: Bools | None = None
+    """With several labels a node, all the given ones, as nodes x classes."""
+    hierarchy: bool = False
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        return Tree.of(self.classes) if self.hierarchy else None
 
     @property
     def texts(self) -> Sequence[str]:
@@ -89,3 +97,5 @@ class Outcome:
     evidence: Evidence = field(default_factory=Evidence)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     new_classes: tuple[Class, ...] = ()
+    thresholds: Floats | None = None
+    """With several labels a node, the probability from which each class is one of them."""

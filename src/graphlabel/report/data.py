@@ -53,6 +53,7 @@ def describe(run: Run, wanted: Ints) -> tuple[dict[str, Any], Ints]:
     points = layout(run.probabilities[mapped], run.embeddings[mapped].astype(np.float32))
     data = {
         "count": count,
+        "several": bool(run.sets),
         "edges": run.graph.edge_count if run.graph else None,
         "sources": frame["source"].value_counts().to_dict(),
         "blank": int(frame["label"].isna().sum()),
@@ -115,6 +116,7 @@ def _details(run: Run, listed: Ints, position: Ints, whole: int) -> dict[str, li
             text(n, _LONGEST_TEXT if i < whole else each) for i, n in enumerate(listed.tolist())
         ],
         "label": run.probabilities[listed].argmax(1).tolist(),
+        **(_parts(run, listed) if run.sets or run.tree else {}),
         "confidence": _rounded(100 * rows["confidence"]),
         "given": (run.given[listed] != UNKNOWN).astype(int).tolist(),
         "rival": rows["runner_up"].map(names).fillna(UNKNOWN).astype(int).tolist(),
@@ -124,3 +126,18 @@ def _details(run: Run, listed: Ints, position: Ints, whole: int) -> dict[str, li
         "neighbours": links,
         "degree": np.diff(graph.adjacency.indptr)[listed].tolist() if graph else [0] * len(listed),
     }
+
+
+def _parts(run: Run, listed: Ints) -> dict[str, list[Any]]:
+    """Give each level, or each label, of the nodes' best guesses as a class and its confidence."""
+    chances = run.probabilities[listed]
+    if run.sets:
+        order, marks = np.argsort(-chances, axis=1, kind="stable"), run.sets.chosen(chances)
+        parts = [row[marks[at, row]] for at, row in enumerate(order)]
+        more = {"answers": [np.flatnonzero(row).tolist() for row in run.sets.answered[listed]]}
+    else:
+        assert run.tree
+        parts = [row[row != UNKNOWN] for row in run.tree.paths[chances.argmax(1)]]
+        chances, more = run.tree.totals(chances), {}
+    pairs = [np.c_[row, _rounded(100 * chances[at, row])].tolist() for at, row in enumerate(parts)]
+    return {"parts": pairs, **more}

@@ -1,7 +1,7 @@
 """What a run found out about its own evidence, as sentences for the summary and the report."""
 
 from graphlabel.run.data import Run
-from graphlabel.run.record import Diagnostics
+from graphlabel.run.record import ATTRIBUTE_VIEW, Diagnostics
 
 _CHECKED_ON = {
     "labels": "scaled on held-out labels",
@@ -23,7 +23,15 @@ def findings(run: Run) -> dict[str, str]:
     if not run.record.predicted:
         links = _links(run.record.diagnostics, checked=checked_on != "nothing")
         lines |= {"Answers": _answers(run), "Agreement": _agreement(run), "Links": links}
+        lines["Attributes"] = _attributes(run)
     return {heading: line for heading, line in lines.items() if line}
+
+
+def _attributes(run: Run) -> str:
+    weights = run.record.diagnostics.view_weights or {}
+    names = run.graph.attributes if run.graph else {}
+    shares = [f"{name} {weights.get(ATTRIBUTE_VIEW + name, 0):.0%}" for name in names]
+    return ", ".join(shares) + " of the model's weight" if shares else ""
 
 
 def _answers(run: Run) -> str:

@@ -37,7 +37,7 @@ const cell = (kind, ...children) => make(`td${kind}`, null, children);
 
 function nodeButton(node) {
   const { id, text, label } = data.nodes;
-  const title = `${id[node]}: ${data.classes[label[node]].name}`;
+  const title = `${id[node]}: ${labelText(node)}`;
   return make("button.node", { title, onclick: () => show(node, true) }, dot(label[node]), text[node].slice(0, 160) || id[node]);
 }
 
@@ -49,6 +49,7 @@ function tiles() {
     tile(number(data.classes.length), fresh ? `classes, ${fresh} new` : "classes"),
     data.expected != null && tile(percent(data.expected), "mean confidence"),
     data.checked.cv_accuracy != null && tile(percent(data.checked.cv_accuracy), "cross-validated"),
+    data.checked.cv_micro_f1 != null && tile(percent(data.checked.cv_micro_f1), "micro-F1, cross-validated"),
     tile(number(data.usage.llm_calls), "LLM questions"));
 }
 
@@ -114,7 +115,7 @@ function classesCard() {
       make("div.quiet", null, item.description, item.model_written && make("span.badge", null, "model-written")), additions.classTools?.(index)),
     cell(".number", number(item.nodes), make("div.bar", { style: { width: `${(60 * item.nodes) / most}px`, background: colour(index) } })),
     cell(".number", number(item.given)),
-    cell(".number", percent(item.mean_confidence)),
+    cell(".number", percent(item.mean_confidence), item.threshold != null && make("div.quiet", null, `chosen from ${percent(item.threshold)}`)),
     cell(".wide", item.examples.map(nodeButton)),
   ])));
 }
@@ -144,16 +145,22 @@ function spendingCard() {
 
 function notedCard(title, { count, nodes }, head, other) {
   const note = count ? `${number(count)} in all${count > nodes.length ? `; the first ${nodes.length}` : ""}, most worth checking first.` : "None.";
-  const rows = nodes.map((node) => [cell(".wide", nodeButton(node)), cell("", named(data.nodes.label[node])), cell("", other[node] !== -1 && named(other[node]))]);
+  const rows = nodes.map((node) => [cell(".wide", nodeButton(node)), cell("", data.several ? labelText(node) : named(data.nodes.label[node])), cell("", other[node] !== -1 && named(other[node]))]);
   return card("", title, note, count > 0 && table(["Node", "Label", head], rows));
 }
 
+// A node's label as pairs of a class and its confidence: one pair, or one for each label or level.
+const partsOf = (node) => data.nodes.parts?.[node] ?? [[data.nodes.label[node], data.nodes.confidence[node]]];
+const labelText = (node) => (data.several ? partsOf(node) : partsOf(node).slice(-1)).map(([index]) => data.classes[index].name).join("; ");
+
 function evidence(node) {
-  const { label, confidence, given, rival, rivalConfidence, answer } = data.nodes;
+  const { given, rival, rivalConfidence, answer, answers } = data.nodes;
+  const said = answers?.[node] ?? (answer[node] === -1 ? [] : [answer[node]]);
+  const sure = (chance) => (given[node] && chance === 100 ? ", given" : `, ${chance}%`);
   return facts([
-    ["Label", [named(label[node]), given[node] ? ", given" : `, ${confidence[node]}%`]],
+    [data.several ? "Labels" : "Label", partsOf(node).map(([index, chance]) => make("div", null, named(index), sure(chance)))],
     [given[node] ? "If withheld" : "Runner-up", rival[node] >= 0 && [named(rival[node]), `, ${rivalConfidence[node]}%`]],
-    ["LLM's answer", answer[node] !== -1 && named(answer[node])],
+    ["LLM's answer", said.length > 0 && said.map((index) => make("div", null, named(index)))],
   ]);
 }
 
@@ -172,9 +179,9 @@ function show(node, focus) {
 async function search() {
   const typed = byId("search").value.trim(), words = typed.toLowerCase().split(/\s+/);
   if (typed && data.nodes.id.length < data.count) await additions.search(typed);
-  const { id, text, label } = data.nodes, exact = id.indexOf(typed), found = exact < 0 ? [] : [exact];
+  const { id, text } = data.nodes, exact = id.indexOf(typed), found = exact < 0 ? [] : [exact];
   for (let node = 0; typed && node < id.length && found.length < MOST_FOUND; node++) {
-    const all = `${id[node]} ${text[node]} ${data.classes[label[node]].name}`.toLowerCase();
+    const all = `${id[node]} ${text[node]} ${labelText(node)}`.toLowerCase();
     if (node !== exact && words.every((word) => all.includes(word))) found.push(node);
   }
   const among = id.length < data.count ? ` among the ${number(id.length)} that this page holds` : "";

@@ -36,12 +36,29 @@ const decide = (rank) => send("decide", () => {
   const item = current(), label = item?.choices[rank];
   return label != null && { node: data.nodes.id[item.node], label: data.classes[label].name };
 });
+
+// With several labels a node, the keys tick classes, and the ticked ones are then saved together.
+function ticked(item) {
+  const id = data.nodes.id[item.node];
+  if (desk.ticks?.id !== id) desk.ticks = { id, names: new Set(partsOf(item.node).map(([index]) => data.classes[index].name)) };
+  return desk.ticks.names;
+}
+const tickedText = (item) => [...ticked(item)].join("; ");
+const tick = (rank) => send("state", () => {
+  const item = current(), name = data.classes[item?.choices[rank]]?.name;
+  return name != null && (ticked(item).delete(name) || ticked(item).add(name)) && {};
+});
+const saveTicked = () => send("decide", () => current() && { node: data.nodes.id[current().node], label: tickedText(current()) });
+const choiceKeys = (item) => (data.several
+  ? [key("A", "Save these", saveTicked, { disabled: !ticked(item).size }),
+    item.choices.map((label, rank) => key(String(rank + 1), named(label), () => tick(rank), { ariaPressed: String(ticked(item).has(data.classes[label].name)) }))]
+  : item.choices.map((label, rank) => key(rank ? String(rank + 1) : "A", [rank ? "" : "Accept ", named(label)], () => decide(rank))));
 const skip = () => send("state", () => !desk.audit && current() && desk.skipped.add(data.nodes.id[current().node]) && {});
 const refit = () => ((byId("status").textContent = "Refitting…"), send("refit"));
 const key = (name, text, onclick, properties) => make("button", { onclick, ...properties }, make("kbd", null, name), text);
 
 function askName(title, value, then) {
-  const input = make("input", { value, ariaLabel: title, required: true, maxLength: 200 });
+  const input = make("input", { value, ariaLabel: title, required: true, maxLength: 1000 });
   input.setAttribute("list", "names");
   const done = () => input.value.trim() && (dialog.close(), then(input.value.trim()));
   input.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), done()));
@@ -55,18 +72,20 @@ function askName(title, value, then) {
 
 function relabel(node) {
   const id = data.nodes.id[node];
-  askName("Pick a class, or type a new one", "", (label) => send("decide", { node: id, label }));
+  const start = node === current()?.node ? tickedText(current()) : labelText(node);
+  const [title, value] = data.several ? ["Type the classes, with ; between them", start] : ["Pick a class, or type a new one", ""];
+  askName(title, value, (label) => send("decide", { node: id, label }));
 }
 
 function auditText() {
-  const { checked, accuracy, interval, precision, threshold, coverage } = data.review.audit;
+  const { checked, accuracy, interval, precision, threshold, coverage, micro_f1 } = data.review.audit;
   const choices = [0.7, 0.8, 0.9, 0.95].map((value) =>
     make("button", { ariaPressed: String(value === precision), onclick: () => send("state", { precision: value }) }, percent(value)));
   const earlier = data.review.earlierAudit;
   const range = `${percent(interval[0])} to ${percent(interval[1])}`;
   return [
     make("p", { id: "audit" }, checked
-      ? `Accuracy ${percent(accuracy)}, with a 95% interval of ${range}, from ${checked} random nodes. `
+      ? `Accuracy ${percent(accuracy)}, with a 95% interval of ${range}, from ${checked} random nodes. ${micro_f1 == null ? "" : `That counts wholly right nodes; micro-F1 is ${percent(micro_f1)}. `}`
       : "Check random nodes to measure the accuracy: 100 give about ± 8 points. ",
     threshold == null
       ? `No confidence is yet shown to give ${percent(precision)} precision.`
@@ -82,7 +101,7 @@ function deskCard() {
   const question = item && [
     make("h2", { id: "current" }, data.nodes.id[item.node]), make("p.text", { dir: "auto" }, data.nodes.text[item.node]), evidence(item.node),
     make("div.row", null,
-      item.choices.map((label, rank) => key(rank ? String(rank + 1) : "A", [rank ? "" : "Accept ", named(label)], () => decide(rank))),
+      choiceKeys(item),
       key("O", "Other…", () => relabel(item.node)), !desk.audit && key("S", "Skip", skip)),
   ];
   return make("section.card", { id: "desk", tabIndex: -1, ariaLabel: "Review" },
@@ -112,7 +131,7 @@ additions.classTools = (index) => {
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input, dialog")) return;
   const other = () => current() && relabel(current().node);
-  const act = /^[1-9]$/.test(event.key) ? () => decide(event.key - 1)
-    : { a: () => decide(0), o: other, s: skip, u: () => send("undo"), r: refit }[event.key.toLowerCase()];
+  const act = /^[1-9]$/.test(event.key) ? () => (data.several ? tick : decide)(event.key - 1)
+    : { a: data.several ? saveTicked : () => decide(0), o: other, s: skip, u: () => send("undo"), r: refit }[event.key.toLowerCase()];
   if (act) event.preventDefault(), act();
 });

@@ -1,11 +1,10 @@
 """An audit away from the review page: the sample to check, and the checks that come back."""
 
 import logging
-from collections.abc import Mapping
 from itertools import takewhile
 
 from graphlabel.arrays import Ints
-from graphlabel.classes import UNKNOWN, class_indices
+from graphlabel.classes import UNKNOWN, name_key
 from graphlabel.errors import InputError
 from graphlabel.evaluation import audit
 from graphlabel.graph.ids import read_ids, require_nodes
@@ -29,7 +28,9 @@ def read_checks(run: Run, checked: LabelSpec) -> dict[int, str]:
     table = label_table(checked)
     if audit_table.is_audit(table):
         _check_sample(run, table)
-    labels = labels_of(table, run.ids, [item.name for item in run.classes])
+    labels = labels_of(
+        table, run.ids, [item.name for item in run.classes], multi_label=bool(run.sets)
+    )
     truth = dict(
         zip(require_nodes(run.ids, labels.index, table.name).tolist(), labels, strict=True)
     )
@@ -44,16 +45,14 @@ def read_checks(run: Run, checked: LabelSpec) -> dict[int, str]:
     return truth
 
 
-def class_numbers(run: Run, names: Mapping[int, str]) -> dict[int, int]:
-    """Give each node's class as an index, which is -1 if the run lacks that class."""
-    return dict(zip(names, class_indices(run.classes, list(names.values())).tolist(), strict=True))
-
-
 def _check_sample(run: Run, table: Table) -> None:
     """Refuse a sample that is not filled in, or that is of other labels than the run's."""
     nodes = require_nodes(run.ids, read_ids(table, table.require(["id"])), table.name)
-    guesses = class_indices(run.classes, table.text(table.require([audit_table.GUESS])).tolist())
-    if (guesses != run.probabilities[nodes].argmax(1)).any() or (run.given[nodes] != UNKNOWN).any():
+    written, ours = table.text(table.require([audit_table.GUESS])), run.frame["best_guess"][nodes]
+    if (
+        list(map(name_key, written)) != list(map(name_key, ours))
+        or (run.given[nodes] != UNKNOWN).any()
+    ):
         raise InputError(
             f"{table.name} is not a sample of this run's labels as they now are, or its "
             f"{audit_table.GUESS} was edited: write a new sample. To learn from this one, pass it "

@@ -78,9 +78,9 @@ class Review:
         The classes in a filled-in sample, `checked`, count too, and are recorded as corrections.
         """
         run, now = self.run, Replay(self.run)
-        truth = {node: now.classes[index].name for node, index in now.labels.items()}
+        truth = {node: now.label(node) for node in now.labels}
         more = {} if checked is None else auditing.read_checks(run, checked)
-        found = audit.audit(run, auditing.class_numbers(run, truth | more), precision)
+        found = audit.audit(run, truth | more, precision)
         if new := {
             run.ids[n]: x for n, x in more.items() if name_key(x) != name_key(truth.get(n, ""))
         }:
@@ -183,9 +183,9 @@ class Review:
             "earlierAudit": earlier and asdict(earlier),
             "learns": self._corrector.can_learn,
             "decided": {
-                self._position[n]: made.classes[c].name
-                for n, c in made.labels.items()
-                if n in self._position
+                self._position[node]: made.label(node)
+                for node in made.labels
+                if node in self._position
             },
         }
         stale = arguments.get("version") != self._version

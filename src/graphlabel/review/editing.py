@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -9,10 +10,20 @@ from pathlib import Path
 import pandas as pd
 from msgspec import structs
 
-from graphlabel.classes import UNKNOWN, class_indices, merge_classes
+from graphlabel.classes import (
+    BETWEEN_LABELS,
+    BETWEEN_LEVELS,
+    UNKNOWN,
+    as_path,
+    class_indices,
+    merge_classes,
+    name_key,
+    split_labels,
+)
 from graphlabel.errors import InputError
 from graphlabel.graph.ids import ID_NAMES, require_nodes
 from graphlabel.graph.table import Table, examples
+from graphlabel.hierarchy import is_under, levels
 from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.io.labels import LabelSpec, confidences, label_table, labels_of
 from graphlabel.limits import check_limit
@@ -40,7 +51,7 @@ def relabel(run: Run, labels: Mapping[str, str], source: str) -> list[Relabel]:
     nodes, reference = require_nodes(run.ids, labels, source).tolist(), cache(Replay(run).reference)
     marks = fingerprints(run.graph, run.record.encoder, nodes)
     return [
-        Relabel(run.ids[node], mark, reference(_tidied(name)))
+        Relabel(run.ids[node], mark, reference(_tidied(run, name)))
         for node, mark, name in zip(nodes, marks, labels.values(), strict=True)
     ]
 
@@ -62,12 +73,40 @@ def _relabel_from(run: Run, labels: LabelSpec) -> list[Relabel]:
     label, guess = table.find(["label"]), table.find(["best_guess"])
     if label and guess:
         changed = (table.text(label) != table.text(guess)) | _was_blank(run, table, label)
+        if table.find(["confidences"]):
+            changed = _differs_from_written(run, table, label)
         table = table.rows(changed.to_numpy())
-    known = labels_of(table, run.ids, [item.name for item in Replay(run).classes])
+    known = labels_of(
+        table, run.ids, [item.name for item in Replay(run).classes], multi_label=bool(run.sets)
+    )
     if known.empty:
         raise InputError(f"{table.name} has no corrections: give an id and a new label in a row.")
     log.info("%s has %d correction(s).", table.name, len(known))
     return relabel(run, dict(zip(known.index, known, strict=True)), table.name)
+
+
+def _differs_from_written(run: Run, table: Table, label: str) -> "pd.Series[bool]":
+    """Tell which rows of a table of paths or of several labels were edited.
+
+    Such a label may rightly be only a part of `best_guess`. Its confidences tell which part was
+    written, so the table need not be the run's latest.
+    """
+    between = BETWEEN_LABELS if run.sets else BETWEEN_LEVELS
+
+    def is_edited(typed: str, guess: str, chances: str) -> bool:
+        figures = re.findall(r"\d[.,]\d+", chances)  # A row that the user added has none.
+        sure = sum(float(x.replace(",", ".")) >= run.record.min_confidence for x in figures)
+        parts = split_labels(guess) if run.sets else levels(guess)
+        return _parts(typed) != _parts(between.join(parts[:sure]))
+
+    columns = (table.text(table.require([x])) for x in (label, "best_guess", "confidences"))
+    edited = pd.Series(list(map(is_edited, *columns)))
+    ours = run.frame.set_index("id")["label"].reindex(table.text(table.require(ID_NAMES)))
+    return edited & (table.text(label) != ours.fillna("").to_numpy())
+
+
+def _parts(label: str) -> set[str]:
+    return set(map(name_key, split_labels(label)))
 
 
 def _was_blank(run: Run, table: Table, label: str) -> "pd.Series[bool]":
@@ -95,7 +134,7 @@ def _set_aside_labels(run: Run, folder: Path) -> dict[str, str]:
         for x in earlier
     ]
     then, applied = Replay(run, retied), Replay(run).labels
-    return {run.ids[n]: then.classes[x].name for n, x in then.labels.items() if n not in applied}
+    return {run.ids[node]: then.label(node) for node in then.labels if node not in applied}
 
 
 def _describe(run: Run, classes: ClassSpec) -> list[Describe]:
@@ -126,8 +165,12 @@ def change_class(run: Run, action: str, name: str, to: str) -> Rename | Dismiss:
     own, other = class_indices(now.classes, [name, to])
     if own == UNKNOWN:
         raise InputError(f"The run has no class called {name!r} any more: reload the page.")
+    if run.sets and len(split_labels(to)) > 1:
+        raise InputError("With several labels a node, a class's name cannot hold ; or |.")
     if action != "rename" and len(now.classes) <= 2:
         raise InputError("A run needs two classes or more, so this one stays.")
+    if action == "dismiss" and run.tree and any(is_under(x.name, name) for x in now.classes):
+        raise InputError(f"{name!r} has classes under it: dismiss those first.")
     if action == "dismiss":
         return Dismiss(now.reference(name))
     if action == "merge" and other in (own, UNKNOWN):
@@ -135,13 +178,13 @@ def change_class(run: Run, action: str, name: str, to: str) -> Rename | Dismiss:
     if action == "rename" and other not in (own, UNKNOWN):
         raise InputError(f"{to!r} is a class already: merge the two, or pick another name.")
     return Rename(
-        now.reference(name), now.reference(to) if action == "merge" else ClassRef(_tidied(to))
+        now.reference(name), now.reference(to) if action == "merge" else ClassRef(_tidied(run, to))
     )
 
 
-def _tidied(typed: str) -> str:
+def _tidied(run: Run, typed: str) -> str:
     name = " ".join(typed.encode(errors="replace").decode().split())
     check_limit("characters in a class's name", len(name), "shorten it")
     if not name:
         raise InputError("A class needs a name.")
-    return name
+    return as_path(name) if run.tree else name

@@ -8,14 +8,17 @@ import numpy as np
 
 from graphlabel.arrays import Floats, Ints, indicator, shares
 from graphlabel.cache import Cache
-from graphlabel.classes import UNKNOWN
+from graphlabel.classes import UNKNOWN, first_of
 from graphlabel.encode.text import Encoder, encode_texts
+from graphlabel.hierarchy import Tree
 from graphlabel.methods.auto.refit import Refitter
 from graphlabel.review.replay import Replay
 from graphlabel.run.corrections import CorrectionLog
-from graphlabel.run.data import OFF_THE_LIST, Run
+from graphlabel.run.data import Run
+from graphlabel.run.label_sets import LabelSets
+from graphlabel.run.verdicts import OFF_THE_LIST
 from graphlabel.runtime.encoders import check_encoder, open_encoder, saved_encoder
-from graphlabel.runtime.labelling import as_run
+from graphlabel.runtime.labelling import as_run, make_certain
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +45,13 @@ class Corrector:
             )
         if len(change.set_aside) < len(active):
             given = np.append(change.class_map, UNKNOWN)[run.given]
-            given[list(change.labels)] = list(change.labels.values())
+            given[list(change.labels)] = [classes[0] for classes in change.labels.values()]
             merge = indicator(change.class_map, len(change.classes)).T.toarray()
+            if sets := run.sets and _moved_sets(run.sets, merge, change):
+                given = first_of(sets.given)
             apply = self._refitted if learn and self.can_learn else self._laid_over
             answers = np.r_[change.class_map, OFF_THE_LIST, UNKNOWN][run.answers]
-            run = replace(apply(change, given, merge), answers=answers, uncorrected=run)
+            run = replace(apply(change, given, sets, merge), answers=answers, uncorrected=run)
         record = replace(run.record, corrections=active, earlier_audit=None)
         return replace(run, record=record, log=corrections)
 
@@ -70,8 +75,9 @@ class Corrector:
     def _refitter(self) -> Refitter:
         return Refitter(self._run)
 
-    def _refitted(self, change: Replay, given: Ints, merge: Floats) -> Run:
-        run, outcome = self._run, self._refitter(change.classes, given, merge, self.encoded(change))
+    def _refitted(self, change: Replay, given: Ints, sets: LabelSets | None, merge: Floats) -> Run:
+        run, marks = self._run, sets.given if sets else None
+        outcome = self._refitter(change.classes, given, marks, merge, self.encoded(change))
         constants = asdict(self._refitter.settings)
         record = replace(
             run.record, method="auto", constants=constants, diagnostics=outcome.diagnostics
@@ -79,9 +85,10 @@ class Corrector:
         refitted = as_run(outcome, record, run.usage, run.seconds)
         return replace(refitted, encoding=replace(run.encoding, edited=dict(self._edited)))
 
-    def _laid_over(self, change: Replay, given: Ints, merge: Floats) -> Run:
-        run, chances = self._run, shares(self._run.probabilities @ merge + 1e-9)
-        chances[given != UNKNOWN] = np.eye(len(change.classes))[given[given != UNKNOWN]]
+    def _laid_over(self, change: Replay, given: Ints, sets: LabelSets | None, merge: Floats) -> Run:
+        run, summed = self._run, self._run.probabilities @ merge
+        chances = summed.clip(max=1) if sets else shares(summed + 1e-9)
+        make_certain(chances, given, sets, Tree.of(change.classes) if run.tree else None)
         evidence = replace(
             run.evidence, held_out=None, held_out_without_llm=None, label_shares=None
         )
@@ -93,4 +100,14 @@ class Corrector:
             evidence=evidence,
             model=None,
             class_map=change.class_map,
+            sets=sets,
         )
+
+
+def _moved_sets(sets: LabelSets, merge: Floats, change: Replay) -> LabelSets:
+    """Carry several labels a node over to the changed classes, and put in the corrected ones."""
+    given = sets.given @ merge > 0
+    for node, classes in change.labels.items():
+        given[node] = np.isin(np.arange(merge.shape[1]), classes)
+    thresholds = np.where(merge.any(0), shares(merge.T) @ sets.thresholds, sets.thresholds.mean())
+    return LabelSets(given, sets.answered @ merge > 0, thresholds)

@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from graphlabel.classes import UNKNOWN, Class, name_key
+from graphlabel.classes import (
+    BETWEEN_LABELS,
+    BETWEEN_LEVELS,
+    UNKNOWN,
+    Class,
+    name_key,
+    split_labels,
+)
 from graphlabel.graph.ids import locate
+from graphlabel.hierarchy import is_under, levels, with_ancestors
 from graphlabel.run.corrections import (
     ClassRef,
     Correction,
@@ -35,7 +44,7 @@ class Replay:
         # which at first is its own, or -1 once it is dismissed.
         self._slots, self._fate = [*self._run.classes], np.arange(len(self._run.classes))
         self._names = {name_key(item.name): slot for slot, item in enumerate(self._slots)}
-        self._labels: dict[int, int] = {}
+        self._labels: dict[int, list[int]] = {}
         self._described: set[int] = set()
         self._nodes = _nodes_by_content(self._run, corrections)
         self.set_aside = [correction for correction in corrections if not self._apply(correction)]
@@ -44,17 +53,27 @@ class Replay:
         live = self._live()
         index = np.where(np.isin(self._fate, live), np.searchsorted(live, self._fate), UNKNOWN)
         self.classes = tuple(self._slots[slot] for slot in live)
+        if self._run.tree:
+            self.classes += tuple(x for x in with_ancestors(self.classes) if x not in self.classes)
         self.class_map = index[: len(self._run.classes)]
         """For each of the run's classes, its index in `classes`, or -1 if it was dismissed."""
-        self.labels = {node: int(index[x]) for node, x in self._labels.items() if index[x] >= 0}
-        """The class of each corrected node."""
+        kept = {node: sorted({*index[x].tolist()} - {UNKNOWN}) for node, x in self._labels.items()}
+        self.labels = {node: classes for node, classes in kept.items() if classes}
+        """The classes of each corrected node. There is just one, unless a node may have several."""
         self.described = [live.index(slot) for slot in sorted(self._described) if slot in live]
         """The classes whose descriptions were edited."""
         self._index = {key: int(index[slot]) for key, slot in self._names.items()}
+        self._index |= {
+            name_key(item.name): at for at, item in enumerate(self.classes) if at >= len(live)
+        }
 
     def index(self, name: str) -> int:
         """Find the class that has this name or once had it, or give -1."""
         return self._index.get(name_key(name), UNKNOWN)
+
+    def label(self, node: int) -> str:
+        """Give a corrected node's label as it is written."""
+        return BETWEEN_LABELS.join(self.classes[index].name for index in self.labels[node])
 
     def reference(self, name: str) -> ClassRef:
         """Refer to a class for a new correction: a discovered one by some of its surest nodes."""
@@ -78,7 +97,7 @@ class Replay:
             case Describe():
                 return self._describe(slot, correction)
             case Rename():
-                self._rename(slot, correction.to)
+                self._rename_subtree(slot, correction.to)
             case Dismiss() if len(self._live()) > 1:
                 self._fate[self._fate == slot] = UNKNOWN
             case _:
@@ -86,16 +105,19 @@ class Replay:
         return True
 
     def _relabel(self, correction: Relabel) -> bool:
-        node, name = self._nodes.get((correction.node, correction.fingerprint)), correction.to.name
-        slot = self._find(correction.to)
-        if node is None or (slot == UNKNOWN and self._holder(name) != UNKNOWN):
+        node, to = self._nodes.get((correction.node, correction.fingerprint)), correction.to
+        wanted = list(map(ClassRef, split_labels(to.name))) if self._run.sets else [to]
+        if node is None or any(self._find(x) == UNKNOWN != self._holder(x.name) for x in wanted):
             return False
-        if slot == UNKNOWN:
-            slot = self._names[name_key(name)] = len(self._slots)
-            self._fate = np.append(self._fate, slot)
-            self._slots.append(Class(name))
-        self._labels[node] = slot
+        self._labels[node] = list(map(self._found_or_added, wanted))
         return True
+
+    def _found_or_added(self, wanted: ClassRef) -> int:
+        if (slot := self._find(wanted)) == UNKNOWN:
+            slot = self._names[name_key(wanted.name)] = len(self._slots)
+            self._fate = np.append(self._fate, slot)
+            self._slots.append(Class(wanted.name))
+        return slot
 
     def _describe(self, slot: int, edit: Describe) -> bool:
         """Edit a description, unless the user has since listed yet another one for this run."""
@@ -106,6 +128,15 @@ class Replay:
         self._described.add(slot)
         self._slots[slot] = replace(item, description=edit.after, model_written=False)
         return True
+
+    def _rename_subtree(self, slot: int, to: ClassRef) -> None:
+        """Rename or merge a class. In a hierarchy, the classes under it go with it."""
+        old = self._slots[slot].name
+        self._rename(slot, to)
+        if self._run.tree and not is_under(to.name, old):
+            for below in [x for x in self._live() if is_under(self._slots[x].name, old)]:
+                rest = levels(self._slots[below].name)[len(levels(old)) :]
+                self._rename(below, ClassRef(BETWEEN_LEVELS.join([to.name, *rest])))
 
     def _rename(self, slot: int, to: ClassRef) -> None:
         other = self._find(to) if to.members else self._holder(to.name)
@@ -128,7 +159,7 @@ class Replay:
 
     def _live(self) -> list[int]:
         """List the slots in use. A class that a correction added lasts while a node has it."""
-        used = self._fate[[*range(len(self._run.classes)), *self._labels.values()]]
+        used = self._fate[[*range(len(self._run.classes)), *chain(*self._labels.values())]]
         return sorted(set(used.tolist()) - {UNKNOWN})
 
     def _holder(self, name: str) -> int:

@@ -12,22 +12,22 @@ import numpy as np
 import pandas as pd
 
 from graphlabel.arrays import Floats, Ints
-from graphlabel.classes import NONE_OF_THESE, UNKNOWN, Class
+from graphlabel.classes import UNKNOWN, Class
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import FeatureReducer
 from graphlabel.graph.kept import beside
 from graphlabel.graph.parts import subgraph
+from graphlabel.hierarchy import Tree
 from graphlabel.run.corrections import CorrectionLog
 from graphlabel.run.evidence import Evidence, NodeData
+from graphlabel.run.label_sets import LabelSets, micro_f1
 from graphlabel.run.record import RunRecord, Usage
 from graphlabel.run.spreadsheet import as_text
+from graphlabel.run.verdicts import Judge, Verdicts
 
-OFF_THE_LIST = -2
-"""In `Run.answers`, this means that the LLM said that no listed class fits."""
 DOUBTFUL, OVERRULED, OUTLIER = "given label looks wrong", "overrules the LLM", "fits no class"
 DISPUTED = "disputed answer"
-_DOUBTFUL_ODDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +72,19 @@ class Run:
     """If corrections have changed this run, the run as it was without them."""
     class_map: Ints | None = None
     """If the corrections were only laid over `uncorrected`, where each of its classes went."""
+    sets: LabelSets | None = None
+    """With several labels a node, all of them. `given` and `answers` then hold only the first."""
 
     def __repr__(self) -> str:
         return (
             f"{type(self).__name__}({len(self.ids):,} nodes, {len(self.classes)} classes, "
             f"{self.usage.llm_calls:,} LLM calls)"
         )
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        """The classes' hierarchy, if they have one."""
+        return Tree.of(self.classes) if self.record.hierarchy else None
 
     @property
     def original(self) -> Run:
@@ -135,38 +142,40 @@ class Run:
 
     @cached_property
     def _frame(self) -> pd.DataFrame:
-        names = pd.array([*(item.name for item in self.classes), NONE_OF_THESE, None], dtype="str")
-        rows, best = np.arange(len(self.ids)), self.probabilities.argmax(1)
-        confidence, given = self.probabilities[rows, best].astype(float), self.given != UNKNOWN
-        sure = confidence.round(4) >= self.record.min_confidence
-        new = np.array([item.new for item in self.classes])[best]
-
-        others, held_out = self.probabilities.copy(), self.evidence.held_out
-        others[given] = np.nan_to_num(0 if held_out is None else held_out)
-        doubtful = given & (others.max(1) > np.maximum(_DOUBTFUL_ODDS * others[rows, best], 0.7))
-        others[rows, best] = 0
-        rival = others.max(1).astype(float)
-        overruled = (self.answers != UNKNOWN) & (self.answers != best)
-        overruled &= ~(new & (self.answers == OFF_THE_LIST)) & ~given
-        disputed = False if self.evidence.disputed is None else self.evidence.disputed & ~given
-        outliers = False if self.evidence.outliers is None else self.evidence.outliers
-        cases = {OUTLIER: outliers, DOUBTFUL: doubtful, OVERRULED: overruled, DISPUTED: disputed}
+        found, given, evidence = self._verdicts(), self.given != UNKNOWN, self.evidence
+        names = pd.array([*(item.name for item in self.classes), None], dtype="str")
+        new = np.array([item.new for item in self.classes])[self.probabilities.argmax(1)]
+        rival = found.runner_up_confidence.astype(float)
+        cases = {
+            OUTLIER: False if evidence.outliers is None else evidence.outliers,
+            DOUBTFUL: found.looks_wrong & given,
+            OVERRULED: found.overrules & ~given,
+            DISPUTED: False if evidence.disputed is None else evidence.disputed & ~given,
+        }
         notes = np.select(list(cases.values()), range(len(cases)), len(cases))
         return pd.DataFrame(
             {
                 "id": pd.array(self.ids, dtype="str"),
-                "label": names[np.where(sure, best, UNKNOWN)],
-                "confidence": confidence.round(4),
-                "source": np.select([given, self.answers == best], ["given", "llm"], "inferred"),
-                "new_class": new & sure,
-                "best_guess": names[best],
-                "runner_up": names[np.where(rival > 0, others.argmax(1), UNKNOWN)],
+                "label": found.label,
+                "confidence": found.confidence,
+                "source": np.select([given, found.is_answer], ["given", "llm"], "inferred"),
+                "new_class": new & ~pd.isna(found.label),
+                "best_guess": found.best_guess,
+                "runner_up": names[np.where(rival > 0, found.runner_up, UNKNOWN)],
                 "runner_up_confidence": np.where(rival > 0, rival.round(4), np.nan),
-                "llm_answer": names[self.answers],
+                "llm_answer": found.llm_answer,
                 "supported_by": self._supporters(),
                 "note": pd.array([*cases, None], "str")[notes],
+                **({"confidences": found.confidences} if found.confidences else {}),
             }
         )
+
+    def _verdicts(self) -> Verdicts:
+        held_out, least = self.evidence.held_out, self.record.min_confidence
+        judge = Judge(self.classes, self.probabilities, self.given, self.answers, held_out, least)
+        if self.sets:
+            return judge.sets(self.sets)
+        return judge.paths(self.tree) if self.tree else judge.single()
 
     def _supporters(self) -> pd.Series[str]:
         ids = pd.array([*(f"; {node}" for node in (*self.ids, *self.cited)), ""], dtype="str")
@@ -192,26 +201,46 @@ class Run:
             given=self.given[nodes],
             answers=self.answers[nodes],
             evidence=evidence.take(labelled, Evidence.PER_LABEL).renumbered(numbers),
+            sets=self.sets and self.sets.take(nodes),
             model=self.model and self.model.take(nodes),
             graph=subgraph(self.graph, nodes) if self.graph else None,
         )
 
     def class_table(self) -> pd.DataFrame:
         """Give a row for each class: its nodes, its given labels, and how far to trust the rest."""
-        frame = self.frame
-        table = pd.DataFrame([asdict(item) for item in self.classes])
+        frame, table = self._memberships(), pd.DataFrame([asdict(item) for item in self.classes])
         given = frame["source"] == "given"
         for column, labels in (("nodes", frame["label"]), ("given", frame["label"][given])):
             table[column] = labels.value_counts().reindex(table["name"], fill_value=0).to_numpy()
         means = frame[~given].groupby("label")["confidence"].mean()
         table["mean_confidence"] = means.reindex(table["name"]).round(4).to_numpy()
+        if self.sets:
+            return table.assign(threshold=self.sets.thresholds.astype(float).round(4))
         return table.join(self._held_out().groupby(level=0).mean().round(4))
+
+    def _memberships(self) -> pd.DataFrame:
+        """Give a row of `label`, `confidence` and `source` for each label of each node."""
+        if not self.sets:
+            return self.frame
+        chances = self.probabilities.astype(float)
+        sure = self.sets.chosen(self.probabilities) & (
+            chances.round(4) >= self.record.min_confidence
+        )
+        nodes, classes = np.nonzero(sure)
+        names = np.array([item.name for item in self.classes], object)
+        sources = self.frame["source"].to_numpy()[nodes]
+        return pd.DataFrame(
+            {"label": names[classes], "confidence": chances[sure], "source": sources}
+        )
 
     def cross_validation(self) -> dict[str, float]:
         """Give the accuracy on given labels that were withheld, weighted by the classes' sizes.
 
-        It is empty without labels, or if their classes hold too little of the graph.
+        It is empty without labels, or if their classes hold too little of the graph. With several
+        labels a node, it has their micro-F1 instead.
         """
+        if self.sets:
+            return self._held_out_f1(self.sets)
         right, weights = self._held_out(), self.evidence.label_shares
         weights = (np.ones(len(right)) if weights is None else weights) * right.notna().all(axis=1)
         if right.empty or not weights.any():
@@ -220,6 +249,12 @@ class Run:
             str(name): float(np.average(x.fillna(0), weights=weights)) for name, x in right.items()
         }
 
+    def _held_out_f1(self, sets: LabelSets) -> dict[str, float]:
+        if (chances := self.evidence.held_out) is None:
+            return {}
+        tested, truth = ~np.isnan(chances[:, 0]), sets.given[self.given != UNKNOWN]
+        return {"cv_micro_f1": micro_f1(sets.chosen(chances[tested]), truth[tested])}
+
     def _held_out(self) -> pd.DataFrame:
         """Tell whether each withheld label was predicted, in a table indexed by its class."""
         truth = self.given[self.given != UNKNOWN]
@@ -227,8 +262,9 @@ class Run:
             "cv_accuracy": self.evidence.held_out,
             "cv_accuracy_without_llm": self.evidence.held_out_without_llm,
         }
+        agrees = self.tree.is_within if self.tree else np.equal
         right = {
-            name: np.where(np.isnan(rows[:, 0]), np.nan, rows.argmax(1) == truth)
+            name: np.where(np.isnan(rows[:, 0]), np.nan, agrees(rows.argmax(1), truth))
             for name, rows in opinions.items()
             if rows is not None
         }

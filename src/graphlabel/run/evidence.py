@@ -28,7 +28,7 @@ class Answers:
     nodes: Ints
     scores: Floats
     """The log-probability of each choice in each answer. An answer that came with none has 0 for
-    the choice that it names, and -inf for the rest."""
+    the choice that it names, and -inf for the rest. Several choices share its probability."""
     stated: Floats
     """The confidence that the LLM stated for each, or NaN."""
 
@@ -38,6 +38,11 @@ class Answers:
 
     def __getitem__(self, kept: Bools) -> "Answers":
         return Answers(self.nodes[kept], self.scores[kept], self.stated[kept])
+
+    @property
+    def named(self) -> Bools:
+        """Mark the choices that each answer lists, where a node may have several labels."""
+        return np.asarray(np.isfinite(self.scores))
 
     def by_node(self, count: int) -> Ints:
         """Give, for each of `count` nodes, the choice that its answer names, or -1."""

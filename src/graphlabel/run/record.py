@@ -8,6 +8,9 @@ import msgspec
 from graphlabel.graph.nodes import Columns
 from graphlabel.run.corrections import Correction
 
+ATTRIBUTE_VIEW = "attribute."
+"""This prefix and a column's name denote the view of the column's own values."""
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -37,6 +40,8 @@ class Audit:
     """The confidence from which labels are at least `precision` right, with 95% certainty."""
     coverage: float
     """The share of the nodes at or above the threshold."""
+    micro_f1: float | None = None
+    """With several labels a node, their micro-F1. `accuracy` then counts wholly right nodes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +83,8 @@ class RunRecord:
     num_classes: int | None = None
     min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     agreement: float | None = None
+    hierarchy: bool = False
+    """Whether the classes' names are paths in a tree."""
     instructions: str | None
     encoder: str | None
     """The encoder's name, or None if the run used given features."""

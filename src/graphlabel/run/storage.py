@@ -28,6 +28,7 @@ from graphlabel.run.folder import (
     recover,
     replacing,
 )
+from graphlabel.run.label_sets import LabelSets
 from graphlabel.run.record import RunRecord, Usage
 
 _UNCORRECTED = "uncorrected."
@@ -42,6 +43,7 @@ class _Details:
     evidence: Evidence
     encoding: Encoding
     class_map: Ints | None
+    sets: LabelSets | None = None
 
 
 def write(run: Run, folder: Path, report: str) -> None:
@@ -120,7 +122,9 @@ def _read_graph(folder: Path, stored: dict[str, Any]) -> Graph | None:
 
 
 def _to_arrays(run: Run) -> Arrays:
-    details = _Details(run.ids, list(run.cited), run.evidence, run.encoding, run.class_map)
+    details = _Details(
+        run.ids, list(run.cited), run.evidence, run.encoding, run.class_map, run.sets
+    )
     tables = {"probabilities": run.probabilities, "given": run.given, "answers": run.answers}
     return tables | pack(details, "details") | (pack(run.model, "model") if run.model else {})
 

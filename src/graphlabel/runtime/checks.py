@@ -3,11 +3,19 @@
 import logging
 from collections.abc import Sequence
 
-from graphlabel.classes import NONE_OF_THESE, Class, class_indices, merge_classes, name_key
+from graphlabel.classes import (
+    NONE_OF_THESE,
+    Class,
+    class_indices,
+    merge_classes,
+    name_key,
+    split_labels,
+)
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import SAME_IDS
 from graphlabel.graph.table import examples
+from graphlabel.hierarchy import as_paths, is_hierarchy, parent_count, with_ancestors
 from graphlabel.limits import check_limit
 from graphlabel.runtime.plausibility import question_labels
 from graphlabel.validation import check_number
@@ -29,7 +37,21 @@ def run_classes(
     graph: Graph, listed: Sequence[Class], discover: bool, total: int | None
 ) -> tuple[Class, ...]:
     """Give the listed classes and those of the labels, if a run can be made with them."""
-    classes = merge_classes(listed, graph.labels)
+    names = graph.labels
+    if graph.columns.multi_label:
+        names = [name for cell in dict.fromkeys(names) for name in split_labels(cell)]
+        if marked := [item.name for item in listed if len(split_labels(item.name)) > 1]:
+            raise InputError(f"With --multi-label, ; and | part labels: rename {examples(marked)}.")
+    elif graph.several_labels:
+        raise InputError(graph.several_labels)
+    classes = merge_classes(listed, names)
+    parents = 0
+    if not graph.columns.multi_label:
+        classes = with_ancestors(as_paths(classes))
+        parents = parent_count(classes)
+    elif is_hierarchy(item.name for item in classes):
+        log.warning("With --multi-label, each path is a class of its own, and has no ancestors.")
+    count = len(classes) - parents
     mistaken = "check that --label and --classes name classes"
     check_limit("classes", len(classes), mistaken)
     check_limit("characters in a class's name", max([0, *(len(c.name) for c in classes)]), mistaken)
@@ -37,18 +59,18 @@ def run_classes(
     question_labels(graph, listed)
     if total is not None:
         check_number("--num-classes", total, whole=True)
-        least, most = max(len(classes), 2), len(classes) + graph.labels.count("")
+        least, most = max(count, 2), count + graph.labels.count("")
         if not least <= total <= most:
             raise InputError(
-                f"--num-classes counts all classes, listed ({len(classes)}) and new, so here it "
+                f"--num-classes counts all classes, listed ({count}) and new, so here it "
                 f"must be from {least} to {most:,}; got {total}."
             )
     if discover:
         check_limit("classes with discovery", total or len(classes), "look for fewer")
     if discover and name_key(NONE_OF_THESE) in {name_key(item.name) for item in classes}:
         raise InputError(f"--discover offers {NONE_OF_THESE!r} itself: rename or drop that class.")
-    if len(classes) < 2 and not discover:
-        found = f"only one class, {classes[0].name!r}" if classes else "no classes"
+    if count < 2 and not discover:
+        found = f"only one class, {classes[-1].name!r}" if classes else "no classes"
         raise InputError(
             f"The run has {found}: list two or more with --classes, give labels in a label "
             "column or with --labels, or let --discover propose them."

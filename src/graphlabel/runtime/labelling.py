@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import Bools, Ints
-from graphlabel.classes import Class, class_indices
+from graphlabel.arrays import Bools, Floats, Ints
+from graphlabel.classes import UNKNOWN, Class, class_indices, first_of, label_sets
 from graphlabel.errors import InputError, RunError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import FeatureReducer
 from graphlabel.graph.order import MOST_NODES, canonical_order
 from graphlabel.graph.parts import subgraph
+from graphlabel.hierarchy import Tree, is_hierarchy, parent_count
 from graphlabel.llm.protocols import FREE
 from graphlabel.methods.base import (
     AsksLLM,
@@ -24,10 +25,13 @@ from graphlabel.methods.base import (
     NeedsLabels,
     ReadsSoftTokens,
     SeeksAgreement,
+    TakesStructure,
 )
 from graphlabel.methods.task import Outcome, Task
-from graphlabel.run.data import OFF_THE_LIST, Encoding, Run
+from graphlabel.run.data import Encoding, Run
+from graphlabel.run.label_sets import LabelSets
 from graphlabel.run.record import RunRecord, Usage
+from graphlabel.run.verdicts import OFF_THE_LIST
 from graphlabel.runtime import checks, dry_run
 from graphlabel.runtime.resources import Resources
 from graphlabel.runtime.session import Session
@@ -50,17 +54,41 @@ class Request:
     agreement: float | None
 
     @cached_property
+    def sets(self) -> Bools | None:
+        return (
+            label_sets(self.classes, self.graph.labels) if self.graph.columns.multi_label else None
+        )
+
+    @cached_property
     def given(self) -> Ints:
-        return class_indices(self.classes, self.graph.labels)
+        return (
+            class_indices(self.classes, self.graph.labels)
+            if self.sets is None
+            else first_of(self.sets)
+        )
+
+    @property
+    def hierarchy(self) -> bool:
+        return self.sets is None and is_hierarchy(item.name for item in self.classes)
+
+    @property
+    def _parents(self) -> int:
+        return parent_count(self.classes) if self.hierarchy else 0
+
+    @property
+    def total_classes(self) -> int | None:
+        """Give `num_classes` with a hierarchy's parents, which the user does not count."""
+        return self.num_classes and self.num_classes + self._parents
 
     @property
     def default_questions(self) -> int:
-        return _QUESTIONS_PER_CLASS * (self.num_classes or len(self.classes) + 2 * self.discover)
+        listed = len(self.classes) - self._parents
+        return _QUESTIONS_PER_CLASS * (self.num_classes or listed + 2 * self.discover)
 
     @property
     def open_ended(self) -> bool:
         """Whether there may be classes that are not listed."""
-        return self.discover and self.num_classes != len(self.classes)
+        return self.discover and self.total_classes != len(self.classes)
 
     def take(self, nodes: Ints) -> "Request":
         return replace(self, graph=subgraph(self.graph, nodes), shareable=self.shareable[nodes])
@@ -100,6 +128,19 @@ def _fit_call(
     method: Labeller[Any], request: Request
 ) -> Callable[[Task, Annotator | None], Outcome]:
     """Find the call that does what is asked, or say why the method cannot."""
+    structure = {
+        "--multi-label": request.sets is not None,
+        "--attributes": request.graph.attributes,
+        "a hierarchy of classes, as ' > ' in their names asks for": request.hierarchy,
+    }
+    if (asked := [x for x, used in structure.items() if used]) and not isinstance(
+        method, TakesStructure
+    ):
+        raise InputError(f"--method {method.name} cannot take {asked[0]}: use auto.")
+    if request.sets is not None and (request.discover or request.agreement):
+        raise InputError(
+            "--multi-label cannot be combined with --discover or --agreement: leave one out."
+        )
     if request.discover and not isinstance(method, Discovers):
         raise InputError(f"--method {method.name} finds no new classes: use auto to discover them.")
     if isinstance(method, NeedsLabels):
@@ -107,7 +148,7 @@ def _fit_call(
     if request.agreement and isinstance(method, SeeksAgreement):
         return partial(method.fit_until_agreed, share=request.agreement)
     if request.open_ended and isinstance(method, Discovers):
-        return partial(method.discover, total=request.num_classes)
+        return partial(method.discover, total=request.total_classes)
     return method.fit
 
 
@@ -134,6 +175,8 @@ def _label(request: Request, session: Session[Labeller[Any]]) -> Run:
         progress=resources.progress,
         encode=session.encode if resources.encoder else None,
         fit_topics=session.fit_topics,
+        sets=request.sets,
+        hierarchy=request.hierarchy,
     )
     outcome = fit(task, annotator)
     if annotator and not len(outcome.evidence.answers.nodes):
@@ -144,6 +187,7 @@ def _label(request: Request, session: Session[Labeller[Any]]) -> Run:
         num_classes=request.num_classes,
         min_confidence=request.min_confidence,
         agreement=request.agreement,
+        hierarchy=request.hierarchy,
     )
     return as_run(outcome, record, session.usage, session.seconds())
 
@@ -156,10 +200,16 @@ def as_run(outcome: Outcome, record: RunRecord, usage: Usage, seconds: dict[str,
             "The fit gave no finite probabilities: go back to the method's usual settings."
         )
     choices = outcome.evidence.answers.by_node(len(task.given))
-    probabilities[task.labelled] = np.eye(probabilities.shape[1])[task.given[task.labelled]]
+    classes, sets = (*task.classes, *outcome.new_classes), None
+    if task.sets is not None and outcome.thresholds is not None:
+        answers, answered = outcome.evidence.answers, np.zeros_like(task.sets)
+        if len(answers.nodes):
+            answered[answers.nodes] = answers.named[:, : len(classes)]
+        sets = LabelSets(task.sets, answered, outcome.thresholds)
+    make_certain(probabilities, task.given, sets, Tree.of(classes) if task.hierarchy else None)
     return Run(
         ids=task.graph.ids,
-        classes=(*task.classes, *outcome.new_classes),
+        classes=classes,
         probabilities=probabilities,
         given=task.given,
         answers=np.where(choices < len(task.classes), choices, OFF_THE_LIST),
@@ -170,4 +220,16 @@ def as_run(outcome: Outcome, record: RunRecord, usage: Usage, seconds: dict[str,
         encoding=task.encoding,
         model=outcome.model,
         graph=task.graph,
+        sets=sets,
     )
+
+
+def make_certain(chances: Floats, given: Ints, sets: LabelSets | None, tree: Tree | None) -> None:
+    """Give each given label the probability 1, in place. One at a parent leaves the rest open."""
+    labelled = np.flatnonzero(given != UNKNOWN)
+    if sets:
+        chances[labelled] = sets.given[labelled]
+    elif tree:
+        chances[labelled] = tree.within(chances[labelled], given[labelled])
+    else:
+        chances[labelled] = np.eye(chances.shape[1])[given[labelled]]

@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from graphlabel.classes import Class, name_key
+from graphlabel.classes import Class, name_key, split_labels
 from graphlabel.errors import InputError
 from graphlabel.graph.contents import is_number
 from graphlabel.graph.core import Graph
+from graphlabel.graph.labels import joining_error
 from graphlabel.graph.table import examples
+from graphlabel.hierarchy import paths_to
 
 _WORDS_FOR_MISSING = {"na", "n/a", "none", "unknown", "unlabeled", "unlabelled", "missing", "tbd"}
+_WORDS_FOR_MISSING |= {"nan", "null"}
 _WORDS_FOR_MISSING |= {"uncategorized", "uncategorised", "unassigned", "not set", "blank", "-", "?"}
 _MARKS = re.compile(r"[;|,\n\t，、；]|(?<=\w)#(?=\w)")
 _LOOSE_MARKS = re.compile(r" (?:and|or) |\s*[/&+:]+\s*| - | ")
@@ -36,24 +39,25 @@ def with_listed_signs(graph: Graph, names: Iterable[str]) -> Graph:
 def question_labels(graph: Graph, listed: Sequence[Class]) -> None:
     """Refuse labels that can hardly be classes, and warn of doubtful ones. Listed ones are safe."""
     counts, names = Counter(graph.labels), [item.name for item in listed]
-    unlabelled, known = counts.pop("", 0), set(map(name_key, names))
+    unlabelled, cells = counts.pop("", 0), len(counts)
+    if several := graph.columns.multi_label:
+        counts = Counter(name for cell in counts.elements() for name in split_labels(cell))
+    known = {name_key(path) for name in names for path in paths_to(name)}
     unlisted = [label for label, _ in counts.most_common() if name_key(label) not in known]
-    if len(counts) == 1 and not unlabelled and len(graph) > 1:
+    if cells == 1 and not unlabelled and len(graph) > 1:
         raise InputError(
             f"Every node has the label {examples(counts)}, so nothing is left to label: "
             f"{_OTHER_COLUMN}."
         )
-    if len(unlisted) >= max(_FEWEST_TO_JUDGE, len(graph) / 2 + 1):
+    if not several and len(unlisted) >= max(_FEWEST_TO_JUDGE, len(graph) / 2 + 1):
         raise InputError(
             f"The labels give {len(graph):,} nodes {len(unlisted):,} classes "
             f"({examples(unlisted)}), so they look like names: {_OTHER_COLUMN}. If they are "
             "classes, list them in --classes."
         )
-    if joined := _joined(unlisted, [*names, *counts], is_listed=bool(listed)):
-        raise InputError(
-            f"The label {examples(joined)} joins several classes, but a node has exactly one "
-            f"class: keep one label a node. {_LIST_IT}"
-        )
+    joined = _joined(unlisted, [*names, *counts], is_listed=bool(listed))
+    if joined := joined or _reordered(unlisted, [*names, *counts], "," if several else "[;|]"):
+        raise InputError(f"{joining_error(joined, multi_label=several)} {_LIST_IT}")
     words = [
         x
         for x in unlisted
@@ -101,3 +105,13 @@ def _joined(labels: Sequence[str], names: Sequence[str], *, is_listed: bool) -> 
         )
 
     return list(filter(is_joined, labels))
+
+
+def _reordered(labels: Sequence[str], names: Sequence[str], mark: str) -> list[str]:
+    """Find the labels with a part that stands first in one name and later in another.
+
+    That is so of lists, and not of paths or of phrases.
+    """
+    parts = {name: list(map(name_key, re.split(mark, name))) for name in names}
+    first = {some[0] for some in parts.values()} - {""}
+    return [label for label in labels if first.intersection(parts[label][1:])]

@@ -17,6 +17,7 @@ from graphlabel.cache import Cache
 from graphlabel.classes import Class
 from graphlabel.encode.text import NamedEncoder, encode_texts
 from graphlabel.encode.words import FittedTopics, cached_topics, fit_topics
+from graphlabel.graph.attributes import with_attributes
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import Features
 from graphlabel.interrupts import sigterm_as_interrupt
@@ -93,7 +94,8 @@ class Session(ExitStack, Generic[SomeMethod]):
     ) -> PromptInputs:
         instructions, traits = self.resources.instructions, self.resources.traits
         check_prompt_length(classes, instructions)
-        return PromptInputs(graph.ids, graph.texts, classes, open_ended, instructions, traits)
+        texts, several = with_attributes(graph.texts, graph.attributes), graph.columns.multi_label
+        return PromptInputs(graph.ids, texts, classes, open_ended, instructions, traits, several)
 
     def asker(self) -> Asker | None:
         """Open the LLM for questions of any kind, if the call has one."""

@@ -115,7 +115,10 @@ def request_body(options: Options, question: Question, limit: int) -> dict[str, 
 
 def _schema(question: Question) -> dict[str, Any]:
     """Write the JSON schema of one answer, or of a batch's list of them."""
-    fields: dict[str, Any] = {CLASS_KEY: {"type": "string", "enum": list(question.labels)}}
+    one = {"type": "string", "enum": list(question.labels)}
+    fields: dict[str, Any] = {
+        CLASS_KEY: {"type": "array", "items": one} if question.multiple else one
+    }
     if question.rated:
         fields[CONFIDENCE_KEY] = {"type": "number"}
     if not question.records:
@@ -138,7 +141,12 @@ def sent(options: Options, question: Question) -> Options:
     unsent = set([effort for effort in _EFFORTS if effort in options][1:])
     if not question.labels:
         unsent |= {Option.SCHEMA}
-    if not question.labels or question.records or Option.LOGPROBS not in options:
+    if (
+        not question.labels
+        or question.records
+        or question.multiple
+        or Option.LOGPROBS not in options
+    ):
         unsent |= ANY_LOGPROBS
     return options - unsent
 

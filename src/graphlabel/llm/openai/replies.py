@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from graphlabel.chances import stated_chance
+from graphlabel.classes import BETWEEN_LABELS
 from graphlabel.llm.openai.logprobs import label_scores
 from graphlabel.llm.protocols import (
     CLASS_KEY,
@@ -89,7 +90,9 @@ def read_completion(body: Any, question: Question, most: TokenCount) -> Completi
         return made(Reply(text or None))
     text, confidence = _unwrap(text)
     tokens = (choice.get("logprobs") or {}).get("content")
-    scores = label_scores(tokens, text, question.labels) if tokens else None
+    scores = (
+        label_scores(tokens, text, question.labels) if tokens and not question.multiple else None
+    )
     return made(Reply(text or None, scores, confidence=confidence))
 
 
@@ -122,6 +125,8 @@ def _unwrap(text: str) -> tuple[str, float | None]:
     """Give the class and confidence of a reply in our JSON schema, or any other reply as it is."""
     try:
         fields = json.loads(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text)
-        return str(fields[CLASS_KEY]), stated_chance(str(fields.get(CONFIDENCE_KEY)))
+        named = fields[CLASS_KEY]
+        named = BETWEEN_LABELS.join(map(str, named)) if isinstance(named, list) else str(named)
+        return named, stated_chance(str(fields.get(CONFIDENCE_KEY)))
     except (ValueError, LookupError, TypeError):
         return text, None

@@ -12,9 +12,10 @@ from graphlabel.annotate.annotator import Annotator
 from graphlabel.annotate.merging import can_judge
 from graphlabel.annotate.prompts import Hints
 from graphlabel.annotate.selection import covering_order, doubtful_order
+from graphlabel.annotate.shortlist import is_well_offered, needs_shortlist, offering
 from graphlabel.annotate.templates import ClassTemplate
 from graphlabel.arrays import Floats, Ints, unit
-from graphlabel.classes import UNKNOWN
+from graphlabel.classes import BETWEEN_LABELS, UNKNOWN
 from graphlabel.graph.table import examples
 from graphlabel.methods.auto.agreement import AgreementTest, held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner
@@ -61,11 +62,17 @@ class Rounds:
         self._learner, self._annotator, self._supervision = learner, annotator, supervision
         self._task, self._settings = learner.task, learner.settings
         self._rng = np.random.default_rng([self._task.seed, 1])
-        self._space, hints = learner.smoother.by_text, None
-        if len(shown := self._task.labelled[annotator.shareable[self._task.labelled]]):
+        self._space, hints, reuse = learner.smoother.by_text, None, self._settings.reuse
+        self._endings = supervision().endings
+        self._latest: Learned | None = None
+        shown = self._task.labelled[annotator.shareable[self._task.labelled]]
+        # A shortlist already tells what the labels suggest, and needs the room that hints take.
+        if len(shown) and not needs_shortlist(self._endings):
             hints = _hinter(self._task, self._space, shown, self._settings.examples, self._rng)
-        reuse = self._settings.reuse
-        self._template = ClassTemplate(annotator.inputs, hints, rated=True, reuse=reuse)
+        offer = offering(annotator.inputs.choices, self._endings, self._beliefs_about)
+        self._template = ClassTemplate(
+            annotator.inputs, hints, rated=True, reuse=reuse, offer=offer
+        )
         task, defaults = self._task, asdict(Settings())
         changed = {name: x for name, x in asdict(self._settings).items() if x != defaults[name]}
         options = task.seed, task.agreement, task.graph.edge_count, changed
@@ -82,7 +89,7 @@ class Rounds:
         annotator, settings = self._annotator, self._settings
         learned, before = None, None
         while count := self._ask(self._after_checks(learned), _GROWTH, settings.ahead):
-            learned = self._learner.quickly(self._supervision())
+            learned = self._latest = self._learner.quickly(self._supervision())
             labels = learned.beliefs.argmax(1)
             if annotator.usage.llm_calls >= settings.settling_round and self._should_stop(learned):
                 break
@@ -110,7 +117,7 @@ class Rounds:
             order = iter(self._rng.permutation(self._unlabelled).tolist()) if at_random else None
             if not self._ask(order or self._order(learned), _GROWTH_TO_AGREEMENT):
                 break
-            learned = self._learner.carefully(self._supervision())
+            learned = self._latest = self._learner.carefully(self._supervision())
             estimate = held_out_agreement(learned, annotator.answers_with_copies, given)
             if estimate and not self._unused and (size := test.size(estimate)):
                 bound = test.run(learned.beliefs.argmax(1), size, estimate)
@@ -124,6 +131,10 @@ class Rounds:
             wanted,
         )
         return Agreed()
+
+    def _beliefs_about(self, node: int) -> Floats:
+        self._latest = self._latest or self._learner.quickly(self._supervision())
+        return np.asarray(self._latest.beliefs[node])
 
     @property
     def _unlabelled(self) -> Ints:
@@ -164,7 +175,7 @@ class Rounds:
     def _after_checks(self, learned: Learned | None) -> Iterator[int]:
         """Give nodes that would show whether the LLM neglects a class, then the usual order."""
         checks, asked = [], self._annotator.answers.nodes
-        if learned and not self._annotator.traits.small:
+        if learned and not self._annotator.traits.small and self._supervision().is_flat:
             sample, names = learned.training.sample, learned.training.names
             # The answers of copies come last, and are left out.
             choices = self._supervision().choices[: len(asked)]
@@ -181,7 +192,8 @@ class Rounds:
         known = np.union1d(task.labelled, asked)
         enough = len(known) >= self._settings.covering_questions
         if learned and enough and learned.training.trust > _TRUST_TO_SETTLE_DOUBT:
-            doubt = _doubt(learned.beliefs) * (task.given == UNKNOWN) + 1e-6
+            is_open = (task.given == UNKNOWN) & is_well_offered(learned.beliefs, self._endings)
+            doubt = _doubt(learned.beliefs) * is_open + 1e-6
             return doubtful_order(space.reduced, doubt, self._unlabelled, known, self._rng)
         doubt = np.ones(len(task.given))
         if learned and len(known) >= _COVERING_IF_UNTRUSTED * self._settings.covering_questions:
@@ -231,6 +243,16 @@ def _hinter(
     embeddings = unit(space.reduced)
     searched = embeddings[shown]
 
+    def classes_of(node: int) -> list[int]:
+        return (
+            [int(task.given[node])]
+            if task.sets is None
+            else np.flatnonzero(task.sets[node]).tolist()
+        )
+
+    def names_of(node: int) -> str:
+        return BETWEEN_LABELS.join(task.classes[index].name for index in classes_of(node))
+
     def hints(node: int) -> Hints:
         def may_show(other: int) -> bool:
             return bool(task.given[node] == UNKNOWN or task.texts[other] != task.texts[node])
@@ -238,10 +260,10 @@ def _hinter(
         by_likeness = shown[np.argsort(-(searched @ embeddings[node]), kind="stable")]
         nearest = islice(filter(may_show, by_likeness), count)
         linked = task.links.neighbours(node)
-        linked = task.given[list(filter(may_show, linked[task.given[linked] != UNKNOWN]))]
-        counts = Counter(np.sort(linked).tolist()).most_common(5)
+        known = filter(may_show, linked[task.given[linked] != UNKNOWN])
+        counts = Counter(sorted(chain.from_iterable(map(classes_of, known)))).most_common(5)
         return Hints(
-            [(task.texts[other], task.classes[task.given[other]].name) for other in nearest],
+            [(task.texts[other], names_of(other)) for other in nearest],
             {task.classes[index].name: times for index, times in counts},
         )
 

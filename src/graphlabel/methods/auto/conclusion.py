@@ -1,5 +1,6 @@
 """The last step of a fit: the answers are laid over it, and each label's evidence is gathered."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from graphlabel.classes import UNKNOWN
 from graphlabel.methods.auto.agreement import held_out_agreement
 from graphlabel.methods.auto.learner import Learned, Learner
 from graphlabel.methods.auto.supervision import Supervision, copies
+from graphlabel.methods.auto.tagging import Tagged, Tagging
 from graphlabel.methods.auto.teaching import less_bias
 from graphlabel.methods.auto.trust import overruling_pays
 from graphlabel.methods.auto.views import SHARED, SMOOTH
@@ -31,11 +33,15 @@ def concluded(task: Task, learner: Learner, supervision: Supervision, learned: L
 
     The fit's beliefs become the outcome's probabilities, and are changed in place.
     """
+    learned = learned if supervision.sets is None else _tagged(learner, supervision, learned)
     answers, given, beliefs = supervision.answers, supervision.given, learned.beliefs
-    agreement = held_out_agreement(learned, answers, given)
+    tagging = learned.model.tagging
+    agreement = None if tagging else held_out_agreement(learned, answers, given)
     disputed, overruling = _lay_answers_over(learner, supervision, learned)
     labelled = np.flatnonzero(given != UNKNOWN)
     labels, choices = np.where(given == UNKNOWN, beliefs.argmax(1), given), answers.scores.argmax(1)
+    if tagging:
+        choices = supervision.choices_beside(labels[answers.nodes])
     upheld = (choices == labels[answers.nodes]) & (choices < supervision.listed)
     candidates = np.r_[labelled, answers.nodes[upheld & (given[answers.nodes] == UNKNOWN)]]
     embeddings, members = unit(learned.space.reduced), supervision.members
@@ -62,7 +68,27 @@ def concluded(task: Task, learner: Learner, supervision: Supervision, learned: L
         overruling=overruling,
         held_out_agreement=agreement,
     )
-    return Outcome(task, beliefs, learned.model, evidence, diagnostics)
+    thresholds = tagging.thresholds if tagging else None
+    return Outcome(task, beliefs, learned.model, evidence, diagnostics, thresholds=thresholds)
+
+
+def _tagged(learner: Learner, supervision: Supervision, learned: Learned) -> Learned:
+    """Turn a fit's shares of several labels into each class's own probability."""
+    assert supervision.sets is not None
+    answers, nodes, attributes = supervision.answers, learned.tested, learner.views.attributes
+    truth, rows = supervision.sets[nodes], pd.Index(answers.nodes).get_indexer(pd.Index(nodes))
+    answered = (rows >= 0) & ~truth.any(1)
+    truth[answered] = answers.named[rows[answered], : truth.shape[1]]
+    known = Tagged(learned.held_out, [x[nodes] for x in attributes], truth, learned.counts)
+    tagging = Tagging.fit(known)
+    chances = tagging.chances(learned.beliefs, attributes)
+    return replace(
+        learned,
+        beliefs=chances,
+        model=replace(learned.model, tagging=tagging.with_thresholds(chances)),
+        held_out=Tagging.cross_fitted(known),
+        held_out_without_llm=None,
+    )
 
 
 def _lay_answers_over(
@@ -80,9 +106,19 @@ def _lay_answers_over(
     # The prior is what the model would believe of each node without that node's answer.
     prior, rows = beliefs[answers.nodes], pd.Index(learned.tested).get_indexer(pd.Index(originals))
     prior[rows >= 0] = learned.held_out[rows[rows >= 0]]
-    named = np.arange(beliefs.shape[1]) == supervision.choices[:, None]
+    disputed, is_open = np.zeros(len(beliefs), bool), supervision.given[answers.nodes] == UNKNOWN
+    if tagging := learned.model.tagging:
+        stand = not supervision.small_llm
+        beliefs[answers.nodes] = merging.merged_sets(
+            prior, answers, tagging.thresholds, stand=stand
+        )
+        disputed[answers.nodes] = is_open & merging.disputes_sets(prior, answers)
+        return disputed, not stand
+    named = merging.named_classes(
+        supervision.choices, beliefs.shape[1], supervision.tree, supervision.endings
+    )
     named[supervision.choices == UNKNOWN] = supervision.discovered
-    can_stand = named.any(1) & (supervision.given[answers.nodes] == UNKNOWN)
+    can_stand = named.any(1) & is_open
 
     overruling = not learner.task.agreement and _may_overrule(supervision, learned, prior)
     if not overruling:
@@ -94,8 +130,10 @@ def _lay_answers_over(
         listed = supervision.listed
         said = less_bias(answers, supervision.small_llm, learner.settings)[kept, :listed]
         said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - listed)])
+        if supervision.tree:
+            partial = named[kept].sum(1) > 1
+            said[partial] = shares(named[kept][partial] * prior[kept][partial])
         beliefs[answers.nodes[kept]] = merging.weighed_against(prior[kept], said, teaching.shared)
-    disputed = np.zeros(len(beliefs), bool)
     disputed[answers.nodes] = can_stand & merging.disputes(prior, named)
     return disputed, overruling
 
@@ -104,7 +142,10 @@ def _may_overrule(supervision: Supervision, learned: Learned, prior: Floats) -> 
     """Tell whether answers may be overruled: if the LLM is small, or labels show that it pays."""
     nodes, stats = supervision.answers.nodes, learned.training.llm_stats
     # A label that could not be held out would vouch for the model unfairly.
-    choices = np.where(np.isin(nodes, learned.tested), supervision.choices, UNKNOWN)
+    choices = supervision.choices_beside(supervision.given[nodes])
+    choices = np.where(np.isin(nodes, learned.tested), choices, UNKNOWN)
+    if (endings := supervision.endings) is not None:
+        choices[~endings[choices]] = UNKNOWN
     given, corrected = supervision.given[nodes], np.isin(nodes, supervision.corrected)
     return supervision.small_llm or overruling_pays(stats, choices, prior, given, corrected)
 

@@ -4,17 +4,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
 from graphlabel.arrays import Floats, Ints, principal_axes
+from graphlabel.hierarchy import Tree
+from graphlabel.methods.auto.columns import relevance
 from graphlabel.methods.auto.evidence import Weights, weigh
 from graphlabel.methods.auto.kernel import KernelRidge, gram, scale
 from graphlabel.methods.auto.model import LinearModel
 from graphlabel.methods.auto.names import Names
+from graphlabel.methods.auto.paths import shrunk_naive_bayes
 from graphlabel.methods.auto.ridge import Examples, predict
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.smoothing import Smoothed
-from graphlabel.methods.auto.views import ENCODER, LIKE_TEXTS, SMOOTH, TOPICS, Rows, Views, features
+from graphlabel.methods.auto.views import (
+    ENCODER,
+    LIKE_TEXTS,
+    SMOOTH,
+    TOPICS,
+    WORDS,
+    Rows,
+    Views,
+    features,
+)
+from graphlabel.run.record import ATTRIBUTE_VIEW
 
 _SAMPLE = 10_000
 _MOST_WEIGHED = 500
@@ -65,6 +79,14 @@ class Sample:
         """Find the views' weights, going by the first 500 of these examples."""
         examples, prior = examples[:_MOST_WEIGHED], self.views.prior
         nodes, views = examples.nodes, self.views.rows({SMOOTH, *prior}, self.space)
+        residuals = examples.targets - examples.targets.mean(0)
+        # With few labels, a column of noise would earn some weight by chance.
+        prior = {
+            name: weight
+            for name, weight in prior.items()
+            if not name.startswith(ATTRIBUTE_VIEW)
+            or relevance(sparse.csr_array(views[name][nodes]), residuals)
+        }
         kernels = {
             name: scale(name, views[name], nodes) * gram(name, views[name], nodes, nodes)
             for name in prior
@@ -112,19 +134,14 @@ class Fitter:
 
         `self_training` is the weight of the discriminants, beside 1 for the ridge.
         """
-        settings, nodes = self._sample.settings, self._sample.nodes
-        ridge = self._prior
+        settings, ridge = self._sample.settings, self._prior
         if len(examples.nodes):
             met = ((examples.weights > 0) @ examples.targets > 0.5).astype(np.float32)
             ridge += self._ridge(examples.targets - self._expected, examples.weights, met)
         ridge, first = _standardised(ridge, self.scores(ridge))
-        heavy = examples.weights >= settings.label_weight / 2
-        taught = examples[heavy & np.isin(examples.nodes, nodes)]
         refined, second, separation = ridge, first, _USUAL_SEPARATION
         for turn in range(settings.self_training_rounds):
-            scores = first + self_training * second if turn else first
-            beliefs = softmax(_SHARPNESS * scores, axis=1)
-            beliefs[np.searchsorted(nodes, taught.nodes)] = taught.targets
+            beliefs = self._taught(first + self_training * second if turn else first, examples)
             found = discriminants(self._reduced, beliefs, settings.shrinkage, settings.size_weight)
             on_views = {name: axes @ found[:-1] for name, axes in self._axes.items()}
             second = predict(found, self._reduced)
@@ -132,6 +149,21 @@ class Fitter:
             refined, second = _standardised(LinearModel(on_views, found[-1]), second)
         both = _standardised(ridge + refined * self_training, first + self_training * second)[0]
         return Fit(ridge, refined, both, separation)
+
+    def by_words(self, fit: Fit, examples: Examples, tree: Tree) -> LinearModel:
+        """Self-train on the words, among which a hierarchy's siblings share what they learn."""
+        beliefs = self._taught(self.scores(fit.both), examples)
+        weights = shrunk_naive_bayes(sparse.csr_array(self._rows[WORDS]), beliefs, tree)
+        model = LinearModel({WORDS: weights}, np.zeros_like(fit.both.bias))
+        return _standardised(model, self.scores(model))[0]
+
+    def _taught(self, scores: Floats, examples: Examples) -> Floats:
+        """Give self-training its targets for the sample: the examples', or else by these scores."""
+        nodes, beliefs = self._sample.nodes, softmax(_SHARPNESS * scores, axis=1)
+        heavy = examples.weights >= self._sample.settings.label_weight / 2
+        taught = examples[heavy & np.isin(examples.nodes, nodes)]
+        beliefs[np.searchsorted(nodes, taught.nodes)] = taught.targets
+        return np.asarray(beliefs)
 
     def _principal_components(self, classes: int) -> tuple[Mapping[str, Floats], Floats]:
         """Find the principal components of the weighted views, set side by side.

@@ -11,15 +11,16 @@ from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.fit import Fit, Fitter, Sample
 from graphlabel.methods.auto.logistic import logistic
 from graphlabel.methods.auto.model import AutoModel, LinearModel, softened, spread
+from graphlabel.methods.auto.paths import completed
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.smoothing import Preprocessing, Smoothed, Smoother
 from graphlabel.methods.auto.supervision import Supervision, TrainingSet, copies
-from graphlabel.methods.auto.views import SMOOTH, Views
+from graphlabel.methods.auto.views import SMOOTH, WORDS, Views
 from graphlabel.methods.task import Task
 
-SOURCES = ("all", "ridge", "discriminants", "links", "logistic", "all_but_llm")
-"""These name the models whose scores are blended, in the order that `_sources` gives them."""
+_WITH_ANSWERS, _WITHOUT_ANSWERS = ("all", "ridge", "discriminants"), "all_but_llm"
+"""Of the sources whose scores are blended, the last can take the place of the first three."""
 _LABELS_TO_HALVE, _ANSWERS_TO_HALVE = 40, 6
 """Self-training counts half when each class has this many labels, or answers. Fewer answers suffice
 because they are chosen where they tell most."""
@@ -28,6 +29,8 @@ _LINK_SCALE = 5
 """Label propagation's shares are multiplied by this, to be on the scale of the other scores."""
 _NAME_LOGITS = 8
 """The logistic regression's prior mean is the names' directions times this."""
+_SIBLINGS = 0.6
+"""In a hierarchy, each fit to the vectors gains this much of the model that siblings share."""
 _ENOUGH_HELD_OUT = 1000
 """On a large graph, one fold of this size is held out instead of five."""
 _USUAL_SHARPNESS = 1.6
@@ -54,6 +57,8 @@ class Learned:
     blend: dict[str, float]
     """Each source's scores have this weight in the model."""
     tested: Ints
+    counts: Floats
+    """Each `tested` node counts this much."""
     held_out: Floats
     """Each `tested` node has its beliefs here, from a fit without its label or answer."""
     held_out_without_llm: Floats | None
@@ -110,6 +115,11 @@ class _Learning:
         labels, said = supervision.labels(self._settings), supervision.said(self._settings)
         self._space = learner.smoother.best_for(labels + said.weighted(1 / 3))
         sample = learner.sample(self._space)
+        if supervision.tree and (partial := supervision.partial_nodes).size:
+            beliefs = learner.quickly(supervision.without(partial)).beliefs
+            labels, said = (
+                completed(x, supervision.tree, partial, beliefs) for x in (labels, said)
+            )
         self.training = training = TrainingSet(learner.task, supervision, labels, said, sample)
         evidence = training.to_weigh_by()
         weights = sample.weighed(evidence, training.names) if len(evidence.nodes) else None
@@ -120,22 +130,27 @@ class _Learning:
         training, examples, learner = self.training, self.training.examples, self._learner
         fit = self._fit(examples)
         guess, tested = self._sharpness(fit), np.concatenate([np.zeros(0, int), *folds])
+        sources, endings = {"all": fit.both}, self._supervision.endings
         model, blend, slip = fit.both * guess, np.array([guess]), 0.0
         held_out, without_llm = np.zeros((0, examples.classes), np.float32), None
         if folds:
             scores = np.concatenate(list(map(self._held_out_scores, folds)), axis=1)
-            counts = training.counts[tested]
-            blend = blend_weights(scores, examples.targets[tested], counts, guess)
+            counts, kept = training.counts[tested], slice(None) if endings is None else endings
+            blend = blend_weights(
+                scores[..., kept], examples.targets[tested][:, kept], counts, guess
+            )
             by_answers = float(counts @ training.is_answer[tested] / (counts.sum() + 1e-9))
-            sources = zip(self._sources(examples, fit), blend, strict=True)
-            first, *others = (source * weight for source, weight in sources if weight)
+            sources = self._sources(examples, fit)
+            pairs = zip(sources.values(), blend, strict=True)
+            first, *others = (source * weight for source, weight in pairs if weight)
             model = sum(others, first) * (1 + _HARDER_WHEN_ASKED * by_answers)
             slip = by_answers * _slip_of_answers(self._supervision)
             slip += (1 - by_answers) * _slip_of_labels(training)
-            held_out = softened(np.tensordot(blend, scores, 1), slip)
-            if len(scores) == len(SOURCES):  # The last source takes the place of the first three.
-                alone = np.r_[0, 0, 0, blend[3:-1], blend[:3].sum() + blend[-1]]
-                without_llm = softened(np.tensordot(alone, scores, 1), 0)
+            held_out = softened(np.tensordot(blend, scores, 1), slip, endings)
+            if _WITHOUT_ANSWERS in sources:
+                taught = len(_WITH_ANSWERS)
+                alone = np.r_[np.zeros(taught), blend[taught:-1], blend[:taught].sum() + blend[-1]]
+                without_llm = softened(np.tensordot(alone, scores, 1), 0, endings)
         seeds, smoother = training.seeds(examples), learner.smoother
         fitted = AutoModel(
             self._settings,
@@ -146,11 +161,22 @@ class _Learning:
             self._fitter.points,
             slip,
             seeds.by_node(len(smoother.own)) if model.on_links else None,
+            endings,
         )
         weights, nodes = self._fitter.weights, examples.nodes[tested]
         beliefs = fitted.beliefs(learner.views, self._space, smoother.links, seeds)
-        named = dict(zip(SOURCES, blend.tolist(), strict=False))
-        return Learned(beliefs, fitted, training, weights, named, nodes, held_out, without_llm)
+        named = dict(zip(sources, blend.tolist(), strict=True))
+        return Learned(
+            beliefs,
+            fitted,
+            training,
+            weights,
+            named,
+            nodes,
+            training.counts[tested],
+            held_out,
+            without_llm,
+        )
 
     def _fit(self, examples: Examples) -> Fit:
         """Fit to these examples, with less self-training the more labels and answers there are."""
@@ -182,22 +208,21 @@ class _Learning:
         rest = examples.weighted(~np.isin(examples.nodes, nodes))
         rows = self._fitter.features(nodes)
         near = spread(links, self.training.seeds(rest), self._settings.steps)[nodes]
-        sources = self._sources(rest, self._fit(rest))
+        sources = self._sources(rest, self._fit(rest)).values()
         return np.stack([model.scores(rows) + model.on_links * near for model in sources])
 
-    def _sources(self, examples: Examples, fit: Fit) -> list[LinearModel]:
-        """Give a model for each of SOURCES; the last only if there are labels and answers."""
-        training = self.training
+    def _sources(self, examples: Examples, fit: Fit) -> dict[str, LinearModel]:
+        """Give the models whose scores may be blended, by name."""
+        training, supervision = self.training, self._supervision
         found = logistic(self._space.smooth, examples, _NAME_LOGITS * training.names.directions)
-        models = [
-            fit.both,
-            fit.ridge,
-            fit.discriminants,
-            LinearModel({}, np.zeros_like(fit.both.bias), _LINK_SCALE),
-            LinearModel({SMOOTH: found[:-1]}, found[-1]),
-        ]
-        if training.is_label.any() and len(self._supervision.answers.nodes):
-            models.append(self._fit(examples.weighted(~training.is_answer)).both)
+        models = dict(zip(_WITH_ANSWERS, (fit.both, fit.ridge, fit.discriminants), strict=True))
+        models["links"] = LinearModel({}, np.zeros_like(fit.both.bias), _LINK_SCALE)
+        models["logistic"] = LinearModel({SMOOTH: found[:-1]}, found[-1])
+        if training.is_label.any() and len(supervision.answers.nodes):
+            models[_WITHOUT_ANSWERS] = self._fit(examples.weighted(~training.is_answer)).both
+        if supervision.tree and WORDS in self._fitter.weights.views:
+            words = self._fitter.by_words(fit, examples, supervision.tree) * _SIBLINGS
+            models |= {name: models[name] + words for name in (*_WITH_ANSWERS, "logistic")}
         return models
 
 

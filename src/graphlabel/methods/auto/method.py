@@ -3,10 +3,12 @@
 import logging
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
+from graphlabel.annotate.shortlist import needs_shortlist
 from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.errors import InputError
 from graphlabel.methods.auto.asking import Agreed, Rounds
@@ -19,7 +21,7 @@ from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
 from graphlabel.methods.auto.supervision import Supervision
 from graphlabel.methods.auto.teaching import less_bias
-from graphlabel.methods.base import AsksLLM, Discovers, Labeller, SeeksAgreement
+from graphlabel.methods.base import AsksLLM, Discovers, Labeller, SeeksAgreement, TakesStructure
 from graphlabel.methods.naming import saving_for_names
 from graphlabel.methods.task import Outcome, Task
 from graphlabel.run.evidence import Answers
@@ -27,7 +29,7 @@ from graphlabel.run.evidence import Answers
 log = logging.getLogger(__name__)
 
 
-class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
+class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement, TakesStructure):
     """The default method is a kernel ridge regression that starts from the class descriptions."""
 
     model_type = AutoModel
@@ -44,7 +46,7 @@ class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
             if annotator.left > 1:
                 learner.prepare()
             with saving_for_names(task, annotator, new):
-                if self.settings.describe and annotator.left > 0:
+                if self.settings.describe and annotator.left > 0 and _gains_by_describing(task):
                     task = described(
                         task, annotator, learner.smoother.by_text, reuse=self.settings.reuse
                     )
@@ -60,6 +62,7 @@ class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
             directions = np.pad(known.directions, [(0, 0), (0, len(found.classes))])
             is_new = np.arange(directions.shape[1]) >= listed
             known = replace(known, directions=directions, members=found.members, discovered=is_new)
+            known = known.with_structure(task, [*task.classes, *found.classes])
         elif not listed:
             raise InputError(
                 "The nodes have no text or features in which to find classes: add some."
@@ -76,6 +79,15 @@ class Auto(Labeller[Settings], AsksLLM, Discovers, SeeksAgreement):
         return self.fit(replace(task, agreement=share), annotator)
 
 
+def _gains_by_describing(task: Task) -> bool:
+    """Tell whether questions would show descriptions that the classes do not have yet."""
+    if not task.tree:
+        return True
+    endings = task.tree.endings(task.given)
+    offered = compress(task.classes, endings)
+    return not needs_shortlist(endings) and not all(item.description for item in offered)
+
+
 def _supervision(task: Task, learner: Learner, annotator: Annotator | None) -> Supervision:
     """Gather the labels, the class descriptions and the answers so far."""
     listed, texts = len(task.classes), [item.text for item in task.classes]
@@ -83,7 +95,8 @@ def _supervision(task: Task, learner: Learner, annotator: Annotator | None) -> S
     answers = annotator.answers_with_copies if annotator else Answers.none(listed + task.discover)
     members, discovered = Examples.from_nodes(None, listed), np.zeros(listed, bool)
     small = bool(annotator and annotator.traits.small)
-    return Supervision(task.given, directions, answers, listed, members, discovered, small)
+    known = Supervision(task.given, directions, answers, listed, members, discovered, small)
+    return known.with_structure(task, task.classes)
 
 
 def _discovered(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.arrays import Floats, shares
+from graphlabel.arrays import Bools, Floats, shares
 from graphlabel.gnn.propagate import Links
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
@@ -17,6 +17,7 @@ from graphlabel.methods.auto.smoothing import (
     Smoother,
     Smoothing,
 )
+from graphlabel.methods.auto.tagging import Tagging
 from graphlabel.methods.auto.views import FittedViews, Rows, Views, features
 from graphlabel.methods.task import FittedModel, Task
 
@@ -74,13 +75,19 @@ class AutoModel(FittedModel):
     """This share of each probability comes from a much flatter softmax: see `softened`."""
     seeds: Floats | None
     """Each node's row has the class that it spreads in label propagation, and its weight or 0."""
+    endings: Bools | None = None
+    """In a hierarchy, only the classes that this marks get any probability."""
+    tagging: Tagging | None = None
+    """With several labels a node, this turns the beliefs into each class's own probability."""
 
     def predict(self, task: Task) -> Floats:
         smoother, classes = Smoother(task, self.settings, self.preprocessing), len(task.classes)
         seeds = Examples.from_nodes(self.seeds, classes)
         seeds += Examples.of(task.given, classes, self.settings.label_weight)
         space = smoother.smoothed(**vars(self.smoothing))
-        return self.beliefs(Views(task, smoother, self.views), space, smoother.links, seeds)
+        views = Views(task, smoother, self.views)
+        beliefs = self.beliefs(views, space, smoother.links, seeds)
+        return self.tagging.chances(beliefs, views.attributes) if self.tagging else beliefs
 
     def beliefs(self, views: Views, space: Smoothed, links: Links, seeds: Examples) -> Floats:
         """Give the class probabilities of every node, from views that are already built."""
@@ -96,17 +103,20 @@ class AutoModel(FittedModel):
         for part in (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)):
             scores = beliefs[part] + model.scores(features(rows, part, self.points))
             scores[~space.own[part].any(1)] *= borrowed
-            beliefs[part] = softened(scores, self.slip)
+            beliefs[part] = softened(scores, self.slip, self.endings)
         if (blind := ~space.smooth.any(1)).any():
-            beliefs[blind] = (~blind @ beliefs + 1) / (np.sum(~blind) + beliefs.shape[1])
+            each = np.ones(beliefs.shape[1]) if self.endings is None else self.endings
+            beliefs[blind] = (~blind @ beliefs + each) / (np.sum(~blind) + each.sum())
         return beliefs
 
 
-def softened(scores: Floats, slip: float) -> Floats:
+def softened(scores: Floats, slip: float, endings: Bools | None) -> Floats:
     """Turn scores s into probabilities: (1 - slip) softmax(s) + slip softmax(s / 4).
 
-    The flatter part allows for errors that no check could show.
+    The flatter part allows for errors that no check could show. Any `endings` mark the only classes
+    that can be meant.
     """
+    scores = scores if endings is None else np.where(endings, scores, -np.inf)
     chances: Floats = softmax(scores, axis=1)
     if slip:
         chances += slip * (softmax(scores / 4, axis=1) - chances)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from graphlabel.arrays import Floats, Ints
+from graphlabel.arrays import Bools, Floats, Ints
 from graphlabel.classes import UNKNOWN, Class
 from graphlabel.methods.auto.conclusion import concluded
 from graphlabel.methods.auto.discovery.search import members_weight
@@ -30,6 +30,7 @@ class Refitter:
         listed, record = tuple(item for item in run.classes if not item.new), run.record
         graph = run.require_graph()
         task = Task(graph, run.encoding, listed, run.given, record.seed, agreement=record.agreement)
+        task = replace(task, hierarchy=record.hierarchy)
         saved = run.model if isinstance(run.model, AutoModel) else None
         self.settings = saved.settings if saved else Settings()
         self._members = Examples.from_nodes(run.evidence.members, len(run.classes))
@@ -44,10 +45,11 @@ class Refitter:
         self,
         classes: tuple[Class, ...],
         given: Ints,
+        sets: Bools | None,
         merge: Floats,
         described: dict[int, tuple[str, Floats]],
     ) -> Outcome:
-        """Fit to these classes and given labels.
+        """Fit to these classes and given labels, or `sets` of them.
 
         `merge` is a matrix of the run's classes x these, with a 1 where each went. `described` has
         the text and its vector for each of these classes whose description is new.
@@ -64,7 +66,8 @@ class Refitter:
         supervision = Supervision(
             given, directions, answers, len(classes), members, discovered, self._small, corrected
         )
-        task = replace(run, classes=classes, given=given)
+        task = replace(run, classes=classes, given=given, sets=sets)
+        supervision = supervision.with_structure(task, classes)
         return concluded(task, self._learner, supervision, self._learner.carefully(supervision))
 
     def _directions(self, listed: Floats, described: dict[int, tuple[str, Floats]]) -> Floats:
@@ -89,7 +92,9 @@ class Refitter:
         """
         if not len(self._answers.nodes):
             return Answers.none(listed.shape[1] + 1)
-        answers = self._answers[np.append(listed.any(1), True)[self._answers.scores.argmax(1)]]
+        scores, is_left = self._answers.scores, np.append(listed.any(1), True)
+        likeliest = scores == scores.max(1, keepdims=True)
+        answers = self._answers[(likeliest & is_left[: scores.shape[1]]).any(1)]
         said = answers.scores
         choices = np.pad(listed, [(0, said.shape[1] - len(listed)), (0, 0)])
         choices = np.column_stack([choices, ~choices.any(1)])

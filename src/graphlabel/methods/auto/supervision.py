@@ -1,5 +1,6 @@
 """All that there is to learn from, and how it becomes one weighted set of examples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,7 +9,8 @@ import pandas as pd
 
 from graphlabel.annotate.merging import sureness
 from graphlabel.arrays import Bools, Floats, Ints, shares
-from graphlabel.classes import UNKNOWN
+from graphlabel.classes import UNKNOWN, Class
+from graphlabel.hierarchy import Tree
 from graphlabel.methods.auto.balance import Balanced, balanced
 from graphlabel.methods.auto.fit import Sample
 from graphlabel.methods.auto.names import Names
@@ -46,6 +48,22 @@ class Supervision:
     small_llm: bool = False
     corrected: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """These are the nodes whose labels a person chose to give after the run."""
+    sets: Bools | None = None
+    """With several labels a node, this marks all the given ones."""
+    tree: Tree | None = None
+    endings: Bools | None = None
+    """In a hierarchy, this marks the classes at which a path can end."""
+
+    def with_structure(self, task: Task, classes: Sequence[Class]) -> "Supervision":
+        """Add the task's several labels a node, or the hierarchy among these classes."""
+        tree = Tree.of(classes) if task.hierarchy else None
+        endings = tree.endings(self.given) if tree else None
+        return replace(self, sets=task.sets, tree=tree, endings=endings)
+
+    @property
+    def is_flat(self) -> bool:
+        """Tell whether a node has just one class, from a plain list."""
+        return self.sets is None and self.tree is None
 
     @property
     def choices(self) -> Ints:
@@ -53,8 +71,41 @@ class Supervision:
         choices = self.answers.scores.argmax(1)
         return np.where(choices < self.listed, choices, UNKNOWN)
 
+    @property
+    def partial_nodes(self) -> Ints:
+        """Give the nodes whose label, or else whose answer, stops at a parent."""
+        if self.endings is None:
+            return self.corrected[:0]
+        classes = np.full(len(self.given), UNKNOWN)
+        classes[self.answers.nodes] = self.choices
+        classes = np.where(self.given == UNKNOWN, classes, self.given)
+        return np.flatnonzero((classes != UNKNOWN) & ~self.endings[classes])
+
+    def without(self, nodes: Ints) -> "Supervision":
+        """Leave out the labels of these nodes, and the answers about them."""
+        given = self.given.copy()
+        given[nodes] = UNKNOWN
+        return replace(self, given=given, answers=self.answers[~np.isin(self.answers.nodes, nodes)])
+
+    def choices_beside(self, others: Ints) -> Ints:
+        """Give the choices, but each answer's class in `others` where the answer allows for it.
+
+        It does if it lists that class among several, or names an ancestor or a descendant of it.
+        """
+        choices, allows = self.choices, np.zeros(len(others), bool)
+        if self.sets is not None:
+            allows = self.answers.named[np.arange(len(others)), others] & (others != UNKNOWN)
+            allows |= (self.answers.named[:, : self.listed] & self.sets[self.answers.nodes]).any(1)
+        elif self.tree:
+            allows = self.tree.is_within(choices, others) | self.tree.is_within(others, choices)
+        return np.where(allows, others, choices)
+
     def labels(self, settings: Settings) -> Examples:
-        return Examples.of(self.given, len(self.discovered), settings.label_weight)
+        """Give the labels as examples. A node's several labels share its target evenly."""
+        labels = Examples.of(self.given, len(self.discovered), settings.label_weight)
+        if self.sets is None:
+            return labels
+        return replace(labels, targets=shares(self.sets[labels.nodes].astype(np.float32)))
 
     def said(self, settings: Settings) -> Examples:
         """Give as examples the answers that teach a listed class, weighted by how sure the LLM was.
@@ -83,13 +134,15 @@ class TrainingSet:
         """Weigh the examples. `labels` and `said` are the supervision's labels and answers."""
         self.sample, self._settings = sample, sample.settings
         self._rng = np.random.default_rng(task.seed)
-        self.names = Names.among(sample.space, supervision.directions)
+        endings, self._partial = supervision.endings, supervision.partial_nodes
+        directions = supervision.directions if endings is None else supervision.directions * endings
+        self.names = Names.among(sample.space, directions)
         self.llm_stats, self.trust = _judged(task, supervision, sample, self.names)
         members = supervision.members.thinned(_MOST_MEMBERS, self._rng)
         anchors = labels + members
         self.teaching = teach(said, self.trust, anchors, self.names, sample.space, self._settings)
         answers, self.balanced = self.teaching.examples, Balanced.as_given(labels)
-        if len(labels.nodes) and not len(members.nodes):
+        if len(labels.nodes) and not len(members.nodes) and supervision.sets is None:
             self.balanced = balanced(labels, answers, sample, self.names)
         parts = self.balanced.labels, answers, self.balanced.stand_ins, members
         self.examples = sum(parts[1:], parts[0])
@@ -117,9 +170,13 @@ class TrainingSet:
 
     @cached_property
     def counts(self) -> Floats:
-        """Give how much each label and answer counts when held out. Copies count once in all."""
+        """Give how much each label and answer counts when held out. Copies count once in all.
+
+        One that stops at a parent does not count, since the rest of its path is only our guess.
+        """
         of_answers = np.full(self.is_answer.sum(), self.trust)
         counts = np.r_[self.labels_check * self._label_counts, of_answers]
+        counts[np.isin(self.examples.nodes[: len(counts)], self._partial)] = 0
         return np.asarray(counts / np.bincount(self._copies)[self._copies])
 
     def to_weigh_by(self) -> Examples:
@@ -128,6 +185,7 @@ class TrainingSet:
         Copies are left out, since they would predict one another.
         """
         firsts = self._firsts[self.is_answer[self._firsts] | self.labels_check]
+        firsts = firsts[~np.isin(self.examples.nodes[firsts], self._partial)]
         priority = self.examples.weights[firsts] * self._rng.uniform(0.2, 1, len(firsts))
         return self.examples[firsts[np.argsort(-priority)]]
 
@@ -155,9 +213,11 @@ def _judged(
     """Give the statistics on the LLM's answers, and how far it is trusted, from 0 to 1."""
     nodes, smooth = supervision.answers.nodes, sample.space.smooth
     # Corrections gather on the LLM's errors, so they say nothing of how often it errs.
-    choices = np.where(np.isin(nodes, supervision.corrected), UNKNOWN, supervision.choices)
-    found = neglect(sample, names, nodes, choices, nodes[:0])
     clear, given = names.clear_cases(smooth[nodes]), supervision.given[nodes]
+    choices = supervision.choices_beside(np.where(given == UNKNOWN, clear, given))
+    choices = np.where(np.isin(nodes, supervision.corrected), UNKNOWN, choices)
+    checked = nodes if supervision.is_flat else nodes[:0]
+    found = neglect(sample, names, checked, choices, nodes[:0])
     stats = LLMStats.of(supervision.answers, choices, clear, given, found.classes)
     if task.agreement and len(nodes):  # The aim is then to answer as this LLM would.
         return stats, 1.0

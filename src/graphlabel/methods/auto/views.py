@@ -12,12 +12,14 @@ from graphlabel.arrays import Floats, Ints, centred, unit
 from graphlabel.encode.terms import TermKind, Vocabulary, term_weights
 from graphlabel.gnn.propagate import Links
 from graphlabel.graph.links import MOST_DIRECTED_NODES
+from graphlabel.methods.auto.columns import ColumnCoding
 from graphlabel.methods.auto.smoothing import Smoothed, Smoother, like_texts
 from graphlabel.methods.task import Task
+from graphlabel.run.record import ATTRIBUTE_VIEW
 
 Rows = Floats | sparse.csr_array
 
-ENCODER, TOPICS, LIKE_TEXTS, SMOOTH = "encoder", "topics", "like_texts", "smooth"
+ENCODER, TOPICS, LIKE_TEXTS, SMOOTH, WORDS = "encoder", "topics", "like_texts", "smooth", "words"
 SHARED = "shared."
 """This prefix and a column's name denote the view of the nodes that share a value in it."""
 RADIAL = {"encoder_radial": ENCODER, "like_texts_radial": LIKE_TEXTS, "smooth_radial": SMOOTH}
@@ -27,7 +29,7 @@ _PRIOR_WEIGHTS = {
     ENCODER: 0.15,
     "encoder_radial": 0.2,
     TOPICS: 0.05,
-    "words": 0.15,
+    WORDS: 0.15,
     "letters": 0.15,
     "opening": 0.1,
     LIKE_TEXTS: 0.1,
@@ -38,6 +40,7 @@ _PRIOR_WEIGHTS = {
 }
 """Each view's kernel has this weight before any evidence."""
 _SHARED_PRIOR = 0.1
+_ATTRIBUTE_PRIOR = 0.1
 _RADIAL_SHARPNESS = 3
 _ONE_WAY, _LIKE_DAMPING = 0.25, 0.85
 """The view of like texts gives every link the first as its weight, and a mutual one 1 more. The
@@ -54,6 +57,7 @@ class FittedViews:
 
     centres: dict[str, Floats] = field(default_factory=dict)
     vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
+    codings: dict[str, ColumnCoding] = field(default_factory=dict)
 
 
 class Views:
@@ -84,7 +88,14 @@ class Views:
         if count <= MOST_DIRECTED_NODES:
             for column, strength in zip(smoother.groups, smoother.strengths[1:], strict=True):
                 prior[SHARED + column] = _SHARED_PRIOR * float(strength) ** 0.5
-        return prior
+        return prior | {
+            ATTRIBUTE_VIEW + column: _ATTRIBUTE_PRIOR for column in task.graph.attributes
+        }
+
+    @property
+    def attributes(self) -> list[sparse.csr_array]:
+        """Give the view of each attribute."""
+        return list(map(self._attribute, self._task.graph.attributes))
 
     def rows(self, names: Collection[str], space: Smoothed) -> dict[str, Rows]:
         """Give each named view's matrix. A radial view gets that of the view that it builds on."""
@@ -106,6 +117,9 @@ class Views:
             "links_out": lambda: unit(self._direction @ own),
             "degrees": self._degrees,
             **{SHARED + column: partial(self._group_means, column) for column in smoother.groups},
+            **{
+                ATTRIBUTE_VIEW + x: partial(self._attribute, x) for x in self._task.graph.attributes
+            },
         }
 
     @cached_property
@@ -143,6 +157,12 @@ class Views:
         groups = self._smoother.groups[column]
         means = groups @ unit(groups.T @ self._smoother.own)
         return self._centred(SHARED + column, means)
+
+    def _attribute(self, column: str) -> sparse.csr_array:
+        cells, known = self._task.graph.attributes[column], self.fitted.codings
+        if column not in known:
+            known[column] = ColumnCoding.fit(cells)
+        return known[column].rows(cells)
 
     def _degrees(self) -> Rows:
         """Encode the numbers of links in and out, each one-hot in bins that double in width."""
