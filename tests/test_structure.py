@@ -266,6 +266,19 @@ def test_an_attribute_is_evidence_for_the_model_and_for_predict(label, column):
         informed.predict(new.drop(columns=column))
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%B %d, %Y", "%d %b %Y"])
+def test_dates_are_evidence_however_they_are_written(label, form):
+    nodes = priced()
+    days = nodes["price"].str.replace("[$,]", "", regex=True).astype(float).round()
+    dates = pd.to_datetime(days, unit="D", origin="2000-01-01").dt
+    iso, typed = (
+        label(given(nodes, 80).assign(day=dates.strftime(x)), attributes="day")
+        for x in ("%Y-%m-%dT10:00Z", form)
+    )
+    assert typed.to_frame()["label"].tolist() == iso.to_frame()["label"].tolist()
+    assert gl.evaluate(typed, nodes).accuracy > 0.93
+
+
 def test_an_attribute_of_noise_changes_no_label(label):
     nodes = given(tables(150, noise=0.55)[0], 30)
     nodes["luck"] = np.random.default_rng(0).random(150)

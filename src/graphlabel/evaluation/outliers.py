@@ -40,7 +40,7 @@ def find_outliers(vectors: Floats, labels: Ints, fresh: Ints) -> Bools:
         if surprising and found.mean() > 3 * share:
             log.warning(
                 "%d of the %d new nodes fit no class well: if they are of a new one, label the "
-                "whole graph again with --discover.",
+                "whole graph again with that class listed, or with --discover.",
                 found.sum(),
                 len(fresh),
             )

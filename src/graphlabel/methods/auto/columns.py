@@ -15,6 +15,8 @@ _MOST_CATEGORIES = 2000
 _FEWEST_NUMBERS, _NUMERIC_SHARE = 6, 0.8
 """A column is of numbers if it has this many distinct ones, in this share of its filled cells."""
 _AROUND_A_NUMBER = r"^[^\w+-]*|[^\d]{0,8}$|\s"
+_DATE = r"\d{1,4}[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}"
+_DAY_FIRST = r"\d\d?\.|(?:1[3-9]|[23]\d)[-/]"
 _SEPARATOR = re.compile(r"[;|]|, ")
 _SIGNIFICANCE = 2.0, 5.0
 """An attribute goes from unused to fully used between these z-scores of its score test."""
@@ -68,9 +70,13 @@ def relevance(attribute: sparse.csr_array, residuals: Floats) -> float:
 
 def _numbers(column: "pd.Series[str]") -> "pd.Series[float]":
     """Read numbers as they are typed, such as `$1,200`, `3,50 €` or `90 min`, or dates as days."""
-    if column.str.match(r"\d{4}-\d\d-\d\d").mean() > (column != "").mean() / 2:
-        dates = pd.to_datetime(column.str[:10], errors="coerce", format="%Y-%m-%d")
-        return (dates - pd.Timestamp(0)).dt.days.astype(float)
+    column = column.str.normalize("NFKC")
+    if column.str.match(_DATE).sum() > (column != "").sum() / 2:
+        day_first = bool(column.str.match(_DAY_FIRST).any())
+        dates = pd.to_datetime(
+            column, errors="coerce", format="mixed", dayfirst=day_first, utc=True
+        )
+        return (dates - pd.Timestamp(0, tz="UTC")).dt.days.astype(float)
     bare = column.str.replace(_AROUND_A_NUMBER, "", regex=True)
     if bare.str.contains(r",\d\d?$").any():  # The comma is the decimal mark.
         bare = bare.str.replace(r"\.(\d{3})", r"\1", regex=True).str.replace(",", ".")
