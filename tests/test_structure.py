@@ -111,6 +111,7 @@ def test_a_service_lists_the_labels_alone_and_in_batches(label, server):
     server.respond = answering(lambda text: (topics_of(text), 0.9))
     classes = dict.fromkeys(CLASSES, "about this topic " * 12)
     options = {"llm": "openai:m", "base_url": server.url, "budget": 50, "multi_label": True}
+    assert label(given(TAGGED, 0), classes, dry_run=True, **options).questions == 50
     asked = label(given(TAGGED, 0), classes, **options).to_frame().dropna(subset="llm_answer")
     assert as_sets(asked["llm_answer"]) == as_sets(TAGGED["label"][asked.index])
     assert (len(asked), sum(map(bool, map(records_of, server.requests))) > 2) == (50, True)
@@ -418,3 +419,11 @@ def test_the_classifier_takes_attributes_but_not_lists_of_labels():
     assert model.score(rows[200:], truth[200:]) > 0.9
     with pytest.raises(gl.InputError, match="multi_label=True"):
         model.fit(rows[:2], [["a"], ["a", "b"]])
+
+
+@pytest.mark.parametrize(("nodes", "flag"), [(TAGGED[1::2], True), (NESTED, False)])
+def test_with_features_only_a_class_that_no_label_names_is_warned_of(label, caplog, nodes, flag):
+    features = np.random.default_rng(0).normal(size=(len(nodes), 4))
+    graph = gl.Graph.from_pandas(given(nodes, 40), features=features, multi_label=flag)
+    label(graph, [*nodes["label"].str.split("; ").explode().unique(), "Law"], encoder=None)
+    assert "needs a label: 'Law' has none" in caplog.text

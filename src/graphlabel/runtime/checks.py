@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from graphlabel.classes import (
     NONE_OF_THESE,
     Class,
-    class_indices,
+    as_path,
     merge_classes,
     name_key,
     split_labels,
@@ -15,7 +15,7 @@ from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import SAME_IDS
 from graphlabel.graph.table import examples
-from graphlabel.hierarchy import as_paths, is_hierarchy, parent_count, with_ancestors
+from graphlabel.hierarchy import as_paths, is_hierarchy, parent_count, paths_to, with_ancestors
 from graphlabel.limits import check_limit
 from graphlabel.runtime.plausibility import question_labels
 from graphlabel.validation import check_number
@@ -37,14 +37,12 @@ def run_classes(
     graph: Graph, listed: Sequence[Class], discover: bool, total: int | None
 ) -> tuple[Class, ...]:
     """Give the listed classes and those of the labels, if a run can be made with them."""
-    names = graph.labels
     if graph.columns.multi_label:
-        names = [name for cell in dict.fromkeys(names) for name in split_labels(cell)]
         if marked := [item.name for item in listed if len(split_labels(item.name)) > 1]:
             raise InputError(f"With --multi-label, ; and | part labels: rename {examples(marked)}.")
     elif graph.several_labels:
         raise InputError(graph.several_labels)
-    classes = merge_classes(listed, names)
+    classes = merge_classes(listed, _label_names(graph))
     parents = 0
     if not graph.columns.multi_label:
         classes = with_ancestors(as_paths(classes))
@@ -93,8 +91,13 @@ def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> Non
             "Nothing ties the classes to the given features: give some labels, or give the nodes "
             "text and allow an LLM some questions, or leave out --features."
         )
-    seen = set(class_indices(classes, graph.labels).tolist())
-    if unseen := [item.name for index, item in enumerate(classes) if index not in seen]:
+    seen = {name_key(path) for name in _label_names(graph) for path in paths_to(as_path(name))}
+    if unseen := [item.name for item in classes if name_key(item.name) not in seen]:
         log.warning(
             "With features and no LLM, a class needs a label: %s has none.", examples(unseen)
         )
+
+
+def _label_names(graph: Graph) -> list[str]:
+    cells = list(dict.fromkeys(graph.labels))
+    return [x for cell in cells for x in split_labels(cell)] if graph.columns.multi_label else cells
