@@ -87,6 +87,16 @@ def split_labels(cell: str) -> list[str]:
     return [name for part in re.split("[;|]", cell) if (name := part.strip())]
 
 
+def names_in(cell: str, *, multi_label: bool) -> list[str]:
+    """Give the names of the classes in a label's cell. A blank cell has none."""
+    return split_labels(cell) if multi_label or not cell else [cell]
+
+
+def label_keys(cell: str) -> set[str]:
+    """Normalise a cell of one label or several, so that their order does not count either."""
+    return set(map(name_key, split_labels(cell)))
+
+
 def label_sets(classes: Sequence[Class], cells: Sequence[str]) -> Bools:
     """Mark the classes that each cell names, as cells x classes. Other names are ignored."""
     position = {name_key(item.name): index for index, item in enumerate(classes)}

@@ -13,7 +13,7 @@ from graphlabel.annotate import merging
 from graphlabel.annotate.shortlist import offering
 from graphlabel.annotate.templates import ClassTemplate
 from graphlabel.arrays import Bools, Floats, Ints, indicator, shares, unit
-from graphlabel.classes import UNKNOWN, first_of, split_labels
+from graphlabel.classes import UNKNOWN, first_of, names_in
 from graphlabel.errors import InputError
 from graphlabel.evaluation.outliers import find_outliers
 from graphlabel.graph.core import Graph
@@ -174,9 +174,7 @@ class Prediction:
         choices = answers.scores.argmax(1)
         named = merging.named_classes(choices, chances.shape[1], self._run.tree, self._endings)
         if overruled and len(untold):
-            said = np.where(
-                named.sum(1, keepdims=True) > 1, shares(named * untold), np.exp(answers.scores)
-            )
+            said = merging.shared_under_parents(np.exp(answers.scores), named, untold)
             merged = merging.weighed_against(untold, said, shared=0)
         else:
             right = merging.chance_right(
@@ -190,7 +188,7 @@ def _given_labels(run: Run, new: Graph) -> Bools:
     """Mark each new node's given classes. A class's former name still means that class."""
     now, cells = Replay(run, run.record.corrections), pd.Series(new.labels, dtype="str")
     codes, distinct = pd.factorize(cells)
-    names = [split_labels(cell) if run.sets else [cell] * bool(cell) for cell in distinct]
+    names = [names_in(cell, multi_label=bool(run.sets)) for cell in distinct]
     if unknown := sorted({x for some in names for x in some if now.index(x) == UNKNOWN}):
         raise InputError(
             f"The new nodes have labels that the run has no class for ({examples(unknown)}): "

@@ -42,6 +42,11 @@ def named_classes(choices: Ints, count: int, tree: Tree | None, endings: Bools |
     return named
 
 
+def shared_under_parents(said: Floats, named: Bools, beliefs: Floats) -> Floats:
+    """Share out each answer that stops at a parent, by the beliefs in the classes under it."""
+    return np.where(named.sum(1, keepdims=True) > 1, shares(named * beliefs), said)
+
+
 def chance_right(beliefs: Floats, named: Bools, sure: Floats, accuracy: float) -> Floats:
     """Estimate the chance that each answer is right.
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from graphlabel.arrays import Floats
-from graphlabel.classes import Class, merge_classes, name_key, split_labels
+from graphlabel.classes import Class, merge_classes, name_key, names_in
 from graphlabel.hierarchy import is_hierarchy, paths_to
 
 _BINS = 10
@@ -111,7 +111,7 @@ def score(
     if is_tree:
         predicted, confidence = _as_deep_as(truth, predicted, confidence)
     cells = list(dict.fromkeys([*truth, *predicted]))
-    names = {cell: split_labels(cell) if multi_label else [cell] * bool(cell) for cell in cells}
+    names = {cell: names_in(cell, multi_label=multi_label) for cell in cells}
     classes = merge_classes([], chain(*names.values()))
     guess, true = (_marks(classes, names, side) for side in (predicted, truth))
     both, claimed = guess * true, guess.sum(1)

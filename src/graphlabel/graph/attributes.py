@@ -30,9 +30,7 @@ def read_attributes(
                 f"The {column} column of {table.name} holds the labels or a copy of them, so it "
                 "cannot be evidence: leave it out of --attributes."
             )
-    return {
-        column: table.text(column).replace(table.missing or "", "").tolist() for column in columns
-    }
+    return {column: table.text_without_missing(column).tolist() for column in columns}
 
 
 def with_attributes(texts: Sequence[str], attributes: Mapping[str, Sequence[str]]) -> Sequence[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphlabel.classes import BETWEEN_LABELS, name_key, split_labels
+from graphlabel.classes import BETWEEN_LABELS, label_keys, name_key
 from graphlabel.errors import InputError
 from graphlabel.graph import keys
 from graphlabel.graph.ids import ID_NAMES, locate, read_ids, report_unknown_ids
@@ -211,16 +211,12 @@ def merged_labels(
     for row, label in zip(rows[rows >= 0], extra[rows >= 0], strict=True):
         if not merged[row] or is_under(label, merged[row]):
             merged[row] = label
-        elif _names(merged[row]) != _names(label) and not is_under(merged[row], label):
+        elif label_keys(merged[row]) != label_keys(label) and not is_under(merged[row], label):
             raise InputError(
                 f"Node {ids[row]!r} is labelled {merged[row]!r} among the nodes and {label!r} "
                 f"in {source}: correct one, or ignore the nodes' labels with --label none."
             )
     return pd.Series(merged, dtype="str")
-
-
-def _names(cell: str) -> set[str]:
-    return set(map(name_key, split_labels(cell)))
 
 
 def signed_labels(labels: "pd.Series[str]", signs: Collection[str], source: str) -> dict[str, str]:

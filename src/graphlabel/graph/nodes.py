@@ -106,7 +106,7 @@ def read_nodes(table: Table, edges: Table | None, known: Table | None, choices: 
         labels,
         unused | missing,
         several,
-        {name: _without_sign(table, name) for name in link_by},
+        {name: table.text_without_missing(name).tolist() for name in link_by},
         replace(choices, id=key, text=text, label=used, link_by=link_by),
     )
 
@@ -165,11 +165,6 @@ def _warn_of_annotations(table: Table) -> None:
             "in a column, and name it with --label.",
             *(table.name, examples(found)),
         )
-
-
-def _without_sign(table: Table, column: str) -> list[str]:
-    cells = table.text(column)
-    return cells.mask(cells == table.missing, "").tolist()
 
 
 def _check_header(table: Table, text: Sequence[str]) -> None:

@@ -174,6 +174,11 @@ class Table:
         whole = isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i"
         return cells if whole else self.text(column)
 
+    def text_without_missing(self, column: str) -> pd.Series[str]:
+        """Give a column as `text` does, but with the file's sign for a missing value blank too."""
+        cells = self.text(column)
+        return cells.mask(cells == self.missing, "")
+
     def text(self, column: str | int) -> pd.Series[str]:
         """Give a column, chosen by name or position, as stripped text. Missing cells are blank."""
         cells = self.raw(column).reset_index(drop=True)

@@ -56,9 +56,7 @@ log = logging.getLogger(__name__)
 
 def read_texts(table: Table, columns: Sequence[str]) -> list[str]:
     """Give each row's cells in these columns as one plain text, with a newline between them."""
-    parts = []
-    for cells in map(table.text, columns):
-        parts.append(plain_text(cells.mask(cells == table.missing, "")).tolist())
+    parts = [plain_text(table.text_without_missing(column)).tolist() for column in columns]
     texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
     check_limit(
         "characters in a text", max(map(len, texts), default=0), f"shorten it in {table.name}"
@@ -74,6 +72,7 @@ class TextChoice:
         self._table, self._label = table, label
         self._comparisons = [LabelComparison(table, known, _TEXT_KEYS) for known in labels]
         self._contents = cache(partial(contents, table))
+        self._leaks = cache(self._copies_labels)
 
     def named(self, wanted: Sequence[str]) -> list[str]:
         """Check the columns that the user named."""
@@ -178,7 +177,7 @@ class TextChoice:
     def _varied(self, columns: Sequence[str]) -> list[str]:
         return [x for x in columns if self._contents(x).variety >= _LEAST_VARIETY]
 
-    def _leaks(self, column: str) -> bool:
+    def _copies_labels(self, column: str) -> bool:
         return column == self._label or any(x.is_copy(column) for x in self._comparisons)
 
     def _hints_at_labels(self, column: str) -> bool:

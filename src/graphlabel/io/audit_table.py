@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from graphlabel.arrays import Ints
-from graphlabel.classes import BETWEEN_LABELS, name_key, split_labels
+from graphlabel.classes import BETWEEN_LABELS, name_key, names_in
 from graphlabel.errors import InputError
 from graphlabel.graph.table import Table
 from graphlabel.run.data import Run
@@ -53,9 +53,7 @@ def as_labels(table: Table, classes: Collection[str] | None, *, multi_label: boo
         )
 
     labels = [
-        BETWEEN_LABELS.join(
-            meant(x, guess) for x in (split_labels(cell) if multi_label else [cell])
-        )
+        BETWEEN_LABELS.join(meant(x, guess) for x in names_in(cell, multi_label=multi_label))
         for cell, guess in zip(typed, guesses, strict=True)
     ]
     return replace(table, frame=pd.DataFrame({"id": ids, "label": labels}), is_ours=True)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from graphlabel.classes import name_key, split_labels
+from graphlabel.classes import name_key, names_in
 from graphlabel.errors import InputError
 from graphlabel.graph.foreign import frame_table
 from graphlabel.graph.ids import ID_NAMES
@@ -62,7 +62,7 @@ def labels_of(
     if not multi_label and (error := several_labels(table, table.require(label_names))):
         raise InputError(error)
     others = [name for name in labels.unique() if name_key(name) not in known]
-    unknown = {x for cell in others for x in split_labels(cell)} if multi_label else others
+    unknown = {x for cell in others for x in names_in(cell, multi_label=multi_label)}
     if joined := joined_labels(sorted(x for x in unknown if name_key(x) not in known), classes):
         raise InputError(joining_error(joined, multi_label=multi_label))
     signs = missing_signs(table, others, has_blanks=True)

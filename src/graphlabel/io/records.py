@@ -82,10 +82,9 @@ def _table(name: str, records: list[Any]) -> Table:
 def _with_descendants(records: list[Any]) -> Iterator[dict[str, Any]]:
     """Yield each record, and then any that are nested in it as its children."""
     for record in records:
-        children = record.get("children")
-        if children and isinstance(children, list) and all(isinstance(x, dict) for x in children):
+        if _is_records(record.get("children")):
             yield {key: value for key, value in record.items() if key != "children"}
-            yield from _with_descendants(children)
+            yield from _with_descendants(record["children"])
         else:
             yield record
 

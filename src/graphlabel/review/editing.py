@@ -16,8 +16,8 @@ from graphlabel.classes import (
     UNKNOWN,
     as_path,
     class_indices,
+    label_keys,
     merge_classes,
-    name_key,
     split_labels,
 )
 from graphlabel.errors import InputError
@@ -72,9 +72,10 @@ def _relabel_from(run: Run, labels: LabelSpec) -> list[Relabel]:
     table = label_table(labels)
     label, guess = table.find(["label"]), table.find(["best_guess"])
     if label and guess:
-        changed = (table.text(label) != table.text(guess)) | _was_blank(run, table, label)
         if table.find(["confidences"]):
             changed = _differs_from_written(run, table, label)
+        else:
+            changed = (table.text(label) != table.text(guess)) | _was_blank(run, table, label)
         table = table.rows(changed.to_numpy())
     known = labels_of(
         table, run.ids, [item.name for item in Replay(run).classes], multi_label=bool(run.sets)
@@ -97,16 +98,12 @@ def _differs_from_written(run: Run, table: Table, label: str) -> "pd.Series[bool
         figures = re.findall(r"\d[.,]\d+", chances)  # A row that the user added has none.
         sure = sum(float(x.replace(",", ".")) >= run.record.min_confidence for x in figures)
         parts = split_labels(guess) if run.sets else levels(guess)
-        return _parts(typed) != _parts(between.join(parts[:sure]))
+        return label_keys(typed) != label_keys(between.join(parts[:sure]))
 
     columns = (table.text(table.require([x])) for x in (label, "best_guess", "confidences"))
     edited = pd.Series(list(map(is_edited, *columns)))
     ours = run.frame.set_index("id")["label"].reindex(table.text(table.require(ID_NAMES)))
     return edited & (table.text(label) != ours.fillna("").to_numpy())
-
-
-def _parts(label: str) -> set[str]:
-    return set(map(name_key, split_labels(label)))
 
 
 def _was_blank(run: Run, table: Table, label: str) -> "pd.Series[bool]":

@@ -223,9 +223,7 @@ class Run:
         if not self.sets:
             return self.frame
         chances = self.probabilities.astype(float)
-        sure = self.sets.chosen(self.probabilities) & (
-            chances.round(4) >= self.record.min_confidence
-        )
+        sure = self.sets.written(self.probabilities, self.record.min_confidence)
         nodes, classes = np.nonzero(sure)
         names = np.array([item.name for item in self.classes], object)
         sources = self.frame["source"].to_numpy()[nodes]

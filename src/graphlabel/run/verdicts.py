@@ -94,7 +94,7 @@ class Judge:
     def sets(self, sets: LabelSets) -> Verdicts:
         """Choose each class that reaches its threshold, and list them with the likeliest first."""
         chances, best = self.probabilities.astype(float).round(4), sets.chosen(self.probabilities)
-        sure = best & (chances >= self.min_confidence)
+        sure = sets.written(self.probabilities, self.min_confidence)
         shown = np.where(sure.any(1, keepdims=True), sure, best)
         others, is_answered = self._without_labels(), sets.answered.any(1)
         rivals = others * ~best

@@ -9,6 +9,7 @@ from graphlabel.classes import (
     as_path,
     merge_classes,
     name_key,
+    names_in,
     split_labels,
 )
 from graphlabel.errors import InputError
@@ -99,5 +100,5 @@ def check_evidence(graph: Graph, classes: Sequence[Class], can_ask: bool) -> Non
 
 
 def _label_names(graph: Graph) -> list[str]:
-    cells = list(dict.fromkeys(graph.labels))
-    return [x for cell in cells for x in split_labels(cell)] if graph.columns.multi_label else cells
+    cells, several = dict.fromkeys(graph.labels), graph.columns.multi_label
+    return [name for cell in cells for name in names_in(cell, multi_label=several)]

@@ -131,8 +131,7 @@ def _lay_answers_over(
         said = less_bias(answers, supervision.small_llm, learner.settings)[kept, :listed]
         said = np.pad(shares(said), [(0, 0), (0, beliefs.shape[1] - listed)])
         if supervision.tree:
-            partial = named[kept].sum(1) > 1
-            said[partial] = shares(named[kept][partial] * prior[kept][partial])
+            said = merging.shared_under_parents(said, named[kept], prior[kept])
         beliefs[answers.nodes[kept]] = merging.weighed_against(prior[kept], said, teaching.shared)
     disputed[answers.nodes] = can_stand & merging.disputes(prior, named)
     return disputed, overruling
