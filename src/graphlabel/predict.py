@@ -27,6 +27,7 @@ from graphlabel.methods.task import FittedModel, Outcome, Task
 from graphlabel.review.replay import Replay
 from graphlabel.run.data import Run
 from graphlabel.run.evidence import Answers, Evidence
+from graphlabel.run.saved_nodes import OPENING, SavedNodes
 from graphlabel.runtime import dry_run
 from graphlabel.runtime.encoders import EncoderSpec, check_encoder, saved_encoder
 from graphlabel.runtime.labelling import as_run
@@ -138,7 +139,9 @@ class Prediction:
         whole.answers[earlier] = run.answers[earlier]
         if run.sets and whole.sets:
             whole.sets.answered[earlier] = run.sets.answered[earlier]
-        made = whole.take(rows)
+        edges = graph.adjacency[rows].tocoo()
+        others = np.setdiff1d(np.r_[cited[rows].ravel(), edges.col], np.r_[rows, UNKNOWN])
+        made = replace(whole.take(rows, others), saved=_saved_nodes(run, others, edges))
         own = replace(made.require_graph(), ids=new.ids, typed_ids=new.typed_ids, table=new.table)
         return replace(made, ids=new.ids, graph=own)
 
@@ -182,6 +185,16 @@ class Prediction:
             )
             merged = merging.standing(untold, named, right)
         return answers, merged, merging.disputes(untold, named)
+
+
+def _saved_nodes(run: Run, nodes: Ints, edges: sparse.coo_array) -> SavedNodes:
+    """Keep what a report shows of these sorted nodes of the run. `edges` are the new nodes'."""
+    texts, is_to_saved = run.require_graph().texts, np.isin(edges.col, nodes)
+    return SavedNodes(
+        openings=[texts[node][:OPENING] for node in nodes.tolist()],
+        labels=run.labels_of(nodes),
+        links=np.c_[edges.row[is_to_saved], np.searchsorted(nodes, edges.col[is_to_saved])],
+    )
 
 
 def _given_labels(run: Run, new: Graph) -> Bools:

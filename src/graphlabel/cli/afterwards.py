@@ -69,18 +69,18 @@ def review(
 
     from graphlabel.cli import running
     from graphlabel.report.server import ReviewServer
-    from graphlabel.review.desk import Review
+    from graphlabel.review.service import ReviewService
 
     with running.terminal(logging.WARNING):
-        desk = Review(run.expanduser())
-        desk.prepare()
-        with ReviewServer(desk.act, port) as server, suppress(KeyboardInterrupt):
+        service = ReviewService(run.expanduser())
+        service.prepare()
+        with ReviewServer(service, port) as server, suppress(KeyboardInterrupt):
             typer.echo(f"Review at {server.url} (Ctrl-C ends it)")
             if not no_browser:
                 webbrowser.open(server.url)
             server.serve_forever()
-        with server.lock:
-            if waiting := desk.run.pending:
+        with service.lock:
+            if waiting := service.review.run.pending:
                 typer.echo(
                     f"{waiting} correction(s) are not yet in labels.csv: run graphlabel refit."
                 )
@@ -105,8 +105,9 @@ def refit(
     with running.terminal():
         desk = Review(run.expanduser())
         desk.correct(labels, classes)
-        desk.refit()
-        tables.print_summary(desk.run, run, time.perf_counter() - started)
+        changes = desk.refit()
+        seconds = time.perf_counter() - started
+        tables.print_summary(desk.run, run, seconds, changes.summary if changes else "")
 
 
 def audit(

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 import graphlabel as gl
 from graphlabel.classes import BETWEEN_LABELS
 from graphlabel.cli.text import printable
-from graphlabel.report.findings import confidence_checked_on, findings
+from graphlabel.report.findings import confidence_checked_on, dollars, findings, spending
 from graphlabel.run.data import Run
 from graphlabel.run.files import free_name
 from graphlabel.run.folder import CLASSES, LABELS, RECORD, REPORT
@@ -24,8 +24,8 @@ _CHECKS = {"cv_accuracy": "cross-validated", "cv_accuracy_without_llm": "without
 _UNREPRESENTATIVE = "not estimated, as classes that hold many of the nodes have few labels or none"
 
 
-def print_summary(result: Run, out: Path, seconds: float) -> None:
-    """Print a labelling run's table of classes, its findings and what it spent."""
+def print_summary(result: Run, out: Path, seconds: float, changes: str = "") -> None:
+    """Print a run's table of classes, its findings, what a refit changed, and what it spent."""
     frame, graph = result.frame, result.graph
     edges = f" with {graph.edge_count:,} edges" if graph else ""
     surest = frame[frame["source"] != "given"].sort_values("confidence", ascending=False)
@@ -63,6 +63,7 @@ def print_summary(result: Run, out: Path, seconds: float) -> None:
         "Micro-F1": "" if f1 is None else f"{f1:.1%} cross-validated",
         **findings(result),
         "Notes": ", ".join(notes),
+        "Changes": changes,
     }
     files = [LABELS, free_name(out.expanduser(), CLASSES), REPORT]
     _print(table, *_lines(lines | _spending(result, seconds, out, files)))
@@ -102,7 +103,7 @@ def print_estimate(estimate: gl.Estimate) -> None:
     lines = {
         "Questions": f"{estimate.questions:,}",
         "Tokens": f"{estimate.input_tokens:,} in, {estimate.output_tokens:,} out",
-        "Cost": _dollars(estimate.cost),
+        "Cost": dollars(estimate.cost),
         "Time": _time(sum(estimate.seconds.values()), estimate.seconds),
     }
     sample = ["A sample prompt:", *estimate.prompt.split("\n"), ""] if estimate.prompt else []
@@ -111,16 +112,7 @@ def print_estimate(estimate: gl.Estimate) -> None:
 
 
 def _spending(run: Run | gl.Output, seconds: float, out: Path, files: list[str]) -> dict[str, str]:
-    usage = run.usage
-    cost = _dollars(usage.cost)
-    if usage.cost and usage.cached_calls:
-        cost += f" ({_dollars(usage.new_cost)} of it new)"
-    return {
-        "LLM": run.record.llm,
-        "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
-        f"{usage.unusable_answers:,} unusable)",
-        "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
-        "Cost": cost,
+    return spending(run.record.llm, run.usage) | {
         "Time": _time(seconds, run.seconds),
         "Files": ", ".join(str(out / name) for name in (*files, RECORD)),
     }
@@ -179,10 +171,6 @@ def print_benchmark(rows: pd.DataFrame) -> None:
     cells = [list(rows.columns), ["---"] * len(rows.columns), *rows.to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     _print(*(printable(f"| {' | '.join(map(str.ljust, row, widths))} |") for row in cells))
-
-
-def _dollars(amount: float | None) -> str:
-    return "unknown (give --price)" if amount is None else f"${amount:.4f}"
 
 
 def _table(first: str, *figures: str) -> Table:

@@ -1,7 +1,9 @@
 """What a run found out about its own evidence, as sentences for the summary and the report."""
 
+import numpy as np
+
 from graphlabel.run.data import Run
-from graphlabel.run.record import ATTRIBUTE_VIEW, Diagnostics
+from graphlabel.run.record import ATTRIBUTE_VIEW, Diagnostics, Usage
 
 _CHECKED_ON = {
     "labels": "scaled on held-out labels",
@@ -27,6 +29,24 @@ def findings(run: Run) -> dict[str, str]:
     return {heading: line for heading, line in lines.items() if line}
 
 
+def spending(llm: str, usage: Usage) -> dict[str, str]:
+    """Say what was spent on the LLM, by heading."""
+    cost = dollars(usage.cost)
+    if usage.cost and usage.cached_calls:
+        cost += f" ({dollars(usage.new_cost) if usage.new_cost else 'none'} of it new)"
+    return {
+        "LLM": llm,
+        "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
+        f"{usage.unusable_answers:,} unusable)",
+        "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
+        "Cost": cost,
+    }
+
+
+def dollars(amount: float | None) -> str:
+    return "unknown (give --price)" if amount is None else f"${amount:.4f}"
+
+
 def _attributes(run: Run) -> str:
     weights = run.record.diagnostics.view_weights or {}
     names = run.graph.attributes if run.graph else {}
@@ -50,7 +70,10 @@ def _answers(run: Run) -> str:
 
 def _agreement(run: Run) -> str:
     record, found, parts = run.record, run.record.diagnostics, []
-    if (shown := found.agreement_shown) is not None and not run.uncorrected:
+    is_changed = run.uncorrected and not np.array_equal(
+        run.probabilities, run.original.probabilities
+    )
+    if (shown := found.agreement_shown) is not None and not is_changed:
         floored = int(1000 * shown + 1e-6) / 1000
         parts.append(f"at least {floored:.1%} with the LLM, at 95% confidence")
         if found.agreement_assumes_random:
@@ -58,7 +81,7 @@ def _agreement(run: Run) -> str:
         if record.min_confidence:
             parts[0] += ", going by best_guess"
     elif record.agreement:
-        why = "a refit has changed the labels" if run.uncorrected else "asking ended first"
+        why = "a refit has changed the labels" if is_changed else "asking ended first"
         parts.append(f"{100 * record.agreement:g}% is not shown, as {why}")
     if (share := found.held_out_agreement) is not None:
         parts.append(f"about {share:.0%} with the LLM where it was not asked, by held-out answers")

@@ -16,7 +16,8 @@ def layout(chances: Floats, embeddings: Floats) -> Floats:
     Within a class, nodes are arranged along the first two principal axes of their `embeddings`.
     """
     groups, count = chances.argmax(1), chances.shape[1]
-    members, embeddings = indicator(groups, count), np.pad(embeddings, [(0, 0), (0, 2)])
+    members = indicator(groups, count)
+    embeddings = np.pad(embeddings.astype(np.float32), [(0, 0), (0, 2)])
     sizes = members.sum(1)
     radii = np.sqrt(sizes / sizes.sum())
     means = members @ embeddings / np.maximum(sizes, 1)[:, None]
@@ -27,13 +28,14 @@ def layout(chances: Floats, embeddings: Floats) -> Floats:
         distances = np.linalg.norm(apart, axis=2) + 1e-9
         overlap = np.maximum(1.15 * (radii[:, None] + radii) - distances, 0)
         centres = centres * _GRAVITY + 0.4 * (apart * (overlap / distances)[..., None]).sum(1)
-    pull = (chances**3) * (sizes > 0)
+    pull = (chances * chances * chances) * (sizes > 0)
     points: Floats = pull @ centres / pull.sum(1, keepdims=True)
     for group in np.flatnonzero(sizes):
-        spread = _plane(embeddings[groups == group])
+        nodes = members.indices[members.indptr[group] : members.indptr[group + 1]]
+        spread = _plane(embeddings[nodes])
         spread += rng.normal(0, 0.15, spread.shape)
         ranks = np.linalg.norm(spread, axis=1).argsort().argsort() / len(spread)
-        points[groups == group] += 0.95 * radii[group] * unit(spread) * np.sqrt(ranks)[:, None]
+        points[nodes] += 0.95 * radii[group] * unit(spread) * np.sqrt(ranks)[:, None]
     points -= points.min(0)
     points /= max(float(points.max()), 1e-9)
     return points

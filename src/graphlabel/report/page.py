@@ -1,42 +1,47 @@
-"""The page as one file that needs no network. Users' text reaches it only as JSON."""
+"""The page as one file that needs no network. Users' text reaches it only as JSON.
+
+Its code is the ES modules in `web`. An import map carries each one inside the file, so the browser
+links them itself and there is nothing to build.
+"""
 
 import base64
 import hashlib
 import html
-import json
+import re
 from importlib.resources import files
 from string import Template
-from typing import Any
 
-import numpy as np
-
-from graphlabel.report.data import describe
+from graphlabel.report.encoding import to_json
+from graphlabel.report.offline import report_data
 from graphlabel.run.data import Run
+
+_WEB = files("graphlabel.report") / "web"
+_IMPORTED_FOLDER = re.compile(r'(?<=from ")\.[./]*/')
 
 
 def report(run: Run) -> str:
     """Give the HTML of a run's read-only report."""
-    return render(describe(run, np.zeros(0, np.int64))[0], review=False)
+    parts = (to_json(name) + b":" + part for name, part in report_data(run).items())
+    return render(b"{" + b",".join(parts) + b"}", review=False)
 
 
-def render(data: dict[str, Any], *, review: bool) -> str:
-    """Fill the HTML template with the data, styles and scripts, adding the controls if `review`."""
-
-    def asset(name: str) -> str:
-        return (files("graphlabel.report") / name).read_text("utf-8")
-
-    style = asset("page.css")
-    script = asset("page.js") + (asset("review.js") if review else "") + "start();\n"
+def render(data: bytes, *, review: bool) -> str:
+    """Fill the HTML template with this JSON, the styles and the code of a report or a review."""
+    modules, styles = _assets(".js", review), _assets(".css", review)
+    addresses = {name: _as_address(code) for name, code in modules.items()}
+    # No text in the data can hold the data's own hash, so none can pass for one of our scripts.
+    nonce = hashlib.sha256(data).hexdigest()
     policy = (
-        f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; "
-        f"script-src '{_digest(script)}'; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; img-src data:; style-src 'nonce-{nonce}'; "
+        f"script-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'"
     )
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return Template(asset("page.html")).substitute(
+    return Template((_WEB / "index.html").read_text("utf-8")).substitute(
+        kind="review" if review else "report",
         policy=policy + "; connect-src 'self'" * review,
-        style=style,
-        script=script,
-        data=text.replace("<", "\\u003c"),
+        nonce=nonce,
+        style="".join(styles.values()),
+        modules=to_json({"imports": addresses}).decode(),
+        data=data.decode(),
     )
 
 
@@ -47,5 +52,14 @@ def summary(run: Run) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'
 
 
-def _digest(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+def _assets(suffix: str, review: bool) -> dict[str, str]:
+    """Read the shared files of a kind, and then those of the report or of the review, by name."""
+    folders = _WEB, _WEB / ("review" if review else "report")
+    found = (x for folder in folders for x in sorted(folder.iterdir(), key=lambda x: x.name))
+    return {file.name: file.read_text("utf-8") for file in found if file.name.endswith(suffix)}
+
+
+def _as_address(code: str) -> str:
+    """Give a module as a data URL. It has no folder there, so it imports others by name alone."""
+    encoded = base64.b64encode(_IMPORTED_FOLDER.sub("", code).encode()).decode()
+    return f"data:text/javascript;base64,{encoded}"

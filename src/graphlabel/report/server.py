@@ -1,20 +1,19 @@
 """The review page's loopback server, which requires its secret address and its own origin."""
 
-import json
 import secrets
-import threading
-from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import Any, Protocol
 
 from graphlabel.errors import GraphlabelError, InputError, first_line
+from graphlabel.report.encoding import to_json
 from graphlabel.report.page import render
 
-Act = Callable[[str, dict[str, Any]], dict[str, Any]]
-"""A function that takes an action's name and arguments, and gives what the page should show."""
-
-_MOST_BYTES = 1_000_000
+_MOST_BYTES = 50_000_000
+_STRANGER = (
+    "This address is not that of the review that is running. If that was started again, open the "
+    "address that it printed."
+)
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -24,20 +23,27 @@ _HEADERS = {
 }
 
 
+class Service(Protocol):
+    """What the server passes the page's requests to, from several threads at once."""
+
+    def first_state(self) -> object:
+        """Give the data with which the page opens."""
+
+    def respond(self, body: bytes) -> object:
+        """Give the reply to a request's JSON."""
+
+
 class ReviewServer(ThreadingHTTPServer):
-    """An HTTP server on 127.0.0.1 that serves the review page at the secret address `url`.
+    """An HTTP server on 127.0.0.1 that serves the review page at the secret address `url`."""
 
-    It passes the page's actions to `act` one at a time, while holding `lock`.
-    """
-
-    def __init__(self, act: Act, port: int) -> None:
+    def __init__(self, service: Service, port: int) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise InputError(
                 f"Port {port} cannot be used ({first_line(error)}): name another --port."
             ) from error
-        self.act, self.lock, self.secret = act, threading.Lock(), secrets.token_urlsafe(24)
+        self.service, self.secret = service, secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
 
 
@@ -46,43 +52,45 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 60
 
     def do_GET(self) -> None:
-        if self._action() != "":
-            self._send(403, "text/plain", "Open the address that graphlabel review printed.")
+        if not self._is_ours():
+            self._send(403, "text/plain", _STRANGER.encode())
             return
-        with self.server.lock:
-            self._send(200, "text/html", render(self.server.act("state", {}), review=True))
+        try:
+            page = render(to_json(self.server.service.first_state()), review=True)
+        except GraphlabelError as error:
+            self._send(409, "text/plain", str(error).encode(errors="replace"))
+        else:
+            self._send(200, "text/html", page.encode())
 
     def do_POST(self) -> None:
-        action, length = self._action(), self.headers.get("Content-Length", "")
+        length = self.headers.get("Content-Length", "")
         sized = length.isdecimal() and int(length) <= _MOST_BYTES
-        if not (action and sized and self.headers.get_content_type() == "application/json"):
-            self._send(403, "application/json", '{"error": "The request is not from this review."}')
+        if not (
+            self._is_ours() and sized and self.headers.get_content_type() == "application/json"
+        ):
+            self._send(403, "text/plain", _STRANGER.encode())
             return
-        status, body = 200, self.rfile.read(int(length))
         try:
-            with self.server.lock:
-                reply = self.server.act(action, json.loads(body))
+            reply = self.server.service.respond(self.rfile.read(int(length)))
         except GraphlabelError as error:
-            reply = {"error": str(error)}
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            status, reply = 400, {"error": f"That could not be done ({first_line(error)})."}
-        self._send(status, "application/json", json.dumps(reply))
+            self._send(409, "text/plain", str(error).encode(errors="replace"))
+        except (ValueError, LookupError) as error:
+            self._send(400, "text/plain", f"That could not be done ({first_line(error)}).".encode())
+        else:
+            self._send(200, "application/json", to_json(reply))
 
-    def _action(self) -> str | None:
-        """Give the action that the request's path names, or None if the request must be refused.
+    def _is_ours(self) -> bool:
+        """Tell whether the request comes from the review's own page.
 
-        It is refused if it lacks the secret, comes from another site, or uses a host name that
+        It does not if it lacks the secret, comes from another site, or uses a host name that
         merely resolves to this machine.
         """
-        host, parts = self.headers.get("Host", ""), self.path.split("/")
+        host, path = self.headers.get("Host", ""), f"/{self.server.secret}/"
         ours = host.partition(":")[0] in ("127.0.0.1", "localhost")
         ours &= self.headers.get("Origin", f"http://{host}") == f"http://{host}"
-        secret = self.server.secret.encode()
-        known = len(parts) == 3 and secrets.compare_digest(parts[1].encode(), secret)
-        return parts[2] if ours and known else None
+        return ours and secrets.compare_digest(self.path.encode(), path.encode())
 
-    def _send(self, status: int, kind: str, text: str) -> None:
-        body = text.encode(errors="replace")
+    def _send(self, status: int, kind: str, body: bytes) -> None:
         self.send_response(status)
         sizes = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
         for name, value in (_HEADERS | sizes).items():

@@ -14,10 +14,11 @@ from graphlabel.classes import (
     BETWEEN_LABELS,
     BETWEEN_LEVELS,
     UNKNOWN,
+    Class,
     as_path,
-    class_indices,
     label_keys,
     merge_classes,
+    name_key,
     split_labels,
 )
 from graphlabel.errors import InputError
@@ -46,9 +47,15 @@ from graphlabel.runtime.checks import check_prompt_length
 log = logging.getLogger(__name__)
 
 
-def relabel(run: Run, labels: Mapping[str, str], source: str) -> list[Relabel]:
-    """Make a correction of each class name, by id. An error names `source` as their origin."""
-    nodes, reference = require_nodes(run.ids, labels, source).tolist(), cache(Replay(run).reference)
+def relabel(
+    run: Run, labels: Mapping[str, str], source: str, now: Replay | None = None
+) -> list[Relabel]:
+    """Make a correction of each class name, by id. An error names `source` as their origin.
+
+    `now` is the replay of the run's log, if the caller has it at hand.
+    """
+    nodes = require_nodes(run.ids, labels, source).tolist()
+    reference = cache((now or Replay(run)).reference)
     marks = fingerprints(run.graph, run.record.encoder, nodes)
     return [
         Relabel(run.ids[node], mark, reference(_tidied(run, name)))
@@ -156,27 +163,48 @@ def _describe(run: Run, classes: ClassSpec) -> list[Describe]:
     return edits
 
 
-def change_class(run: Run, action: str, name: str, to: str) -> Rename | Dismiss:
-    """Make the correction that will `rename`, `merge` or `dismiss` a class, if that is possible."""
-    now = Replay(run)
-    own, other = class_indices(now.classes, [name, to])
-    if own == UNKNOWN:
-        raise InputError(f"The run has no class called {name!r} any more: reload the page.")
+def describe(now: Replay, name: str, description: str) -> Describe:
+    """Make the correction that gives a class another description."""
+    index, after = now.index(name), description.encode(errors="replace").decode().strip()
+    if after.split() == (before := now.classes[index].description).split():
+        raise InputError("That is the description as it was: change it, or cancel.")
+    check_prompt_length([*now.classes[:index], Class(name, after), *now.classes[index + 1 :]])
+    return Describe(now.reference(name), before, after)
+
+
+def rename(run: Run, now: Replay, name: str, to: str) -> Rename:
+    """Make the correction that renames a class, unless the name is taken."""
+    to = _tidied(run, to)
     if run.sets and len(split_labels(to)) > 1:
         raise InputError("With several labels a node, a class's name cannot hold ; or |.")
-    if action != "rename" and len(now.classes) <= 2:
-        raise InputError("A run needs two classes or more, so this one stays.")
-    if action == "dismiss" and run.tree and any(is_under(x.name, name) for x in now.classes):
-        raise InputError(f"{name!r} has classes under it: dismiss those first.")
-    if action == "dismiss":
-        return Dismiss(now.reference(name))
-    if action == "merge" and other in (own, UNKNOWN):
+    if to == name:
+        raise InputError("That is the name as it was: change it, or cancel.")
+    if (other := now.index(to)) not in (now.index(name), UNKNOWN):
+        holder = now.classes[other].name
+        taken = "a class already" if name_key(holder) == name_key(to) else f"now {holder!r}"
+        raise InputError(f"{to!r} is {taken}: merge the two, or pick another name.")
+    return Rename(now.reference(name), ClassRef(to))
+
+
+def merge(now: Replay, name: str, to: str) -> Rename:
+    """Make the correction that merges a class into another, which keeps its name."""
+    _check_removable(now)
+    if now.index(to) in (now.index(name), UNKNOWN):
         raise InputError(f"{to!r} is not another of the classes: pick one from the list.")
-    if action == "rename" and other not in (own, UNKNOWN):
-        raise InputError(f"{to!r} is a class already: merge the two, or pick another name.")
-    return Rename(
-        now.reference(name), now.reference(to) if action == "merge" else ClassRef(_tidied(run, to))
-    )
+    return Rename(now.reference(name), now.reference(to))
+
+
+def dismiss(run: Run, now: Replay, name: str) -> Dismiss:
+    """Make the correction that removes a class."""
+    _check_removable(now)
+    if run.tree and any(is_under(item.name, name) for item in now.classes):
+        raise InputError(f"{name!r} has classes under it: dismiss those first.")
+    return Dismiss(now.reference(name))
+
+
+def _check_removable(now: Replay) -> None:
+    if len(now.classes) <= 2:
+        raise InputError("A run needs two classes or more, so this one stays.")
 
 
 def _tidied(run: Run, typed: str) -> str:

@@ -13,7 +13,7 @@ from graphlabel.encode.text import Encoder, encode_texts
 from graphlabel.hierarchy import Tree
 from graphlabel.methods.auto.refit import Refitter
 from graphlabel.review.replay import Replay
-from graphlabel.run.corrections import CorrectionLog
+from graphlabel.run.corrections import Correction, CorrectionLog
 from graphlabel.run.data import Run
 from graphlabel.run.label_sets import LabelSets
 from graphlabel.run.verdicts import OFF_THE_LIST
@@ -102,6 +102,28 @@ class Corrector:
             class_map=change.class_map,
             sets=sets,
         )
+
+
+def renamed(run: Run, corrections: tuple[Correction, ...]) -> Run | None:
+    """Give the run with these corrections in the place of its own, if that changes only names.
+
+    No probability moves then, so an audit of the run still holds.
+    """
+    then, now = Replay(run, run.record.corrections), Replay(run, corrections)
+    if (
+        len(now.classes) != len(run.classes)
+        or [x.description for x in now.classes] != [x.description for x in then.classes]
+        or not np.array_equal(now.class_map, then.class_map)
+        or now.labels != then.labels
+        or (run.tree and not np.array_equal(Tree.of(now.classes).paths, run.tree.paths))
+    ):
+        return None
+    if not corrections:
+        return replace(run.original, log=run.log)
+    pairs = zip(run.classes, now.classes, strict=True)
+    classes = tuple(replace(item, name=other.name) for item, other in pairs)
+    record = replace(run.record, corrections=corrections)
+    return replace(run, classes=classes, record=record, uncorrected=run.original)
 
 
 def _moved_sets(sets: LabelSets, merge: Floats, change: Replay) -> LabelSets:

@@ -28,6 +28,11 @@ def save_run(run: Run, folder: Path, encoder: Encoder | None = None) -> Run:
         run = run.with_log(storage.update_log(folder, run.log.merged))
     if run.pending:
         run = Corrector(run, encoder).corrected(run.log, learn=run.record.method == "auto")
+    return write_run(run, folder)
+
+
+def write_run(run: Run, folder: Path) -> Run:
+    """Write the run as it is, though its log may hold corrections that it does not show yet."""
     storage.write(run, folder, page.report(run))
     return run
 

@@ -5,6 +5,8 @@ import time
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import Annotated
 
 import numpy as np
@@ -65,6 +67,8 @@ class Undo(_Entry, frozen=True):
 
 
 Correction = Relabel | Rename | Dismiss | Describe
+Step = tuple[Correction, ...]
+"""Corrections that were made together, such as those of many rows, and are undone together."""
 
 
 @dataclass(frozen=True)
@@ -77,28 +81,35 @@ class CorrectionLog:
         if len({entry.id for entry in self.entries} - {""}) < len(self.entries):
             raise ValueError("each correction needs an id of its own")
 
-    @property
+    @cached_property
     def active(self) -> tuple[Correction, ...]:
         """The corrections that have not been undone."""
         undone = {entry.correction for entry in self.entries if isinstance(entry, Undo)}
         return tuple(x for x in self.entries if not isinstance(x, Undo) and x.id not in undone)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The active corrections, grouped. The ids of one step's corrections end alike."""
+        groups = groupby(self.active, lambda correction: correction.id.partition("-")[2])
+        return [tuple(group) for _, group in groups]
 
     def merged(self, other: "CorrectionLog") -> "CorrectionLog":
         by_id = {entry.id: entry for entry in (*other.entries, *self.entries)}
         return CorrectionLog(tuple(by_id[key] for key in sorted(by_id)))
 
     def extended(self, entries: Iterable[Correction | Undo]) -> "CorrectionLog":
-        """Add entries after all the others, even if the clock has been set back."""
+        """Add entries as one step after all the others, even if the clock has been set back."""
+        suffix = secrets.token_hex(4)
         now = max([time.time_ns(), *(int(last.id[:20]) + 1 for last in self.entries[-1:])])
         fresh = (
-            structs.replace(entry, id=entry_id(now + turn, secrets.token_hex(4)))
+            structs.replace(entry, id=entry_id(now + turn, suffix))
             for turn, entry in enumerate(entries)
         )
         return CorrectionLog((*self.entries, *fresh))
 
-    def undone(self) -> "CorrectionLog":
-        """Take back the latest correction, if there is one."""
-        return self.extended(Undo(latest.id) for latest in self.active[-1:])
+    def undone(self, step: Step) -> "CorrectionLog":
+        """Take a step's corrections back."""
+        return self.extended(Undo(correction.id) for correction in step)
 
 
 def entry_id(moment: int, suffix: str) -> str:

@@ -23,11 +23,13 @@ from graphlabel.run.corrections import CorrectionLog
 from graphlabel.run.evidence import Evidence, NodeData
 from graphlabel.run.label_sets import LabelSets, micro_f1
 from graphlabel.run.record import RunRecord, Usage
+from graphlabel.run.saved_nodes import SavedNodes
 from graphlabel.run.spreadsheet import as_text
 from graphlabel.run.verdicts import Judge, Verdicts
 
 DOUBTFUL, OVERRULED, OUTLIER = "given label looks wrong", "overrules the LLM", "fits no class"
 DISPUTED = "disputed answer"
+NOTES = OUTLIER, DOUBTFUL, OVERRULED, DISPUTED
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,8 @@ class Run:
     """The graph, whose features are the vectors that were used. Release 0.1.0 saved none."""
     cited: Sequence[str] = ()
     """The ids of other nodes that the evidence cites, numbered on from the last of `ids`."""
+    saved: SavedNodes | None = None
+    """In a prediction, what is kept of the `cited` nodes, which are those of the saved run."""
     log: CorrectionLog = field(default_factory=CorrectionLog)
     """Every correction known, which may be more than `record.corrections`."""
     uncorrected: Run | None = None
@@ -142,7 +146,10 @@ class Run:
 
     @cached_property
     def _frame(self) -> pd.DataFrame:
-        found, given, evidence = self._verdicts(), self.given != UNKNOWN, self.evidence
+        given, evidence = self.given != UNKNOWN, self.evidence
+        rows = self.probabilities, self.given, self.answers
+        judge = Judge(self.classes, *rows, evidence.held_out, self.record.min_confidence)
+        found = self._verdicts(judge, self.sets)
         names = pd.array([*(item.name for item in self.classes), None], dtype="str")
         new = np.array([item.new for item in self.classes])[self.probabilities.argmax(1)]
         rival = found.runner_up_confidence.astype(float)
@@ -170,11 +177,15 @@ class Run:
             }
         )
 
-    def _verdicts(self) -> Verdicts:
-        held_out, least = self.evidence.held_out, self.record.min_confidence
-        judge = Judge(self.classes, self.probabilities, self.given, self.answers, held_out, least)
-        if self.sets:
-            return judge.sets(self.sets)
+    def labels_of(self, nodes: Ints) -> list[str]:
+        """Give a few nodes' labels, which may be blank, without making the whole table."""
+        rows = self.probabilities[nodes], self.given[nodes], self.answers[nodes]
+        judge = Judge(self.classes, *rows, None, self.record.min_confidence)
+        return list(self._verdicts(judge, self.sets and self.sets.take(nodes)).label.fillna(""))
+
+    def _verdicts(self, judge: Judge, sets: LabelSets | None) -> Verdicts:
+        if sets:
+            return judge.sets(sets)
         return judge.paths(self.tree) if self.tree else judge.single()
 
     def _supporters(self) -> pd.Series[str]:
@@ -184,11 +195,13 @@ class Run:
             joined += pd.Series(ids[column])
         return joined.str.removeprefix("; ").where(joined != "")
 
-    def take(self, nodes: Ints) -> Self:
-        """Keep some of the nodes, or put all in another order. Evidence may cite the others."""
-        evidence, cited = self.evidence.take(nodes), np.zeros(0, np.int64)
-        if evidence.supporters is not None and len(nodes) < len(self.ids):
-            cited = np.setdiff1d(evidence.supporters, np.r_[nodes, UNKNOWN])
+    def take(self, nodes: Ints, citing: Ints | None = None) -> Self:
+        """Put the nodes in another order, or keep only some.
+
+        `citing` must then list every other node that supports those.
+        """
+        evidence = self.evidence.take(nodes)
+        cited = np.zeros(0, np.int64) if citing is None else citing
         numbers = np.full(len(self.ids) + 1, UNKNOWN, np.int32)
         numbers[np.r_[nodes, cited]] = np.arange(len(nodes) + len(cited))
         known = self.given != UNKNOWN

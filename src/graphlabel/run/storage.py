@@ -30,6 +30,7 @@ from graphlabel.run.folder import (
 )
 from graphlabel.run.label_sets import LabelSets
 from graphlabel.run.record import RunRecord, Usage
+from graphlabel.run.saved_nodes import SavedNodes
 
 _UNCORRECTED = "uncorrected."
 
@@ -44,6 +45,7 @@ class _Details:
     encoding: Encoding
     class_map: Ints | None
     sets: LabelSets | None = None
+    saved: SavedNodes | None = None
 
 
 def write(run: Run, folder: Path, report: str) -> None:
@@ -109,8 +111,10 @@ def update_log(folder: Path, change: Callable[[CorrectionLog], CorrectionLog]) -
     """Change the folder's log under its lock, so that no other process's entries are lost."""
     with replacing(folder) as draft:
         log = change(read_log(folder) or CorrectionLog())
-        stored = {"format_version": files.FORMAT_VERSION, **msgspec.to_builtins(log)}
-        (draft / CORRECTIONS).write_text(json.dumps(stored, indent=1), encoding="utf-8")
+        stored = {"format_version": files.FORMAT_VERSION, "entries": log.entries}
+        (draft / CORRECTIONS).write_text(
+            json.dumps(msgspec.to_builtins(stored), indent=1), encoding="utf-8"
+        )
     return log
 
 
@@ -123,7 +127,7 @@ def _read_graph(folder: Path, stored: dict[str, Any]) -> Graph | None:
 
 def _to_arrays(run: Run) -> Arrays:
     details = _Details(
-        run.ids, list(run.cited), run.evidence, run.encoding, run.class_map, run.sets
+        run.ids, list(run.cited), run.evidence, run.encoding, run.class_map, run.sets, run.saved
     )
     tables = {"probabilities": run.probabilities, "given": run.given, "answers": run.answers}
     return tables | pack(details, "details") | (pack(run.model, "model") if run.model else {})
