@@ -4,6 +4,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from browsing import browser, new_tab, page, result, url  # noqa: F401
 from chat_server import ChatServer
 from hypothesis import HealthCheck, settings
 from samples import WordEncoder

@@ -1,7 +1,9 @@
 """Small generated graphs, and an encoder and an LLM that need no download."""
 
+import json
 import re
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pandas as pd
 import graphlabel as gl
 from graphlabel.methods.baselines.openworld.method import OpenWorldBaseline
 from graphlabel.methods.registry import METHODS
+from graphlabel.review.service import ReviewService
 
 WORDS = {
     "Astronomy": ["astronomy", "star", "galaxy", "telescope", "planet", "orbit", "comet"],
@@ -94,3 +97,15 @@ class WordLLM:
     def generate(self, prompts):
         self.prompts += prompts
         return list(map(self.reply, prompts))
+
+
+def act(action, folder="run", node=None, **fields):
+    """Do in a newly opened review of a folder what its page does, and give the reply."""
+    service = ReviewService(Path(folder))
+    state = service.first_state()["review"]
+    if action == "undo":
+        fields.setdefault("step", (state["latest"] or {"step": ""})["step"])
+    if node:
+        fields["nodes"] = [service.review.run.ids.index(node)]
+    request = {"action": action, "version": state["version"], "seen": state["seen"], **fields}
+    return service.respond(json.dumps(request).encode())

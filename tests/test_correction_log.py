@@ -2,13 +2,11 @@
 
 import random
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pytest
-from samples import CLASSES, tables
+from samples import CLASSES, act, tables
 
 import graphlabel as gl
-from graphlabel.review.desk import Review
 
 NODES = ["n6", "n7", "n8"]
 FOLDERS = ["run", "backup"]
@@ -76,16 +74,16 @@ def test_any_sequence_equals_the_reference_model(label, seed):
         classes = sorted(here.classes(*here.state()))
         name = rng.choice([*classes, f"Added {time}"])
         if step == "decide":
-            Review(Path(folder)).act("decide", {"node": node, "label": name})
+            act("relabel", folder, node=node, label=name)
             folders[folder] = here.plus((time, "label", here.data, node, name))
         elif step == "undo":
-            Review(Path(folder)).act("undo", {})
+            act("undo", folder)
             folders[folder] = here.plus(*[(time, "undo", e[0]) for e in here.active()[-1:]])
         elif step == "rename":
             old, new = rng.choice(classes), f"Renamed {time}"
-            Review(Path(folder)).act("rename", {"name": old, "to": new})
+            act("rename", folder, name=old, to=new)
             folders[folder] = here.plus((time, "rename", old, new))
-            check(gl.load(folder), folders[folder])
+            check(gl.load(folder).refit(), folders[folder])
         elif step == "refit":
             held.append(
                 (result.refit({node: name}), copy.plus((time, "label", copy.data, node, name)))
@@ -106,7 +104,7 @@ def test_a_backup_gains_each_later_correction(label):
     nodes = tables(30)[0]
     label(gl.Graph.from_pandas(nodes, label="none", labels=nodes[:6])).save("run")
     for node in NODES:
-        Review(Path("run")).act("decide", {"node": node, "label": "Football"})
+        act("relabel", node=node, label="Football")
         gl.load("run").save("backup")
     assert set(gl.load("backup").to_frame()[6:].query("source == 'given'")["id"]) == set(NODES)
 
@@ -117,5 +115,5 @@ def test_saving_a_result_again_never_brings_back_an_earlier_correction(label):
         {"n6": "Cooking"}
     )
     result.save("run")
-    Review(Path("run")).act("decide", {"node": "n6", "label": "Football"})
+    act("relabel", node="n6", label="Football")
     assert result.save("run").to_frame()["label"][6] == "Football"

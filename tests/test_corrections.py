@@ -1,6 +1,7 @@
 """Corrections and the audit, through Python and the commands."""
 
 import json
+import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from samples import CLASSES, CODES, QUICK, WordLLM, graph_and_truth, tables
+from samples import CLASSES, CODES, QUICK, WordLLM, act, graph_and_truth, tables
 
 import graphlabel as gl
-from graphlabel.review.desk import Review
-
-
-def act(action, **arguments):
-    """Do in the review of `run` what its page does."""
-    return Review(Path("run")).act(action, arguments)
 
 
 def given_labels(result):
@@ -79,9 +74,9 @@ def test_decisions_survive_later_runs_and_can_all_be_undone(label, cli, method):
 def test_corrections_from_every_source_add_up(label, cli):
     label(graph_and_truth()[0], CLASSES).save("run")
     gl.load("run").refit({"n0": "Cooking"}).save("run")
-    Review(Path("run")).act("rename", {"name": "Cooking", "to": "Food"})
-    Review(Path("run")).act("decide", {"node": "n3", "label": "Mistyped"})
-    Review(Path("run")).act("decide", {"node": "n3", "label": "Food"})
+    act("rename", name="Cooking", to="Food")
+    act("relabel", node="n3", label="Mistyped")
+    act("relabel", node="n3", label="Food")
     gl.load("run").refit({"n6": "Cooking"}).refit({"n9": "food"}).save("run").save("run")
     edited = pd.read_csv("run/labels.csv")
     edited.loc[2, "label"] = "Food"
@@ -102,7 +97,7 @@ def test_a_discovered_class_is_known_by_its_nodes_in_a_later_run(label):
     features = np.eye(3)[nodes.index % 3] + np.random.default_rng(0).normal(0, 0.05, (150, 3))
     first = discover(nodes.index).save("run").to_frame()["label"]
     for name, true in zip(first[:3], CLASSES, strict=True):
-        Review(Path("run")).act("rename", {"name": name, "to": true})
+        act("rename", name=name, to=true)
     for smallest in range(3):  # New classes are numbered by size, so they change names.
         kept = nodes.index[(nodes.index % 3 != smallest) | (nodes.index < 120)]
         saved = discover(kept).save("run").to_frame()
@@ -114,22 +109,75 @@ def test_a_discovered_class_is_known_by_its_nodes_in_a_later_run(label):
 def test_renaming_keeps_another_methods_labels_and_a_refit_keeps_the_audit(label, cli):
     graph = graph_and_truth(given=6, noise=0.8)[0]
     result = label(graph, method="propagation").save("run")
-    review = Review(Path("run"))
-    review.act("rename", {"name": "Cooking", "to": "Food"})
+    act("rename", name="Cooking", to="Food")
     expected = result.to_frame()["label"].replace("Cooking", "Food")
     assert gl.load("run").to_frame()["label"].equals(expected)
     for node in result.audit_sample(8):
-        review.act("decide", {"node": node, "label": expected[int(node[1:])]})
-    review.act("refit", {})
+        act("relabel", node=node, label=expected[int(node[1:])])
+    act("refit")
     assert gl.load("run").record.method == "auto"
     assert "Accuracy   100.0%" in cli("audit", "run").out
+
+
+@pytest.mark.parametrize("method", ["auto", "askgnn", "gcn", "openima", "propagation"])
+@pytest.mark.parametrize("refitted", [False, True])
+def test_a_rename_changes_nothing_but_the_name(label, method, refitted):
+    graph, names = graph_and_truth(given=12, noise=0.6)[0], {"Cooking": "Food"}
+    llm = WordLLM() if method == "askgnn" else None
+    result = label(graph, method=method, method_settings=QUICK[method], llm=llm)
+    result = (result.refit({"n20": "Cooking"}) if refitted else result).save("run")
+    written, new = Path("run/labels.csv").read_bytes(), ["oven flour", "star goal"]
+    act("relabel", node="n30", label="Cooking")
+    act("rename", name="Cooking", to="Food")
+    saved = gl.load("run")
+    assert saved.frame.equals(result.frame.replace(names))
+    assert (saved.pending, saved.audit_sample(20)) == (1, result.audit_sample(20))
+    before, after = (x.predict(new, encoder=result.encoder, cache_dir="c") for x in (result, saved))
+    assert after.frame.equals(before.frame.replace(names))
+    assert given_labels(saved.refit())["n30"] == "Food"
+    act("undo")
+    assert Path("run/labels.csv").read_bytes() == written
+
+
+@pytest.mark.parametrize("action", ["rename", "merge", "dismiss"])
+def test_a_change_of_classes_that_misses_the_files_is_told_and_finished_later(
+    label, monkeypatch, action
+):
+    def locked(*_):
+        raise gl.RunError("labels.csv is locked.")
+
+    label(graph_and_truth(given=9)[0]).save("run")
+    with monkeypatch.context() as patch:
+        patch.setattr("graphlabel.run.storage.write", locked)
+        reply = act(action, name="Cooking", to="Food" if action == "rename" else "Football")
+    assert re.match("Saved: Cooking .* not in labels.csv yet", reply["outcome"].message)
+    assert "Cooking" in set(gl.load("run").frame["label"])
+    act("state")
+    assert "Cooking" not in set(gl.load("run").frame["label"])
+
+
+def test_a_rename_is_not_undone_from_under_a_later_use_of_the_name(label):
+    label(graph_and_truth(given=9)[0]).save("run")
+    step = act("rename", name="Cooking", to="Food")["outcome"].step
+    act("relabel", node="n30", label="Food")
+    assert "undo its corrections first" in act("undo", step=step)["outcome"].message
+    assert len(gl.load("run").log.active) == 2
+
+
+def test_the_refit_command_says_what_changed(label, cli):
+    before = label(graph_and_truth(given=3, noise=0.7)[0]).save("run").frame
+    wrong = next(name for name in CLASSES if name != before["label"][30])
+    Path("fixes.csv").write_text(f"id,label\nn30,{wrong}\n")
+    out = cli("refit", "run", "--labels", "fixes.csv").out
+    changed = sum(before["label"] != gl.load("run").frame["label"])
+    assert re.search(f"Changes +{changed} labels? changed, 1 of them by your own", out)
 
 
 @pytest.mark.parametrize("given", [11, 12])
 def test_review_goes_on_to_the_last_node(label, given):
     label(graph_and_truth(given=given, count=12, noise=0)[0]).save("run")
-    state = Review(Path("run")).act("decide", {"node": "n11", "label": "Football"})["review"]
-    assert state["queue"] == state["sample"] == []
+    state = act("relabel", node="n11", label="Football")["review"]
+    assert (state["queue"], state["sample"]) == (None, None)
 
 
 def test_classes_are_merged_and_dismissed(label):
@@ -205,7 +253,7 @@ def test_a_correction_outlasts_a_change_of_case_or_spacing(label):
 
 
 @pytest.mark.parametrize("direction", [1, -1])
-@pytest.mark.parametrize("then", ["decide", "rename", "dismiss", "merge"])
+@pytest.mark.parametrize("then", ["relabel", "rename", "dismiss", "merge"])
 def test_a_class_can_be_used_after_any_merge_with_a_discovered_one(label, direction, then):
     nodes = tables(300, noise=0)[0]
     nodes = nodes[(nodes["label"] != "Football") | (nodes.index < 120)]
@@ -218,9 +266,9 @@ def test_a_class_can_be_used_after_any_merge_with_a_discovered_one(label, direct
     act(then, name=kept, to="Law" if then == "merge" else "Life", node="n33", label=kept)
     act("refit")
     saved = gl.load("run")
-    names = {"decide": {kept}, "rename": {"Life"}}.get(then, set())
+    names = {"relabel": {kept}, "rename": {"Life"}}.get(then, set())
     assert {item.name for item in saved.classes} == {"Astronomy", "Law", "Art"} | names
-    assert given_labels(saved).get("n33") == (kept if then == "decide" else None)
+    assert given_labels(saved).get("n33") == (kept if then == "relabel" else None)
 
 
 @pytest.mark.parametrize("dress", [{}, {"sep": ";", "decimal": ",", "float_format": "%.2f"}])

@@ -1,6 +1,7 @@
 """Data on its way to the page."""
 
 import json
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -13,4 +14,6 @@ def to_json(value: object) -> bytes:
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else vars(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return {field.name: getattr(value, field.name) for field in fields(value)}

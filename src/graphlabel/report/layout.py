@@ -6,6 +6,9 @@ from graphlabel.arrays import Floats, indicator, principal_axes, unit
 
 _SETTLING_STEPS = 80
 _MOST_SETTLED = 500
+_FEW_CLASSES = 20
+_FILL, _FILL_OF_MANY = 0.95, 0.7
+"""A cloud takes this share of its radius. Many clouds need gaps, as their colours are alike."""
 _GRAVITY = np.array([0.99, 0.96])
 """Each step scales x and y by these factors, and shrinks y more since screens are wide."""
 
@@ -30,12 +33,13 @@ def layout(chances: Floats, embeddings: Floats) -> Floats:
         centres = centres * _GRAVITY + 0.4 * (apart * (overlap / distances)[..., None]).sum(1)
     pull = (chances * chances * chances) * (sizes > 0)
     points: Floats = pull @ centres / pull.sum(1, keepdims=True)
+    fill = _FILL if np.count_nonzero(sizes) <= _FEW_CLASSES else _FILL_OF_MANY
     for group in np.flatnonzero(sizes):
         nodes = members.indices[members.indptr[group] : members.indptr[group + 1]]
         spread = _plane(embeddings[nodes])
         spread += rng.normal(0, 0.15, spread.shape)
         ranks = np.linalg.norm(spread, axis=1).argsort().argsort() / len(spread)
-        points[nodes] += 0.95 * radii[group] * unit(spread) * np.sqrt(ranks)[:, None]
+        points[nodes] += fill * radii[group] * unit(spread) * np.sqrt(ranks)[:, None]
     points -= points.min(0)
     points /= max(float(points.max()), 1e-9)
     return points

@@ -1,10 +1,10 @@
 """Nodes as the page holds them: the columns of its table, and the details of an opened record.
 
 The page calls a node a record, and numbers the records that it holds from 0. Each dataclass here
-has a list for each field, with an entry for each record, which makes the most compact JSON.
+has a column for each field, with an entry for each record, which makes compact JSON.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,35 @@ CERTAIN = 10_000
 """A confidence or a chance is sent as a whole number, from 0 to this."""
 _MAP_SIDE = 4_000
 
-Chances = list[list[int]]
-"""Pairs of a class and its chance."""
+
+@dataclass(frozen=True)
+class Lists:
+    """A list of numbers for each record, laid end to end. `web/lists.js` reads it."""
+
+    lengths: Ints
+    values: Ints
+    chances: Ints | None = None
+    """Where the values are classes, this may have the chance of each."""
+
+    @classmethod
+    def of(cls, rows: Ints, values: Ints, count: int) -> "Lists":
+        """Put each value in the list of its row, of `count`. `rows` is sorted."""
+        return cls(np.bincount(rows, minlength=count), values)
+
+    @classmethod
+    def padded(cls, table: Ints) -> "Lists":
+        """Take each row of a table, but for its cells of -1."""
+        return cls((table != UNKNOWN).sum(1), table[table != UNKNOWN])
+
+    @classmethod
+    def likeliest_first(cls, marks: Bools, chances: Floats) -> "Lists":
+        """List the classes that each row marks."""
+        rows, classes = np.nonzero(marks)
+        return cls.of(rows, classes[np.lexsort((-chances[rows, classes], rows))], len(marks))
+
+    def with_chances(self, chances: Floats) -> "Lists":
+        rows = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return replace(self, chances=_whole(chances[rows, self.values]))
 
 
 @dataclass(frozen=True)
@@ -30,7 +57,7 @@ class Columns:
 
     id: list[str]
     label: Ints
-    labels: list[list[int]] | None
+    labels: Lists | None
     """With several labels a node, all that it has. `label` is then the likeliest of them."""
     guess: Ints
     """The likeliest class, even where the label is blank."""
@@ -52,14 +79,14 @@ class Details:
     A prediction's saved nodes are numbered on from the last record.
     """
 
-    guess: list[Chances] | None
+    guess: Lists | None
     """Each level, or each label, of the best guess. It is None if all have only one."""
-    other: list[Chances]
+    other: Lists
     """The runner-up or, for a given label, what the model makes of the node without it."""
-    answer: list[list[int]]
+    answer: Lists
     """The classes that the LLM named."""
-    supporters: list[list[int]]
-    neighbours: list[list[int]]
+    supporters: Lists
+    neighbours: Lists
     degree: Ints
     """The number of neighbours, including any that the page does not hold."""
 
@@ -68,10 +95,12 @@ def columns(run: Run, nodes: Ints) -> Columns:
     """Give the table's columns for these nodes."""
     rows, chances = run.frame.iloc[nodes], run.probabilities[nodes]
     guess, is_blank, labels = chances.argmax(1), rows["label"].isna().to_numpy(), None
-    label: Ints
     if run.sets:
-        labels = _likeliest_first(chances, run.sets.written(chances, run.record.min_confidence))
-        label = np.array([row[0] if row else UNKNOWN for row in labels], np.int64)
+        labels = Lists.likeliest_first(
+            run.sets.written(chances, run.record.min_confidence), chances
+        )
+        label: Ints = np.full(len(nodes), UNKNOWN)
+        label[~is_blank] = labels.values[(labels.lengths.cumsum() - labels.lengths)[~is_blank]]
     else:
         label = _codes([item.name for item in run.classes], rows["label"])
     points = np.rint(_MAP_SIDE * layout(chances, run.embeddings[nodes])).astype(np.int64)
@@ -98,18 +127,21 @@ def details(run: Run, nodes: Ints, numbers: Ints, most_neighbours: int | None = 
     cited = np.zeros((len(nodes), 0), np.int64) if cited is None else cited[nodes]
     supporters = np.where(cited == UNKNOWN, UNKNOWN, numbers[cited])
     owners, ends = _edges(run, nodes)
-    is_held = numbers[ends] != UNKNOWN
-    neighbours = _grouped(owners[is_held], numbers[ends[is_held]], len(nodes))
+    held = np.flatnonzero(numbers[ends] != UNKNOWN)
+    if most_neighbours is not None:
+        held = held[
+            np.arange(len(held)) - np.searchsorted(owners[held], owners[held]) < most_neighbours
+        ]
     if run.sets:
-        answer = _marked(run.sets.answered[nodes])
+        answer = Lists.likeliest_first(run.sets.answered[nodes], run.probabilities[nodes])
     else:
-        answer = [[said] * (said != UNKNOWN) for said in run.answers[nodes].tolist()]
+        answer = Lists.padded(run.answers[nodes, None])
     return Details(
         guess=_guesses(run, run.probabilities[nodes]),
         other=_others(run, nodes),
         answer=answer,
-        supporters=[[x for x in row if x != UNKNOWN] for row in supporters.tolist()],
-        neighbours=[row[:most_neighbours] for row in neighbours],
+        supporters=Lists.padded(supporters),
+        neighbours=Lists.of(owners[held], numbers[ends[held]], len(nodes)),
         degree=np.bincount(owners, minlength=len(nodes)),
     )
 
@@ -135,24 +167,23 @@ def without_labels(run: Run, nodes: Ints) -> Floats:
     return chances
 
 
-def _guesses(run: Run, chances: Floats) -> list[Chances] | None:
+def _guesses(run: Run, chances: Floats) -> Lists | None:
     if run.sets:
-        return _with_chances(_likeliest_first(chances, run.sets.chosen(chances)), chances)
+        return Lists.likeliest_first(run.sets.chosen(chances), chances).with_chances(chances)
     if run.tree:
-        paths = [[x for x in path if x != UNKNOWN] for path in run.tree.paths.tolist()]
-        guessed = [paths[best] for best in chances.argmax(1).tolist()]
-        return _with_chances(guessed, run.tree.totals(chances))
+        paths = Lists.padded(run.tree.paths[chances.argmax(1)])
+        return paths.with_chances(run.tree.totals(chances))
     return None
 
 
-def _others(run: Run, nodes: Ints) -> list[Chances]:
+def _others(run: Run, nodes: Ints) -> Lists:
     chances, is_given = without_labels(run, nodes), run.given[nodes] != UNKNOWN
     rivals = _codes([item.name for item in run.classes], run.frame["runner_up"].iloc[nodes])
     named = np.where(is_given, chances.argmax(1), rivals)
     marks = named[:, None] == np.arange(len(run.classes))
     if run.sets:
         marks[is_given] = run.sets.chosen(chances[is_given])
-    return _with_chances(_likeliest_first(chances, marks & (chances > 0)), chances)
+    return Lists.likeliest_first(marks & (chances > 0), chances).with_chances(chances)
 
 
 def _edges(run: Run, nodes: Ints) -> tuple[Ints, Ints]:
@@ -165,28 +196,6 @@ def _edges(run: Run, nodes: Ints) -> tuple[Ints, Ints]:
         pairs = np.vstack([pairs, np.c_[np.searchsorted(nodes, new), len(run.ids) + saved]])
         pairs = pairs[np.argsort(pairs[:, 0], kind="stable")]
     return pairs[:, 0], pairs[:, 1]
-
-
-def _grouped(rows: Ints, values: Ints, count: int) -> list[list[int]]:
-    """Gather values into a list for each of `count` rows. `rows` is sorted."""
-    flat, bounds = values.tolist(), np.searchsorted(rows, np.arange(count + 1)).tolist()
-    return [flat[bounds[row] : bounds[row + 1]] for row in range(count)]
-
-
-def _marked(marks: Bools) -> list[list[int]]:
-    rows, classes = np.nonzero(marks)
-    return _grouped(rows, classes, len(marks))
-
-
-def _likeliest_first(chances: Floats, marks: Bools) -> list[list[int]]:
-    rows, classes = np.nonzero(marks)
-    return _grouped(rows, classes[np.lexsort((-chances[rows, classes], rows))], len(marks))
-
-
-def _with_chances(classes: list[list[int]], chances: Floats) -> list[Chances]:
-    rows = np.repeat(np.arange(len(classes)), list(map(len, classes)))
-    flat = iter(_whole(chances[rows, [x for row in classes for x in row]]).tolist())
-    return [[[x, next(flat)] for x in row] for row in classes]
 
 
 def _codes(names: list[str], column: "pd.Series[str]") -> Ints:

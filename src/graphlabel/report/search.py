@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import contains
 
 import numpy as np
 
@@ -46,6 +48,14 @@ def searchable(text: str, node: str) -> str:
 
 
 @dataclass(frozen=True)
+class Located:
+    """A string to look for, anywhere in a text or only at its start."""
+
+    string: str
+    at_start: bool
+
+
+@dataclass(frozen=True)
 class Found:
     nodes: Ints
     positions: list[list[int]]
@@ -58,11 +68,18 @@ class TextSearch:
     def __init__(self, texts: Sequence[str], ids: Sequence[str]) -> None:
         self._texts = np.array(list(map(searchable, texts, ids)), object)
 
-    def find(self, words: Sequence[str], misses: int, located: Sequence[str]) -> Found:
+    def find(self, words: Sequence[str], misses: int, located: Sequence[Located]) -> Found:
         """Find the nodes that lack at most `misses` of the words, and locate strings in them."""
         nodes, missed = np.arange(len(self._texts)), np.zeros(len(self._texts), np.int64)
         for word in words:
-            missed += np.array([word not in text for text in self._texts[nodes].tolist()], bool)
+            missed += ~np.fromiter(map(contains, self._texts[nodes].tolist(), repeat(word)), bool)
             nodes, missed = nodes[missed <= misses], missed[missed <= misses]
         texts = self._texts[nodes].tolist()
-        return Found(nodes, [[text.find(wanted) for text in texts] for wanted in located])
+        return Found(nodes, [_positions(texts, wanted) for wanted in located])
+
+
+def _positions(texts: list[str], wanted: Located) -> list[int]:
+    string = wanted.string
+    if wanted.at_start:
+        return [text.startswith(string) - 1 for text in texts]
+    return [text.find(string) for text in texts]

@@ -1,6 +1,6 @@
 """What the page says of a run as a whole. Every figure here counts all of its nodes."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
@@ -85,7 +85,7 @@ def _classes(run: Run) -> list[ClassSummary]:
     paths = run.tree.paths.tolist() if run.tree else [[] for _ in rows]
     return [
         ClassSummary(
-            **vars(item),
+            **asdict(item),
             nodes=row["nodes"],
             given=row["given"],
             mean_confidence=row["mean_confidence"],

@@ -44,7 +44,7 @@ def _moves(old: "pd.Series[str]", new: "pd.Series[str]") -> str:
     counts = pd.DataFrame({"old": old, "new": new}).replace("", "blank").value_counts()
     top = counts.head(_MOST_MOVES).reset_index().to_numpy().tolist()
     listed = ", ".join(f"{count:,} from {source} to {target}" for source, target, count in top)
-    return listed and f"{'Most went' if len(counts) > _MOST_MOVES else 'They went'}: {listed}"
+    return listed and f"{'The largest moves' if len(counts) > _MOST_MOVES else 'Moved'}: {listed}"
 
 
 def _accuracy(before: Run, after: Run) -> str:

@@ -33,18 +33,17 @@ class Review:
     """This goes up whenever the run's files are written, here or by another process."""
     changes: Changes | None
     """What the latest refit changed."""
+    _replay: Replay
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.version = folder, 0
-        self._now: tuple[CorrectionLog, Replay] | None = None
         self._open()
 
     @property
     def now(self) -> Replay:
         """The classes and labels that the whole log comes to, whether the files show it or not."""
-        if not self._now or self._now[0] is not self.run.log:
-            self._now = self.run.log, Replay(self.run)
-        return self._now[1]
+        self._replay = self._replay.brought_up_to(self.run.log.active)
+        return self._replay
 
     @property
     def can_learn(self) -> bool:
@@ -65,7 +64,8 @@ class Review:
         if self._stamps[RECORD] != self._stamp(RECORD):
             self._open()
         elif self._stamps[CORRECTIONS] != (stamp := self._stamp(CORRECTIONS)):
-            self.run = self.run.with_log(storage.read_log(self.folder) or self.run.log)
+            if (log := storage.read_log(self.folder)) and log != self.run.log:
+                self.run = self.run.with_log(log)
             self._stamps[CORRECTIONS] = stamp
 
     def correct(self, labels: LabelSpec | None, classes: ClassSpec) -> None:
@@ -136,10 +136,10 @@ class Review:
 
     def _open(self) -> None:
         self._show(load_run(self.folder))
-        self._corrector = Corrector(self.run)
+        self._corrector, self._replay = Corrector(self.run), Replay(self.run)
 
     def _show(self, run: Run) -> None:
-        self.run, self.changes, self._now = run, None, None
+        self.run, self.changes = run, None
         self._stamps = {RECORD: self._stamp(RECORD), CORRECTIONS: None}
         self.version += 1
 

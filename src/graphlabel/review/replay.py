@@ -46,9 +46,25 @@ class Replay:
         self._names = {name_key(item.name): slot for slot, item in enumerate(self._slots)}
         self._labels: dict[int, list[int]] = {}
         self._described: set[int] = set()
-        self._nodes = _nodes_by_content(self._run, corrections)
-        self.set_aside = [correction for correction in corrections if not self._apply(correction)]
+        self._nodes: dict[tuple[str, str], int] = {}
+        self._replayed: tuple[Correction, ...] = ()
+        self.set_aside: list[Correction] = []
         """The corrections that are about records or classes that the run does not have."""
+        self._go_on(corrections)
+
+    def brought_up_to(self, corrections: tuple[Correction, ...]) -> "Replay":
+        """Give the replay of these corrections. If they go on from this one's, it is reused."""
+        done = len(self._replayed)
+        if corrections[:done] != self._replayed:
+            return Replay(self._run, corrections)
+        if len(corrections) > done:
+            self._go_on(corrections[done:])
+        return self
+
+    def _go_on(self, corrections: Sequence[Correction]) -> None:
+        self._replayed += tuple(corrections)
+        self._nodes |= _nodes_by_content(self._run, corrections)
+        self.set_aside += [correction for correction in corrections if not self._apply(correction)]
 
         live = self._live()
         index = np.where(np.isin(self._fate, live), np.searchsorted(live, self._fate), UNKNOWN)
@@ -57,7 +73,11 @@ class Replay:
             self.classes += tuple(x for x in with_ancestors(self.classes) if x not in self.classes)
         self.class_map = index[: len(self._run.classes)]
         """For each of the run's classes, its index in `classes`, or -1 if it was dismissed."""
-        kept = {node: sorted({*index[x].tolist()} - {UNKNOWN}) for node, x in self._labels.items()}
+        place = index.tolist()
+        kept = {
+            node: sorted({place[x] for x in slots} - {UNKNOWN})
+            for node, slots in self._labels.items()
+        }
         self.labels = {node: classes for node, classes in kept.items() if classes}
         """The classes of each corrected node. There is just one, unless a node may have several."""
         self.described = [live.index(slot) for slot in sorted(self._described) if slot in live]

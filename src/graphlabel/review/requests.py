@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from graphlabel.report.search import Located
 from graphlabel.review.desk import USUAL_PRECISION
 
 Node = Annotated[int, Meta(ge=0)]
@@ -33,7 +34,7 @@ class Find(_Tagged):
 
     words: list[str]
     misses: int
-    located: list[str]
+    located: list[Located]
 
 
 class Command(_Tagged, kw_only=True):

@@ -3,16 +3,17 @@
 import secrets
 import time
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise, repeat
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct, structs
 from scipy import sparse
 
+from graphlabel.arrays import Floats
 from graphlabel.graph.core import Graph
 
 
@@ -123,18 +124,26 @@ def fingerprints(graph: Graph | None, encoder: str | None, nodes: Sequence[int])
     that has neither is known by its neighbours' texts.
     """
 
-    def content(node: int) -> bytes:
-        if graph is None or graph.features is None:
-            return b""
-        text, features = graph.texts[node], b""
-        if encoder is None:
-            row = sparse.csr_array(graph.features[[node]]).sorted_indices()
-            features = np.array([row.indices, row.data], "<f4")[:, row.data != 0].tobytes()
-        elif not text:
+    if graph is None or graph.features is None:
+        return [checksum(b"")] * len(nodes)
+    features = _feature_bytes(graph.features, nodes) if encoder is None else repeat(b"")
+
+    def content(node: int, features: bytes) -> bytes:
+        text = graph.texts[node]
+        if encoder is not None and not text:
             text = " ".join(sorted(graph.texts[x] for x in graph.adjacency[[node]].indices))
         return " ".join(text.casefold().split()).encode(errors="replace") + features
 
-    return [checksum(content(node)) for node in nodes]
+    return list(map(checksum, map(content, nodes, features)))
+
+
+def _feature_bytes(features: Floats | sparse.csr_array, nodes: Sequence[int]) -> Iterator[bytes]:
+    """Give the columns of each node's non-zero features, and then their values, as bytes."""
+    rows = sparse.csr_array(features[np.array(nodes, np.int64)]).sorted_indices()
+    rows.eliminate_zeros()
+    columns, values = (part.astype("<f4") for part in (rows.indices, rows.data))
+    for start, end in pairwise(rows.indptr.tolist()):
+        yield columns[start:end].tobytes() + values[start:end].tobytes()
 
 
 def checksum(content: bytes) -> str:

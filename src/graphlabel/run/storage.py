@@ -112,8 +112,8 @@ def update_log(folder: Path, change: Callable[[CorrectionLog], CorrectionLog]) -
     with replacing(folder) as draft:
         log = change(read_log(folder) or CorrectionLog())
         stored = {"format_version": files.FORMAT_VERSION, "entries": log.entries}
-        (draft / CORRECTIONS).write_text(
-            json.dumps(msgspec.to_builtins(stored), indent=1), encoding="utf-8"
+        (draft / CORRECTIONS).write_bytes(
+            msgspec.json.format(msgspec.json.encode(stored), indent=1)
         )
     return log
 

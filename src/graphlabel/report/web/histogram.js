@@ -7,7 +7,7 @@ import { arrowList } from "./keyboard.js";
 import { BINS, confidenceRange } from "./listing.js";
 import { filterBy, state } from "./state.js";
 
-const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
 const TALLEST = 46;
 
 export function drawHistogram() {
@@ -46,8 +46,7 @@ function bar(bin, count, height) {
     ariaPressed: String(isChosen),
     onclick,
   };
-  const figure =
-    count < 1000 ? count : SHORT.format(Number(count.toPrecision(count < 1e4 ? 1 : 2)));
+  const figure = count < 1000 ? count : SHORT.format(count);
   return el(
     isOutside ? "button.outside" : "button",
     properties,

@@ -1,5 +1,6 @@
 /** The classes' names on the map: as many as fit without touching, so zooming shows more. */
 
+import { colourOf } from "./classes.js";
 import { NONE } from "./run.js";
 
 const SAMPLED = 200;
@@ -82,7 +83,9 @@ export function writeNames(pen, clouds, classes, viewport, chosen, theme) {
     boxes.push(box);
     const isFaint =
       chosen !== NONE && index !== chosen && !classes[index].ancestors.includes(chosen);
-    pen.fillStyle = isFaint ? theme.quiet : theme.ink;
+    pen.fillStyle = isFaint
+      ? theme.quiet
+      : `color-mix(in srgb, ${colourOf(index)} 45%, ${theme.ink})`;
     for (const [at, line] of lines.entries()) {
       const row = box.y + LINE * (at - (lines.length - 1) / 2);
       pen.strokeText(line, box.x, row);

@@ -9,7 +9,7 @@ import { showOnMap } from "./map.js";
 import { closeRecord, openRecord } from "./opening.js";
 import { NONE } from "./run.js";
 import { filterBy, go, state, update } from "./state.js";
-import { excerpt, marked } from "./text.js";
+import { excerpt, marked, opening } from "./text.js";
 
 const NONE_OF_THESE = -2;
 const OPENING = 200;
@@ -163,7 +163,7 @@ export function mention(node, key, text) {
     "button.mention",
     { key, title, onclick: () => openRecord(id) },
     dot(run.records.label[node]),
-    el("span.line", { dir: "auto" }, text ? excerpt(text, []) : id),
+    el("span.line", { dir: "auto" }, text ? opening(text) : id),
   );
 }
 
@@ -177,7 +177,7 @@ function savedNode(at, key) {
     el(
       "div",
       null,
-      el("div.clamped", { dir: "auto" }, excerpt(text[at], [])),
+      excerpt(text[at], []),
       quiet(userName(id[at]), " in the saved run", label[at] && [": ", userName(label[at])]),
     ),
   );

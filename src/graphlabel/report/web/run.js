@@ -1,6 +1,7 @@
 /** A run as the page holds it: its summary, its classes, and a column for each fact of a record. */
 
 import { CERTAIN } from "./format.js";
+import { listAt } from "./lists.js";
 
 export const NONE = -1;
 
@@ -29,8 +30,12 @@ export class Run {
 
   /** Give a record's classes. It has none if its label is blank. */
   labelsOf(node) {
-    const { label, labels } = this.records;
-    return labels ? labels[node] : label[node] === NONE ? [] : [label[node]];
+    return this.corrected.get(node) ?? this.#writtenLabelsOf(node);
+  }
+
+  #writtenLabelsOf(node) {
+    const { label, labels } = this.data.records;
+    return labels ? listAt(labels, node) : label[node] === NONE ? [] : [label[node]];
   }
 
   /** Write classes as a label. */
@@ -42,7 +47,9 @@ export class Run {
   hasClass(index) {
     const within = this.subtree(index);
     const { label, labels } = this.records;
-    return labels ? (node) => labels[node].includes(index) : (node) => within[label[node]] === true;
+    return labels
+      ? (node) => this.labelsOf(node).includes(index)
+      : (node) => within[label[node]] === true;
   }
 
   /** Tell for each class whether it is this one, or under it. */
@@ -77,8 +84,8 @@ export class Run {
   /** Whether a correction has changed this record since the run's files were written. */
   isPending(node) {
     if (!this.corrected.has(node)) return false;
-    const { label, labels, source } = this.data.records;
-    const written = labels ? labels[node] : [label[node]];
+    const { source } = this.data.records;
+    const written = this.#writtenLabelsOf(node);
     const classes = this.corrected.get(node);
     return (
       this.records.sources[source[node]] !== "given" ||
@@ -95,8 +102,8 @@ export class Run {
     const run = new Run(data);
     const indices = classes.map((item) => run.#adopt(item));
     run.records = { ...data.records };
-    for (const column of ["label", "labels", "confidence", "source", "note"]) {
-      run.records[column] = data.records[column]?.slice();
+    for (const column of ["label", "confidence", "source", "note"]) {
+      run.records[column] = data.records[column].slice();
     }
     for (const group of corrected) {
       const theirs = group.classes.map((at) => indices[at]);
@@ -120,18 +127,17 @@ export class Run {
 
   #relabel(node, classes) {
     const { records } = this;
-    const count = (step) => {
-      for (const index of this.labelsOf(node)) {
+    const count = (indices, step) => {
+      for (const index of indices) {
         this.classes[index].nodes += step;
         if (this.isGiven(node)) this.classes[index].given += step;
       }
     };
-    count(-1);
+    count(this.#writtenLabelsOf(node), -1);
     records.label[node] = classes[0];
-    if (records.labels) records.labels[node] = classes;
     records.confidence[node] = CERTAIN;
     records.source[node] = records.sources.indexOf("given");
     records.note[node] = NONE;
-    count(1);
+    count(classes, 1);
   }
 }

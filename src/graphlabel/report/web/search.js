@@ -6,9 +6,8 @@ import { wordsOf } from "./text.js";
 const MOST_WORDS = 24;
 /** If no record has every word, one that lacks up to this share of them will do. */
 const MISSING_SHARE = 0.4;
-/** What it is worth if the query is whole words up to a line's end, whole words, or a start. */
-const PHRASE_WORTH = [4, 2, 1];
-const FIRST_LINE_WORTH = 8;
+/** What it is worth if the query is a text's first line, is a phrase in it, or is whole words. */
+const WORTH = { title: 8, phrase: 2, words: 2.5 };
 /** A match this many characters into a text counts for three quarters of one at its start. */
 const EARLY = 80;
 
@@ -22,8 +21,15 @@ export async function search(query, run, source) {
   const typed = wordsOf(query);
   const words = [...new Set(typed)].sort((a, b) => b.length - a.length).slice(0, MOST_WORDS);
   const phrase = wordsOf(query.trim().split("\n")[0]).join(" ");
-  const located = [` ${phrase} \n`, ` ${phrase} `, ` ${phrase}`];
-  if (words.length > 1) located.push(...words.map((word) => ` ${word} `));
+  const located = [
+    { string: ` ${phrase} \n`, at_start: true, worth: WORTH.title },
+    { string: ` ${phrase}`, at_start: false, worth: WORTH.phrase },
+    ...words.map((word) => ({
+      string: ` ${word} `,
+      at_start: false,
+      worth: WORTH.words / words.length,
+    })),
+  ];
 
   const exact = run.nodeOf(query.trim());
   let found = words.length ? await source.find(words, 0, located) : { nodes: [], positions: [] };
@@ -31,17 +37,16 @@ export async function search(query, run, source) {
   const isLoose = !found.nodes.length && exact === NONE && misses > 0;
   if (isLoose) found = await source.find(words, misses, located);
 
-  const nodes = ranked(found).filter((node) => node !== exact);
+  const nodes = ranked(found, located).filter((node) => node !== exact);
   return { nodes: exact === NONE ? nodes : [exact].concat(nodes), words, isLoose };
 }
 
-function ranked({ nodes, positions }) {
+function ranked({ nodes, positions }, located) {
   const scores = new Float64Array(nodes.length);
   for (const [kind, places] of positions.entries()) {
-    const worth = PHRASE_WORTH[kind] ?? 1 / (positions.length - PHRASE_WORTH.length);
+    const { worth } = located[kind];
     for (let at = 0; at < places.length; at++) {
       if (places[at] >= 0) scores[at] += worth * (0.5 + (0.5 * EARLY) / (EARLY + places[at]));
-      if (kind === 0 && places[at] === 0) scores[at] += FIRST_LINE_WORTH;
     }
   }
   return sortedBy(nodes, (_, at) => -Math.round(1000 * scores[at]));

@@ -6,7 +6,7 @@ import { addressOf, readAddress } from "./address.js";
  * @typedef {object} Source The part of a run that is fetched as it is needed.
  * @property {(nodes: number[] | null, most?: number) => Promise<string[]>} texts
  * @property {(node: number) => Promise<object>} details One record's row of `Details`.
- * @property {(words: string[], misses: number, located: string[]) => Promise<object>} find
+ * @property {(words: string[], misses: number, located: object[]) => Promise<object>} find
  * @property {(node: number) => boolean} isCut Whether only the opening of a text is held.
  * @property {string} limits What the source lacks, as sentences, or nothing.
  */

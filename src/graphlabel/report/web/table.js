@@ -37,9 +37,9 @@ export function drawTable(rows) {
   redraw(
     byId("listing"),
     tableCaption(),
-    tools?.selection.bar(),
     rows.length > 0 && el("table", { id: "table" }, el("thead", null, head), body),
     pager(),
+    tools?.selection.bar(),
   );
 }
 
@@ -97,7 +97,7 @@ function tableRow({ node, text }, nodes) {
     { key, "data-node": node, ariaCurrent: record?.node === node ? "true" : null },
     tools?.selection.cell(node, nodes),
     el("td.id-cell", null, el("div.clamped", null, link)),
-    el("td.text-cell", null, el("div.clamped", { dir: "auto" }, excerpt(text, listing.words))),
+    el("td.text-cell", null, excerpt(text, listing.words)),
     el("td.class-cell", null, labelCell(node)),
     confidenceCell(node),
     el("td.note-cell", null, noteCell(node)),
@@ -109,7 +109,11 @@ function labelCell(node) {
   const { run } = state;
   const classes = run.labelsOf(node);
   if (classes.length) return classes.map((index) => classButton(index, { tabIndex: -1 }));
-  return el("span.class", null, dot(NONE), el("i.quiet", null, "blank"));
+  const guess = run.classes[run.records.guess[node]].name;
+  return [
+    el("span.class", null, dot(NONE), el("i", null, "blank")),
+    el("div.quiet", null, "best guess: ", userName(guess)),
+  ];
 }
 
 function confidenceCell(node) {
@@ -125,12 +129,11 @@ function confidenceCell(node) {
 
 function noteCell(node) {
   const { run } = state;
-  const { notes, note, label, guess } = run.records;
+  const { notes, note } = run.records;
   const line = (...children) => el("div", null, children);
   const was = run.before.get(node);
   return [
     note[node] !== NONE && line(notes[note[node]]),
-    label[node] === NONE && line(quiet("best guess: ", userName(run.classes[guess[node]].name))),
     was != null && line(quiet("was ", userName(was || "blank"))),
   ];
 }

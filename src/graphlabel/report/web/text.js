@@ -12,7 +12,9 @@ const BETWEEN_WORDS = /[^\p{L}\p{N}\p{M}\p{So}+#]+/gu;
 const MOST_MARKS = 500;
 const WINDOW = 1000;
 const EXCERPT = 260;
-const LEAD = 40;
+/** A match within this many characters is in sight in a row that shows the opening. */
+const IN_OPENING = 70;
+const LEAD = 20;
 
 /** Take the case and the accents out of a text. */
 export function fold(text) {
@@ -78,14 +80,20 @@ function firstPlace(text, word) {
   return 0;
 }
 
-/** Give a text's opening for a row, and then the passage with the first word if that is later. */
+const oneLine = (text) => text.toWellFormed().replace(/\s*\n\s*/g, " · ");
+
+/** Give a text's opening, as one line. */
+export const opening = (text) => oneLine(text.slice(0, EXCERPT));
+
+/** Show a text's opening in a row, and under it the passage with the first word if that is later. */
 export function excerpt(text, words) {
   const place = words.length ? firstPlace(text, words[0]) : 0;
-  const from = text.indexOf(" ", place - LEAD);
-  const start = from >= 0 && from < place ? from + 1 : place - LEAD / 2;
-  const shown =
-    place < 2 * LEAD
-      ? text.slice(0, EXCERPT)
-      : `${text.slice(0, LEAD).split("\n")[0]} … ${text.slice(start, start + EXCERPT)}`;
-  return marked(shown.toWellFormed().replace(/\s*\n\s*/g, " · "), words);
+  const part = (kind, shown) => el(kind, { dir: "auto" }, marked(shown, words));
+  if (place < IN_OPENING) return part("div.clamped", opening(text));
+  const space = text.indexOf(" ", place - LEAD);
+  const start = space >= 0 && space < place ? space + 1 : place - LEAD / 2;
+  return [
+    part("div.line", opening(text)),
+    part("div.clamped", `… ${opening(text.slice(start, start + EXCERPT))}`),
+  ];
 }

@@ -1,6 +1,7 @@
 /** The `Source` of a report, which holds its texts and details in the page itself. */
 
 import { number } from "../format.js";
+import { rowAt } from "../lists.js";
 import { searchable } from "../text.js";
 
 const PREPARED_AT_A_TIME = 500;
@@ -26,8 +27,7 @@ export class HeldSource {
   }
 
   async details(node) {
-    const columns = Object.entries(this.#data.details);
-    return Object.fromEntries(columns.map(([name, column]) => [name, column?.[node]]));
+    return rowAt(this.#data.details, node);
   }
 
   /** Do what `TextSearch.find` does for a review. */
@@ -38,10 +38,11 @@ export class HeldSource {
       let missed = 0;
       if (words.every((word) => texts[node].includes(word) || ++missed <= misses)) nodes.push(node);
     }
-    return {
-      nodes,
-      positions: located.map((wanted) => nodes.map((node) => texts[node].indexOf(wanted))),
-    };
+    const locate = ({ string, at_start: atStart }) =>
+      nodes.map((node) =>
+        atStart ? texts[node].startsWith(string) - 1 : texts[node].indexOf(string),
+      );
+    return { nodes, positions: located.map(locate) };
   }
 
   /** Get the texts ready for the first search, a few at a time so that the page stays alive. */

@@ -26,7 +26,7 @@ export function auditPanel() {
       null,
       toggle("Queue", isAsking && !auditing, { auditing: false }),
       toggle("Audit", isAsking && auditing, { auditing: true }),
-      quiet(isAsking ? purpose : "A record that you opened"),
+      quiet(isAsking ? purpose : "An opened record"),
     ),
     isAsking && auditing && review.audit && figures(review),
   ];

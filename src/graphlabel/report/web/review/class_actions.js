@@ -59,7 +59,7 @@ function rename({ name }) {
 function consequences() {
   const { pending, checked } = session.review;
   const sentences = [
-    pending > 0 && `The ${counted(pending, "waiting correction")} will be applied too.`,
+    pending > 0 && `${counted(pending, "waiting correction")} will be applied too.`,
     checked > 0 && `The audit, with ${counted(checked, "record")} checked, will start again.`,
     "Undo takes it all back.",
   ];

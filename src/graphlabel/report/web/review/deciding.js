@@ -104,11 +104,7 @@ async function pickOther() {
   const { record, run } = state;
   if (!record) return;
   target = { node: record.node, when: shown };
-  redraw(
-    about,
-    el("b", null, userName(record.id)),
-    el("div.clamped", { dir: "auto" }, excerpt(record.text, [])),
-  );
+  redraw(about, el("b", null, userName(record.id)), excerpt(record.text, []));
   likeliest.push(...choicesOf(record).map((index) => run.classes[index].name));
   for (const index of ticked ? ticks : []) ticked.add(run.classes[index].name);
   picker.refresh();
@@ -138,10 +134,10 @@ function choiceButtons(record) {
       : keyButton("A", ["Accept ", className(index)], choose(0));
   });
   const buttons = [
-    several && keyButton("A", "Save these", saveTicks),
-    ...choices,
+    several ? keyButton("A", "Save these", saveTicks) : choices.shift(),
     keyButton("O", "Other…", pickOther),
     canSkip() && keyButton("S", "Skip", skip),
+    ...choices,
   ].filter(Boolean);
   return arrowList(el("div.choices", { role: "group", ariaLabel: "Choices" }, buttons), buttons);
 }

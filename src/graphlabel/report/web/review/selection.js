@@ -58,7 +58,7 @@ export function tickRow(event) {
   anchor = node;
 }
 
-/** What stands above the table while any row is ticked. */
+/** What floats over the table while any row is ticked. It moves no row from under the mouse. */
 export function bar() {
   const { selected, listing } = state;
   if (!selected.size) return null;

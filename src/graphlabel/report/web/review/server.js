@@ -1,5 +1,7 @@
 /** Requests to the review's server, and the `Source` that reads a run through them. */
 
+import { rowAt } from "../lists.js";
+
 const MOST_REMEMBERED = 20;
 
 /** The server gave no answer, so what became of the request is not known. */
@@ -42,8 +44,7 @@ export class ServedSource {
   }
 
   async details(node) {
-    const columns = Object.entries(await this.#ask({ action: "details", node }));
-    return Object.fromEntries(columns.map(([name, column]) => [name, column?.[0]]));
+    return rowAt(await this.#ask({ action: "details", node }), 0);
   }
 
   find(words, misses, located) {
