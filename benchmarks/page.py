@@ -125,12 +125,18 @@ def reviewing(folder):
             process.terminate()
 
 
-def main(data, work, *names):
-    columns = {}
+@contextmanager
+def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(120_000)
+        yield page
+
+
+def main(data, work, *names):
+    columns = {}
+    with chromium() as page:
         for name in names or SIZES:
             if not (folder := Path(work, name).absolute()).exists():
                 make_run(Path(data), folder, SIZES[name])

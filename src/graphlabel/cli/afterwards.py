@@ -144,7 +144,7 @@ def audit(
         if not found.checked:
             raise InputError(
                 "No node is checked yet: write a sample with --sample audit.xlsx, fill it in from "
-                "the top and pass it as --labels, or use the Audit tab of graphlabel review."
+                "the top and pass it as --labels, or use Audit in graphlabel review."
             )
         tables.print_audit(found)
 
