@@ -164,6 +164,44 @@ def test_a_rename_is_not_undone_from_under_a_later_use_of_the_name(label):
     assert len(gl.load("run").log.active) == 2
 
 
+def test_a_merge_is_undone_though_its_class_was_used_since_and_claims_no_corrections(label):
+    label(graph_and_truth(given=9)[0]).save("run")
+    merged = act("merge", name="Cooking", to="Football")["outcome"]
+    assert "your own" not in merged.message
+    act("relabel", node="n30", label="Football")
+    assert act("undo", step=merged.step)["outcome"].undone
+    assert [item.name for item in gl.load("run").classes] == CLASSES
+
+
+@pytest.mark.parametrize("action", ["merge", "dismiss"])
+def test_removing_a_class_that_no_refit_has_seen_applies_the_waiting_corrections(label, action):
+    label(graph_and_truth(given=9)[0]).save("run")
+    for node, name in (("n30", "Law"), ("n33", "Cooking")):
+        act("relabel", node=node, label=name)
+    assert act(action, name="Law", to="Football")["review"]["pending"] == 0
+    assert given_labels(gl.load("run"))["n33"] == "Cooking"
+
+
+@pytest.mark.parametrize(
+    ("action", "name", "fields", "outcome"),
+    [
+        ("rename", "New", {"to": "Old"}, "Old > Leaf"),
+        ("merge", "New", {"to": "All"}, "All > Leaf"),
+        ("describe", "New", {"description": "Things"}, "describe those"),
+        ("rename", "All", {"to": "All > Things"}, "lies under"),
+        ("merge", "All", {"to": "All > Cooking"}, "lies under"),
+    ],
+)
+def test_a_change_to_a_parent_is_either_made_or_refused(label, action, name, fields, outcome):
+    nodes = tables()[0]
+    label(nodes.assign(label=("All > " + nodes["label"])[:30])).save("run")
+    act("relabel", node="n40", label="New > Leaf")
+    reply = act(action, name=name, **fields)["outcome"]
+    assert outcome in (
+        reply.message if reply.failed else given_labels(gl.load("run").refit())["n40"]
+    )
+
+
 def test_the_refit_command_says_what_changed(label, cli):
     before = label(graph_and_truth(given=3, noise=0.7)[0]).save("run").frame
     wrong = next(name for name in CLASSES if name != before["label"][30])

@@ -127,11 +127,82 @@ def test_a_double_click_accepts_one_record(page, url):
 
 def test_a_key_does_not_label_a_record_that_is_scrolled_out_of_view(page, url):
     page.set_viewport_size({"width": 390, "height": 800})
-    visit(page, url).locator("#table tbody tr").last.focus()
+    visit(page, url).evaluate("scrollTo(0, choices.getBoundingClientRect().top)")
     page.keyboard.press("a")
     said(page, "out of view")
     expect(page.locator("#current")).to_be_in_viewport()
     assert corrections() == []
+
+
+@pytest.mark.parametrize("by", ["Tab", "its box"])
+def test_a_row_that_takes_the_focus_is_the_record_that_keys_act_on(page, url, by):
+    first = listed(visit(page, url))[0]
+    if by == "Tab":
+        page.get_by_role("button", name="Note", exact=True).press("Tab")
+    else:
+        row(page, first).get_by_role("checkbox").click()
+    expect(page.locator("#current")).to_have_text(first)
+    assert [decide(page, "2")] == [node for node, _ in corrections()]
+
+
+@pytest.mark.parametrize("view", ["records", "classes"])
+def test_tab_passes_every_control_and_enter_and_space_press_them(page, url, view):
+    decide(visit(page, f"{url}#view={view}"), "a")
+    undo = page.get_by_role("button", name="Undo")
+    page.locator("#views a").first.focus()
+    for _ in range(45):
+        if undo.evaluate("button => button === document.activeElement"):
+            break
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    said(page, "Undone")
+    page.get_by_role("button", name="Accept").press(" ")
+    said(page, "Saved")
+
+
+def test_a_double_click_in_the_picker_does_not_reach_the_map(page, url):
+    visit(page, url).keyboard.press("o")
+    page.locator("#option-1").hover()
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(page.locator("dialog")).to_have_count(0)
+    assert page.url == url
+
+
+def test_a_tab_keeps_its_skips_and_its_audit_when_it_comes_back(page, url):
+    visit(page, url).keyboard.press("s")
+    said(page, "Skipped n0")
+    page.get_by_role("button", name="Audit").click()
+    expect(page.locator("#audit")).to_be_visible()
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#audit")).to_be_visible()
+    page.keyboard.press("u")
+    said(page, "n0 is no longer skipped")
+
+
+def test_the_filter_follows_its_class_through_a_rename_and_its_undo(page, url):
+    class_action(visit(page, url + "#class=Cooking"), "Rename Cooking")
+    page.keyboard.type("Food\n")
+    expect(page).to_have_url(re.compile("class=Food"))
+    expect(page.locator("dialog")).to_have_count(0)
+    page.keyboard.press("u")
+    expect(page).to_have_url(re.compile("class=Cooking"))
+
+
+def test_a_description_that_another_tab_has_changed_is_shown_first(new_tab, label):
+    features = tables()[0].index.to_numpy()[:, None] % [3, 5, 7]
+    label(gl.Graph.from_pandas(tables()[0], features=features), encoder=None).save("run")
+    with serving() as url:
+        tabs = new_tab(url), new_tab(url)
+        for tab, text in zip(tabs, ("Meals", "Food"), strict=True):
+            class_action(tab, "Describe Cooking")
+            tab.keyboard.type(text)
+            tab.keyboard.press("Control+Enter")
+            said(tabs[0], "Saved")
+        expect(tabs[1].get_by_role("alert")).to_contain_text("changed the description to “Meals”")
+    assert gl.load("run").refit().classes[1].description == "Meals"
 
 
 def test_a_class_that_another_tab_has_merged_is_not_dismissed(new_tab, label):
@@ -159,7 +230,7 @@ def test_each_tab_undoes_its_own_correction_and_asks_before_anothers(new_tab, ur
     first.keyboard.press("u")
     said(first, "Undone: n60 is Cooking")
     first.keyboard.press("u")
-    expect(first.locator("dialog")).to_contain_text("in another tab: n63 is Cooking")
+    expect(first.locator("dialog")).to_contain_text("another tab's: n63 is Cooking")
     first.keyboard.press("Enter")
     expect(first.locator("dialog")).to_have_count(0)
     assert corrections() == [("n63", "Cooking")]
@@ -357,7 +428,7 @@ def test_with_the_default_encoder_and_llm_a_description_is_edited_and_learned_fr
     assert (before.usage.llm_calls, before.record.small_llm) == (3, True)
     with serving() as url:
         class_action(visit(page, url), "Describe Other")
-        page.get_by_label("Description").fill("football: goals, strikers, referees and stadiums")
+        page.keyboard.type("football: goals, strikers, referees and stadiums")
         page.get_by_role("button", name="Save", exact=True).click()
         said(page, "Saved: Other has a new description")
         expect(page.locator("#classes")).to_contain_text("goals, strikers")
@@ -404,9 +475,15 @@ def test_a_parent_is_renamed_with_its_classes_and_is_not_dismissed_before_them(p
         page.get_by_role("button", name="Dismiss", exact=True).click()
         expect(page.get_by_role("alert")).to_contain_text("dismiss those first")
         page.keyboard.press("Escape")
+        visit(page, url + "#class=All&record=n40")
+        expect(page.locator("#current")).to_have_text("n40")
+        page.keyboard.type("oAll > Law\n\n")
+        said(page, "Saved: n40 is All > Law")
+        expect(page.locator("#legend").locator("[aria-pressed=true]")).to_contain_text("90")
+        expect(page.locator("dialog")).to_have_count(0)
         class_action(page, "Rename All")
         page.keyboard.type("Topics\n")
-        said(page, "Saved")
+        said(page, "renamed Topics")
     assert gl.load("run").to_frame()["label"].tolist() == [f"Topics{x[3:]}" for x in before]
 
 

@@ -34,6 +34,7 @@ class Summary:
     method: str
     several: bool
     """Whether a node may have several labels."""
+    hierarchy: bool
     classes: list[ClassSummary]
     sources: dict[str, int]
     """The number of labels from each source. A node that was left blank has no label."""
@@ -61,6 +62,7 @@ def summarise(run: Run) -> Summary:
         edges=run.graph.edge_count + to_saved if run.graph else None,
         method=run.record.method,
         several=bool(run.sets),
+        hierarchy=bool(run.tree),
         classes=_classes(run),
         sources=_counts(labelled["source"]),
         blank=len(frame) - len(labelled),

@@ -1,12 +1,13 @@
 """What a refit changed, as a few sentences and as the nodes concerned."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from graphlabel.arrays import Ints
-from graphlabel.classes import UNKNOWN
+from graphlabel.classes import split_labels
 from graphlabel.run.data import Run
 
 _MOST_MOVES = 3
@@ -22,18 +23,18 @@ class Changes:
     summary: str
 
 
-def compare(before: Run, after: Run) -> Changes:
-    """Compare the labels of two states of one run."""
+def compare(before: Run, after: Run, corrected: Container[int]) -> Changes:
+    """Compare the labels of two states of one run, in which the user `corrected` some nodes."""
     old, new = (run.frame["label"].fillna("") for run in (before, after))
     differs = (old != new).to_numpy(copy=True)
     if after.sets:  # The same labels may be written in another order.
         pairs = zip(old[differs], new[differs], strict=True)
-        differs[differs] = [set(a.split("; ")) != set(b.split("; ")) for a, b in pairs]
+        differs[differs] = [set(split_labels(a)) != set(split_labels(b)) for a, b in pairs]
     nodes = np.flatnonzero(differs)
-    corrected = int((after.given[nodes] != UNKNOWN).sum())
+    own = sum(node in corrected for node in nodes.tolist())
     sentences = [
         f"{len(nodes):,} label{'s' * (len(nodes) != 1)} changed"
-        + f", {corrected:,} of them by your own corrections" * bool(corrected),
+        + f", {own:,} of them by your own corrections" * bool(own),
         _moves(old[differs], new[differs]),
         _accuracy(before, after),
     ]

@@ -1,13 +1,25 @@
 """The review page's commands, carried out unless they rest on what another tab has changed."""
 
 from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from msgspec import structs
 
 from graphlabel.classes import UNKNOWN, label_keys, name_key
 from graphlabel.errors import GraphlabelError, InputError
 from graphlabel.review import editing, requests
 from graphlabel.review.desk import Review
-from graphlabel.review.replay import Replay
-from graphlabel.run.corrections import Correction, Describe, Dismiss, Relabel, Rename, Step, Undo
+from graphlabel.review.replay import is_merge
+from graphlabel.run.corrections import (
+    ClassRef,
+    Correction,
+    Describe,
+    Dismiss,
+    Relabel,
+    Rename,
+    Step,
+    Undo,
+)
 
 _REFRESHED = "so nothing was done. This page now shows it as it is."
 
@@ -55,7 +67,7 @@ def in_words(review: Review, step: Step) -> str:
         case [Relabel(to=to), *_] if all(isinstance(x, Relabel) and x.to == to for x in step):
             return f"{len(step):,} records are {to.name}"
         case [Rename(target=target, to=to) as change]:
-            verb = "merged into" if _is_merge(review, change) else "renamed"
+            verb = "merged into" if is_merge(review.run, change) else "renamed"
             return f"{target.name} is {verb} {to.name}"
         case [Dismiss(target=target)]:
             return f"{target.name} is dismissed"
@@ -73,11 +85,6 @@ def with_classes_applied(review: Review, message: str, step: str | None = None) 
         return Outcome(f"{message} {cure}", failed=True, step=step)
     summary = f" {changes.summary}" if changes else ""
     return Outcome(message + summary, step=step, refitted=bool(changes))
-
-
-def _is_merge(review: Review, change: Rename) -> bool:
-    then = Replay(review.run, [x for x in review.run.log.active if x.id < change.id])
-    return then.index(change.to.name) not in (UNKNOWN, then.index(change.target.name))
 
 
 def _refused(message: str, show: list[int] | None = None) -> Outcome:
@@ -119,14 +126,17 @@ def _relabel(review: Review, command: requests.Relabel) -> Outcome:
 def _change_class(review: Review, command: requests.ClassChange) -> Outcome:
     now = review.now
     index = now.index(command.name)
-    if _unseen(review, command) or index == UNKNOWN or now.classes[index].name != command.name:
+    unseen = _unseen(review, command)
+    if isinstance(command, requests.Rename | requests.Describe):  # These change no node's label.
+        unseen = [x for x in unseen if not isinstance(x, Relabel)]
+    if unseen or index == UNKNOWN or now.classes[index].name != command.name:
         return _refused(f"Another tab has changed the run, {_REFRESHED}")
     made: Correction
     match command:
         case requests.Rename():
             made = editing.rename(review.run, now, command.name, command.to)
         case requests.Merge():
-            made = editing.merge(now, command.name, command.to)
+            made = editing.merge(review.run, now, command.name, command.to)
         case requests.Describe():
             made = editing.describe(now, command.name, command.description)
             review.check([made])
@@ -142,7 +152,12 @@ def _undo(review: Review, first: str) -> Outcome:
     if at is None:
         return _refused("Another tab has undone that already.")
     step, words = steps[at], in_words(review, steps[at])
-    if any(_builds_on(later, step[0]) for step_after in steps[at + 1 :] for later in step_after):
+    later = chain.from_iterable(steps[at + 1 :])
+    if (
+        isinstance(step[0], Rename)
+        and any(_mentions(correction, step[0].to.name) for correction in later)
+        and not is_merge(review.run, step[0])
+    ):
         raise InputError(
             f"{words}, and another tab has used that name since: undo its corrections first."
         )
@@ -155,9 +170,6 @@ def _undo(review: Review, first: str) -> Outcome:
     return replace(with_classes_applied(review, message), show=shown, undone=True)
 
 
-def _builds_on(later: Correction, earlier: Correction) -> bool:
-    """Tell whether a correction uses a name that would be gone if the earlier one were undone."""
-    if not isinstance(earlier, Rename):
-        return False
-    used = (getattr(later, part).name for part in ("target", "to") if hasattr(later, part))
-    return any(name_key(earlier.to.name) in {name_key(x), *label_keys(x)} for x in used)
+def _mentions(correction: Correction, name: str) -> bool:
+    used = (x.name for x in structs.astuple(correction) if isinstance(x, ClassRef))
+    return any(name_key(name) in {name_key(x), *label_keys(x)} for x in used)

@@ -5,16 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphlabel.classes import name_key
+from graphlabel.errors import InputError
 from graphlabel.evaluation import audit
 from graphlabel.io.classes import ClassSpec
 from graphlabel.io.labels import LabelSpec
 from graphlabel.review import auditing, editing
 from graphlabel.review.changes import Changes, compare
 from graphlabel.review.refit import Corrector, renamed
-from graphlabel.review.replay import Replay
+from graphlabel.review.replay import Replay, is_merge
 from graphlabel.review.saving import load_run, save_run, write_run
 from graphlabel.run import storage
-from graphlabel.run.corrections import Correction, CorrectionLog, Dismiss, Rename, Step
+from graphlabel.run.corrections import Correction, CorrectionLog, Describe, Dismiss, Rename, Step
 from graphlabel.run.data import Run
 from graphlabel.run.folder import CORRECTIONS, RECORD
 from graphlabel.run.record import Audit
@@ -75,8 +76,14 @@ class Review:
             self.record(more)
 
     def check(self, more: Sequence[Correction]) -> None:
-        """Raise InputError if a refit could not use these corrections, for want of the encoder."""
-        self._corrector.encoded(Replay(self.run, self.run.log.extended(more).active))
+        """Raise InputError if a refit could not use these corrections."""
+        log = self.run.log.extended(more)
+        change = Replay(self.run, log.active)
+        if any(isinstance(x, Describe) and x in change.set_aside for x in log.steps[-1]):
+            raise InputError(
+                "That class is only a part of other classes' paths: describe those instead."
+            )
+        self._corrector.encoded(change)
 
     def record(self, more: Sequence[Correction]) -> Step:
         """Add corrections to the folder's log, as one step."""
@@ -97,7 +104,7 @@ class Review:
         if run.uncorrected:
             run = replace(run, record=replace(run.record, earlier_audit=earlier))
         self._show(save_run(run, self.folder))
-        self.changes = compare(before, self.run)
+        self.changes = compare(before, self.run, self.now.labels)
         return self.changes
 
     def apply_at_once(self) -> Changes | None:
@@ -108,7 +115,8 @@ class Review:
         if not urgent and applied <= {x.id for x in active}:
             return None
         wanted = applied | {x.id for x in urgent}
-        if run := renamed(self.run, tuple(x for x in active if x.id in wanted)):
+        only_names = all(isinstance(x, Rename) and not is_merge(self.run, x) for x in urgent)
+        if only_names and (run := renamed(self.run, tuple(x for x in active if x.id in wanted))):
             self._show(write_run(run, self.folder))
             return None
         # Only an explicit refit may put `auto`'s model in the place of another method's.

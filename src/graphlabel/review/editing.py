@@ -177,6 +177,7 @@ def rename(run: Run, now: Replay, name: str, to: str) -> Rename:
     to = _tidied(run, to)
     if run.sets and len(split_labels(to)) > 1:
         raise InputError("With several labels a node, a class's name cannot hold ; or |.")
+    _check_not_under(run, name, to)
     if to == name:
         raise InputError("That is the name as it was: change it, or cancel.")
     if (other := now.index(to)) not in (now.index(name), UNKNOWN):
@@ -186,9 +187,10 @@ def rename(run: Run, now: Replay, name: str, to: str) -> Rename:
     return Rename(now.reference(name), ClassRef(to))
 
 
-def merge(now: Replay, name: str, to: str) -> Rename:
+def merge(run: Run, now: Replay, name: str, to: str) -> Rename:
     """Make the correction that merges a class into another, which keeps its name."""
     _check_removable(now)
+    _check_not_under(run, name, to)
     if now.index(to) in (now.index(name), UNKNOWN):
         raise InputError(f"{to!r} is not another of the classes: pick one from the list.")
     return Rename(now.reference(name), now.reference(to))
@@ -200,6 +202,11 @@ def dismiss(run: Run, now: Replay, name: str) -> Dismiss:
     if run.tree and any(is_under(item.name, name) for item in now.classes):
         raise InputError(f"{name!r} has classes under it: dismiss those first.")
     return Dismiss(now.reference(name))
+
+
+def _check_not_under(run: Run, name: str, to: str) -> None:
+    if run.tree and is_under(to, name):
+        raise InputError(f"{to!r} lies under {name!r}, which cannot move there: pick another.")
 
 
 def _check_removable(now: Replay) -> None:

@@ -112,7 +112,10 @@ class Replay:
         if isinstance(correction, Relabel):
             return self._relabel(correction)
         if (slot := self._find(correction.target)) not in self._live():
-            return False
+            # A parent that only the paths of added classes imply has no slot of its own.
+            return isinstance(correction, Rename) and self._move(
+                correction.target.name, correction.to
+            )
         match correction:
             case Describe():
                 return self._describe(slot, correction)
@@ -153,10 +156,17 @@ class Replay:
         """Rename or merge a class. In a hierarchy, the classes under it go with it."""
         old = self._slots[slot].name
         self._rename(slot, to)
-        if self._run.tree and not is_under(to.name, old):
-            for below in [x for x in self._live() if is_under(self._slots[x].name, old)]:
-                rest = levels(self._slots[below].name)[len(levels(old)) :]
-                self._rename(below, ClassRef(BETWEEN_LEVELS.join([to.name, *rest])))
+        self._move(old, to)
+
+    def _move(self, parent: str, to: ClassRef) -> bool:
+        """In a hierarchy, put the classes under a parent under another. Tell if there were any."""
+        if not self._run.tree or is_under(to.name, parent):
+            return False
+        slots = [x for x in self._live() if is_under(self._slots[x].name, parent)]
+        for slot in slots:
+            rest = levels(self._slots[slot].name)[len(levels(parent)) :]
+            self._rename(slot, ClassRef(BETWEEN_LEVELS.join([to.name, *rest])))
+        return bool(slots)
 
     def _rename(self, slot: int, to: ClassRef) -> None:
         other = self._find(to) if to.members else self._holder(to.name)
@@ -186,6 +196,12 @@ class Replay:
         """Find the slot of the class that has this name now, or give -1."""
         holders = (x for x in self._live() if name_key(self._slots[x].name) == name_key(name))
         return next(holders, UNKNOWN)
+
+
+def is_merge(run: Run, change: Rename) -> bool:
+    """Tell whether a rename in the run's log joined two classes."""
+    then = Replay(run, [x for x in run.log.active if x.id < change.id])
+    return then.index(change.to.name) not in (UNKNOWN, then.index(change.target.name))
 
 
 def _nodes_by_content(run: Run, corrections: Sequence[Correction]) -> dict[tuple[str, str], int]:

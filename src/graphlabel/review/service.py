@@ -67,7 +67,7 @@ class ReviewService:
             is_current = command.version == review.version
             return {
                 "outcome": outcome,
-                "review": self._state(command),
+                "review": self._state(command, outcome),
                 "data": None if is_current else self._snapshot.data,
             }
 
@@ -75,10 +75,12 @@ class ReviewService:
     def _last_entry(self) -> str:
         return next((entry.id for entry in self.review.run.log.entries[-1:]), "")
 
-    def _state(self, command: requests.Command) -> dict[str, Any]:
+    def _state(self, command: requests.Command, outcome: Outcome) -> dict[str, Any]:
         review, snapshot, now = self.review, self._snapshot, self.review.now
         same_nodes = command.version >= self._same_nodes_since
         skipped, asked = (command.skipped, command.asked) if same_nodes else ([], None)
+        if outcome.undone and outcome.show:  # The queue goes back to that node.
+            asked = outcome.show[0]
         decided = set(now.labels)
         done = decided.union(skipped)
         checked, sampled = snapshot.next_in_audit(decided)

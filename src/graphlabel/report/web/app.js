@@ -2,7 +2,7 @@
 
 import { filterKey, readAddress } from "./address.js";
 import { drawClasses, loadExamples } from "./class_table.js";
-import { byId, changeDetector } from "./dom.js";
+import { byId, changeDetector, isNarrow } from "./dom.js";
 import { drawFilters, makeFilters } from "./filters.js";
 import { drawHistogram } from "./histogram.js";
 import { hasModifier, isTyping } from "./keyboard.js";
@@ -12,7 +12,7 @@ import { makeMap, updateMap } from "./map.js";
 import { closeRecord, openRecord } from "./opening.js";
 import { drawPanel, loadRecord } from "./record.js";
 import { drawWith, go, state, update } from "./state.js";
-import { drawSummary, viewName } from "./summary.js";
+import { drawSummary, showView, viewName } from "./summary.js";
 import { drawTable, focusTable, loadRows, preview } from "./table.js";
 
 const filterChanged = changeDetector();
@@ -69,16 +69,15 @@ function onKey(event) {
   else if (event.key === "Enter" && isInSearch) openBestMatch();
   else if (event.key === "ArrowDown" && isInSearch)
     update().then(() => preview(focusTable(":first-child")));
-  else if (event.key === "Escape") goBack(event.target);
+  else if (event.key === "Escape") goBack(event);
   else return;
   event.preventDefault();
 }
 
 function focusSearch() {
-  const { view } = state;
-  if (view.view) go({ view: "" });
-  for (const name of ["records", "classes", "run"])
-    byId(`${name}-view`).hidden = name !== "records";
+  // The box must take the focus before the next key comes, which is before the page is drawn.
+  showView("records");
+  go({ view: "", ...(isNarrow() && { record: "" }) });
   byId("search").focus({ preventScroll: true });
   byId("search").select();
   const { top } = byId("records").getBoundingClientRect();
@@ -92,9 +91,17 @@ async function openBestMatch() {
 }
 
 /** Escape undoes one step of the way from the search box, through the table, to a record. */
-function goBack(focused) {
-  if (focused.matches("input, select")) focused.blur();
+function goBack(event) {
+  const focused = event.target;
+  if (isTyping(event)) leaveField(focused);
   else if (state.view.record) closeRecord();
   else if (byId("listing").contains(focused)) byId("search").focus();
   else if (byId("panel").contains(focused)) focusTable();
+}
+
+/** Let the keys be commands again, with the focus on the record that they would act on. */
+function leaveField(field) {
+  if (state.record && !isNarrow()) byId("panel").focus({ preventScroll: true });
+  else if (byId("records").contains(field)) byId("listing").focus({ preventScroll: true });
+  else field.blur();
 }

@@ -1,6 +1,6 @@
 /** How a class looks, wherever it is named. */
 
-import { el, userName } from "./dom.js";
+import { byId, el, isNarrow, userName } from "./dom.js";
 import { NONE } from "./run.js";
 import { filterBy, state } from "./state.js";
 
@@ -35,10 +35,7 @@ export function classButton(index, properties) {
   const { name } = state.run.classes[index];
   const onclick = async () => {
     await filterBy({ class: name, ...(isNarrow() && { record: "" }) });
-    document.getElementById("filters").scrollIntoView({ block: "nearest" });
+    byId("filters").scrollIntoView({ block: "nearest" });
   };
   return el("button.plain", { onclick, title: "List this class", ...properties }, className(index));
 }
-
-/** Whether the screen is too narrow for the table and a record at once. */
-export const isNarrow = () => matchMedia("(max-width: 950px)").matches;

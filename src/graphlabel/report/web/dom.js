@@ -6,8 +6,8 @@ const present = (children) => children.flat(Infinity).filter((child) => child ||
 
 /**
  * Make an element such as `button.primary`. Children may be nested in lists, and empty ones are
- * left out. A property with a hyphen is set as an attribute, and `key` names the element for
- * `redraw`.
+ * left out. A property such as `onclick` adds a listener, one with a hyphen is an attribute, and
+ * `key` names the element for `redraw`.
  */
 export function el(kind, properties, ...children) {
   const [tag, ...classes] = kind.split(".");
@@ -17,6 +17,7 @@ export function el(kind, properties, ...children) {
     if (value == null) continue;
     if (name === "style") Object.assign(element.style, value);
     else if (name === "key") element.dataset.key = value;
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name.includes("-")) element.setAttribute(name, value);
     else element[name] = value;
   }
@@ -60,7 +61,8 @@ export const quiet = (...children) => el("span.quiet", null, children);
 export const badge = (text) => el("span.badge", null, text);
 
 /** A button that looks like a link, for an action inside a sentence. */
-export const inlineButton = (text, onclick) => el("button.inline", { onclick, key: text }, text);
+export const inlineButton = (text, onclick, key = text) =>
+  el("button.inline", { onclick, key }, text);
 
 /** A list of terms and their values. A term with no value is left out. */
 export function facts(pairs) {
@@ -71,3 +73,6 @@ export function facts(pairs) {
     shown.map(([term, value]) => [el("dt", null, term), el("dd", null, value)]),
   );
 }
+
+/** Whether the screen is too narrow for the table and a record at once, as in `layout.css`. */
+export const isNarrow = () => matchMedia("(max-width: 950px)").matches;

@@ -43,7 +43,10 @@ export async function listRecords(view, run, source, earlier) {
   const listing = filtered(found ? found.nodes : null, view, run, tests);
   Object.assign(listing, { key, run, words: found?.words ?? [], isLoose: Boolean(found?.isLoose) });
   if (isSameView) {
-    const isOutdated = listing.nodes.length !== earlier.nodes.length;
+    const shown = new Uint8Array(run.count);
+    for (const node of earlier.nodes) shown[node] = 1;
+    const isOutdated =
+      listing.nodes.length !== earlier.nodes.length || !listing.nodes.every((node) => shown[node]);
     return { ...listing, nodes: earlier.nodes, isOutdated };
   }
   const { column, direction } = sortOf(view);

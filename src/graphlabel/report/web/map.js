@@ -131,8 +131,8 @@ function paint() {
     pen.fill();
     pen.stroke();
   };
-  if (view.q && highlighted === null)
-    for (const node of nodes?.slice(0, MOST_RINGED) ?? []) ring(node, 4, 1);
+  if (view.q && highlighted === null && nodes.length <= MOST_RINGED)
+    for (const node of nodes) ring(node, 4, 1);
   if (record) ring(record.node, 7, 3);
 }
 

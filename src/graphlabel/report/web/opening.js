@@ -1,7 +1,6 @@
 /** Opening a record in the panel, and returning to where it was opened from. */
 
-import { isNarrow } from "./classes.js";
-import { byId, byKey } from "./dom.js";
+import { byId, byKey, isNarrow } from "./dom.js";
 import { go } from "./state.js";
 
 /** The key of the element, outside the panel, from which a record was last opened. */

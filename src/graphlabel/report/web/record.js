@@ -1,8 +1,18 @@
 /** The panel, which shows one record with its whole text, its evidence and the records near it. */
 
 import { addressOf, NO_FILTER } from "./address.js";
-import { classButton, dot, isNarrow } from "./classes.js";
-import { byId, changeDetector, el, facts, inlineButton, quiet, redraw, userName } from "./dom.js";
+import { classButton, dot } from "./classes.js";
+import {
+  byId,
+  changeDetector,
+  el,
+  facts,
+  inlineButton,
+  isNarrow,
+  quiet,
+  redraw,
+  userName,
+} from "./dom.js";
 import { chance, counted, number } from "./format.js";
 import { arrowList } from "./keyboard.js";
 import { showOnMap } from "./map.js";
@@ -61,7 +71,7 @@ function withoutRecord() {
     );
     return [missing, closeButton()];
   }
-  if (tools) return el("p", null, "Nothing is left to check.");
+  if (tools) return tools.nothingAsked();
   const notes = Object.entries(run.summary.notes).map(([note, count]) =>
     el(
       "li",

@@ -70,7 +70,7 @@ export class Run {
   classOrder() {
     const { classes } = this;
     const byPath = (item) => item.name.replaceAll(" > ", "\0").toLowerCase();
-    const compare = classes.some((item) => item.ancestors.length)
+    const compare = this.summary.hierarchy
       ? (a, b) => (byPath(a) < byPath(b) ? -1 : 1)
       : (a, b) => b.new - a.new || b.nodes - a.nodes;
     const saved = (index) => this.summary.classes[index] ?? classes[index];
@@ -101,6 +101,13 @@ export class Run {
   static withCorrections(data, classes, corrected) {
     const run = new Run(data);
     const indices = classes.map((item) => run.#adopt(item));
+    for (const item of data.summary.hierarchy
+      ? run.classes.slice(data.summary.classes.length)
+      : []) {
+      const steps = item.name.split(" > ");
+      const paths = steps.slice(1).map((_, depth) => steps.slice(0, depth + 1).join(" > "));
+      item.ancestors = paths.map((path) => run.classOf(path)).filter((index) => index !== NONE);
+    }
     run.records = { ...data.records };
     for (const column of ["label", "confidence", "source", "note"]) {
       run.records[column] = data.records[column].slice();

@@ -6,13 +6,18 @@ import { isolated, number, percent } from "./format.js";
 import { arrowList } from "./keyboard.js";
 import { go, state } from "./state.js";
 
-export const VIEWS = { records: "Records", classes: "Classes", run: "Run" };
+const VIEWS = { records: "Records", classes: "Classes", run: "Run" };
 const dataChanged = changeDetector();
 
 export const viewName = (view) => (Object.hasOwn(VIEWS, view.view) ? view.view : "records");
 
+export function showView(shown) {
+  for (const name of Object.keys(VIEWS)) byId(`${name}-view`).hidden = name !== shown;
+}
+
 export function drawSummary() {
   const { run, view } = state;
+  showView(viewName(view));
   const links = Object.entries(VIEWS).map(([name, text]) => {
     const changes = { view: name === "records" ? "" : name };
     const onclick = (event) => {
@@ -20,7 +25,6 @@ export function drawSummary() {
       go(changes);
     };
     const isShown = name === viewName(view);
-    byId(`${name}-view`).hidden = !isShown;
     const href = addressOf({ ...view, ...changes });
     return el(
       "a",
@@ -30,8 +34,8 @@ export function drawSummary() {
   });
   const current = links.find((link) => link.ariaCurrent);
   redraw(byId("views"), arrowList(el("div", null, links), links, { current }));
-  if (!dataChanged(run.data)) return;
-  redraw(byId("figures"), figures(run.summary));
+  if (!dataChanged(run.data, run.classes.length)) return;
+  redraw(byId("figures"), figures({ ...run.summary, classes: run.classes }));
   redraw(byId("run-view"), cards(run.summary));
 }
 

@@ -1,8 +1,8 @@
 /** The table of records, a page at a time. */
 
 import { addressOf } from "./address.js";
-import { classButton, dot, isNarrow } from "./classes.js";
-import { byId, byKey, el, quiet, redraw, userName } from "./dom.js";
+import { classButton, dot } from "./classes.js";
+import { byId, byKey, el, isNarrow, quiet, redraw, userName } from "./dom.js";
 import { CERTAIN, chance } from "./format.js";
 import { activated, arrowList } from "./keyboard.js";
 import { sortOf } from "./listing.js";
@@ -25,11 +25,16 @@ export async function loadRows(view, listing, source) {
 }
 
 export function drawTable(rows) {
-  const { tools, record } = state;
+  const { tools, record, view } = state;
   const nodes = rows.map((row) => row.node);
   const items = rows.map((row) => tableRow(row, nodes));
-  const body = arrowList(el("tbody", null, items), items, {
-    current: items[nodes.indexOf(record?.node)],
+  const previewTarget = (event) => preview(event.target.closest("tr"));
+  const listeners = {
+    onkeyup: (event) => event.key === "Tab" && previewTarget(event),
+    onclick: (event) => event.target.matches("input") && previewTarget(event),
+  };
+  const body = arrowList(el("tbody", listeners, items), items, {
+    current: view.record ? items[nodes.indexOf(record?.node)] : null,
     onMove: preview,
     onEdge: turnPage,
   });

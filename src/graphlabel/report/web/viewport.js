@@ -10,6 +10,8 @@ const LEAST_DRAG = 4;
 const MOVES = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 export class Viewport {
+  #wasDragged = false;
+
   /** `onChange` is called after each zoom or move, and `onPick` for a click that was no drag. */
   constructor(canvas, onChange, onPick) {
     this.canvas = canvas;
@@ -21,7 +23,11 @@ export class Viewport {
     this.centre = [0.5, 0.5];
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     canvas.addEventListener("keydown", (event) => this.#key(event));
-    canvas.addEventListener("pointerdown", (event) => this.#drag(event, onPick));
+    canvas.addEventListener("pointerdown", (event) => this.#drag(event));
+    canvas.addEventListener(
+      "click",
+      (event) => this.#wasDragged || onPick([event.offsetX, event.offsetY]),
+    );
   }
 
   get size() {
@@ -93,20 +99,21 @@ export class Viewport {
     event.preventDefault();
   }
 
-  #drag(down, onPick) {
+  #drag(down) {
     if (down.button !== 0) return;
     const ended = new AbortController();
     const on = (type, listener) =>
       this.canvas.addEventListener(type, listener, { signal: ended.signal });
     let last = down;
+    this.#wasDragged = false;
     this.canvas.setPointerCapture(down.pointerId);
     on("pointermove", (event) => {
       const pixels = [event.clientX - last.clientX, event.clientY - last.clientY];
-      if (last === down && Math.hypot(...pixels) < LEAST_DRAG) return;
+      if (!this.#wasDragged && Math.hypot(...pixels) < LEAST_DRAG) return;
       last = event;
+      this.#wasDragged = true;
       this.#moveBy(pixels);
     });
-    on("pointerup", (event) => last === down && onPick([event.offsetX, event.offsetY]));
     on("lostpointercapture", () => ended.abort());
   }
 }

@@ -3,7 +3,7 @@
 import { el, redraw, userName } from "../dom.js";
 import { counted, isolated } from "../format.js";
 import { state } from "../state.js";
-import { command, session } from "./commands.js";
+import { asShown, command, session } from "./commands.js";
 import { showDialog } from "./dialog.js";
 import { pickClass } from "./picker.js";
 
@@ -29,9 +29,10 @@ function describe({ name, description }) {
     dir: "auto",
     rows: 6,
     ariaLabel: "Description",
+    onkeydown(event) {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    },
   });
-  field.onkeydown = (event) =>
-    event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
   const effect = session.review.learns
     ? "The next refit learns from it."
     : "It changes no label of this run.";
@@ -40,7 +41,13 @@ function describe({ name, description }) {
     body: [el("p.quiet", null, `Say what belongs in the class. ${effect}`), field],
     verb: "Save",
     keepsTyping: true,
-    submit: () => command("describe", { name, description: field.value }, "Saving…"),
+    async submit() {
+      const outcome = await command("describe", { name, description: field.value }, "Saving…");
+      const latest = session.review.classes.find((item) => item.name === name)?.description;
+      if (!outcome.stale || latest === undefined || latest === description) return outcome;
+      const message = `Another tab has changed the description to “${latest}”. Save again to replace it.`;
+      return { ...outcome, message };
+    },
   });
 }
 
@@ -66,9 +73,6 @@ function consequences() {
   return el("p.quiet", null, sentences.filter(Boolean).join(" "));
 }
 
-/** Give what the tab shows now, so that the server can refuse a change that rests on it. */
-const asShown = ({ version, seen } = session.review) => ({ version, seen });
-
 function merge({ name }, index) {
   const [shown, effect] = [asShown(), el("p")];
   const records = counted(state.run.totals("nodes")[index], "record");
@@ -78,7 +82,7 @@ function merge({ name }, index) {
     verb: "Merge",
     without: name,
     confirms: true,
-    onPick: (to) =>
+    onHighlight: (to) =>
       redraw(
         effect,
         `Its ${records} will go to `,

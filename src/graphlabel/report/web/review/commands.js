@@ -6,17 +6,21 @@ import { isolated } from "../format.js";
 import { CHANGED } from "../listing.js";
 import { NONE, Run } from "../run.js";
 import { filterBy, go, isDrawing, state, update } from "../state.js";
-import { remember, skippedNodes } from "./history.js";
+import { forget, remember, skippedNodes } from "./history.js";
 import { NoAnswer, post, Refusal, ServedSource, Stale } from "./server.js";
 import { say } from "./status.js";
+
+const AUDITING = `auditing ${location.pathname}`;
 
 export const session = {
   /** The server's state of the review, from `ReviewService`. */
   review: null,
-  auditing: false,
+  auditing: sessionStorage.getItem(AUDITING) === "true",
   precision: 0.9,
 };
+addEventListener("pagehide", () => sessionStorage.setItem(AUDITING, session.auditing));
 
+const ADDS_NO_STEP = ["state", "refit", "undo"];
 let lastCommand = Promise.resolve();
 let waiting = 0;
 
@@ -31,48 +35,60 @@ export function receive({ review, data }) {
   const isSame = !data && review.seen === session.review.seen;
   session.review = review;
   if (data) state.source = new ServedSource(review.version);
-  if (!isSame)
-    state.run = Run.withCorrections(data ?? state.run.data, review.classes, review.corrected);
-  const renamed = review.former_names.find(([former]) => former === state.view.class);
-  if (renamed && state.run.classOf(state.view.class) === NONE)
-    go({ class: renamed[1] }, { replace: true });
+  if (isSame) return;
+  const before = state.run;
+  state.run = Run.withCorrections(data ?? before.data, review.classes, review.corrected);
+  if (before) followFilteredClass(before);
+}
+
+/** Keep the filter on its class when that is renamed or merged, and drop it if the class is gone. */
+function followFilteredClass(before) {
+  const { run, view } = state;
+  const index = before.classOf(view.class);
+  if (index === NONE || run.classOf(view.class) !== NONE) return;
+  const successor = session.review.former_names.find(([former]) => former === view.class)?.[1];
+  const inItsPlace = run.classes.length === before.classes.length ? run.classes[index].name : "";
+  go({ class: successor ?? inItsPlace }, { replace: true });
 }
 
 /**
- * Send a command after those before it, draw its reply, and give its outcome.
- *
- * `fields` may be a function, which is called when the command's turn comes and may cancel it by
- * giving null. `working` is shown meanwhile.
+ * Send a command after those before it, and give its outcome once that is drawn. `working` is shown
+ * meanwhile.
  */
 export function command(action, fields = {}, working = "") {
   waiting++;
-  lastCommand = lastCommand.then(async () => {
-    try {
-      const own = typeof fields === "function" ? fields() : fields;
-      if (own && working) say(working, { working: true });
-      return own && (await exchange({ action, ...context(), ...own }));
-    } finally {
-      waiting--;
-    }
-  });
-  return lastCommand;
+  const outcome = lastCommand
+    .then(() => {
+      if (working) say(working, { working: true });
+      return exchange({ action, ...context(), ...fields });
+    })
+    .finally(() => waiting--);
+  lastCommand = outcome.catch(reportError);
+  return outcome;
+}
+
+/** Give the versions of the run and its log that the tab has now, on which a command may rest. */
+export function asShown() {
+  const { version, seen } = session.review;
+  return { version, seen };
 }
 
 /** Give what the server must know of this tab. */
 function context() {
   const { review, auditing, precision } = session;
-  const { version, seen, queue: asked } = review;
-  return { version, seen, asked, auditing, precision, skipped: skippedNodes() };
+  return { ...asShown(), asked: review.queue, auditing, precision, skipped: skippedNodes() };
 }
 
 async function exchange(request) {
   let outcome;
   try {
-    const reply = await post(request);
+    // If the tab is reloaded before the reply, Undo must not pass over this change in silence.
+    const unanswered = ADDS_NO_STEP.includes(request.action) ? null : remember({});
+    const reply = await post(request).finally(() => unanswered && forget(unanswered));
     outcome = reply.outcome;
     receive(reply);
     if (outcome.step) remember({ step: outcome.step });
-    await showNodes(outcome, request);
+    await showNodes(outcome);
   } catch (error) {
     outcome = { message: explain(error, request.action !== "state"), failed: true };
   }
@@ -88,17 +104,9 @@ async function exchange(request) {
 }
 
 /** Draw the page. A record that the outcome is about is shown, unless it is anyway. */
-function showNodes({ show: [node] }, request) {
+function showNodes({ show: [node] }) {
   const { review, auditing } = session;
   if (node == null) return update();
-  if (
-    request.action === "undo" &&
-    !auditing &&
-    !state.run.corrected.has(node) &&
-    !state.view.record
-  ) {
-    review.queue = node;
-  }
   const isAsked = node === (auditing ? review.sample : review.queue) && !state.view.record;
   return isAsked ? update() : go({ record: state.run.records.id[node] });
 }

@@ -2,17 +2,18 @@
 
 import { className } from "../classes.js";
 import { byId, changeDetector, el, redraw, userName } from "../dom.js";
-import { isolated } from "../format.js";
+import { counted, isolated } from "../format.js";
 import { arrowList } from "../keyboard.js";
 import { state } from "../state.js";
 import { excerpt } from "../text.js";
-import { command, isBusy, session, settled } from "./commands.js";
-import { remember } from "./history.js";
+import { asShown, command, isBusy, session, settled } from "./commands.js";
+import { remember, skippedNodes } from "./history.js";
 import { keyButton } from "./key_button.js";
 import { pickClass } from "./picker.js";
 import { say, sayIgnored } from "./status.js";
 
 const KEYS = 9;
+const LINE_HEIGHT = 18;
 const shownChanged = changeDetector();
 const ticksChanged = changeDetector();
 /** When the panel's record, or its choices, last changed. */
@@ -25,11 +26,29 @@ let ticks = new Set();
 /** Give the record that the queue or the audit asks about. */
 export const askedRecord = () => session.review[session.auditing ? "sample" : "queue"];
 
+/** What the panel says when there is no record left to ask about. */
+export function nothingAsked() {
+  const skipped = session.auditing ? 0 : skippedNodes().length;
+  const but = skipped ? `, but for the ${counted(skipped, "record")} that you skipped` : "";
+  return el("p", null, `Nothing is left to check${but}.`);
+}
+
 /** Note what has just been drawn. */
 export function noteShown() {
-  const { version, seen } = session.review;
-  shown = { version, seen };
-  if (shownChanged(state.record?.node, version)) shownAt = performance.now();
+  shown = asShown();
+  if (!shownChanged(state.record?.node, shown.version)) return;
+  shownAt = performance.now();
+  // On a narrow screen, the choice that was just clicked may lie far below the next record's text.
+  if (state.record && byId("panel").contains(document.activeElement) && !isInView())
+    byId("panel").scrollIntoView();
+}
+
+/** Whether the panel's record can be told by what is on screen: its id, or a line of its text. */
+function isInView() {
+  const panel = byId("panel").getBoundingClientRect();
+  const top = Math.max(0, panel.top, byId("current").getBoundingClientRect().top);
+  const text = byId("detail").querySelector(".text").getBoundingClientRect();
+  return Math.min(text.bottom, byId("desk").getBoundingClientRect().top) - top >= LINE_HEIGHT;
 }
 
 /** Give the classes that the panel shows as the record's: the user's, or else the best guess. */
@@ -54,8 +73,8 @@ function ifSeen(act) {
       return sayIgnored("The page was still busy, so that was ignored.");
     }
     if (!state.record) return;
-    const { top, bottom } = byId("detail").getBoundingClientRect();
-    if (bottom > 0 && top < innerHeight) return act(state.record);
+    if (event.type === "click" || isInView()) return act(state.record);
+    byId("panel").scrollTop = 0;
     byId("panel").scrollIntoView();
     return sayIgnored("The record was out of view, so that was ignored.");
   };
@@ -72,9 +91,10 @@ const choose = (rank) =>
     redraw(byId("choices"), choiceButtons(record));
   });
 
-const saveTicks = ifSeen(
-  (record) => ticks.size && save(record.node, state.run.labelText([...ticks])),
-);
+const saveTicks = ifSeen((record) => {
+  if (ticks.size) save(record.node, state.run.labelText([...ticks]));
+  else say("Tick a class first, by its number.");
+});
 
 const skip = ifSeen(async ({ id }) => {
   if (session.auditing && !state.view.record)

@@ -28,6 +28,7 @@ export function showDialog({ title, body, verb, submit, keepsTyping = false }) {
     if (!dialog.isConnected) return;
     dialog.close();
     dialog.remove();
+    addEventListener("click", dropSecondClick, { capture: true, once: true });
     if (document.activeElement === document.body)
       ((origin && byKey(origin)) || byId("panel")).focus({ preventScroll: true });
   }
@@ -50,4 +51,11 @@ export function showDialog({ title, body, verb, submit, keepsTyping = false }) {
   (field ?? cancel).focus();
   if (field?.matches("input")) field.select();
   return form;
+}
+
+/** A double click that closed a dialog must not also hit what lay beneath. */
+function dropSecondClick(event) {
+  if (event.detail <= 1) return;
+  event.preventDefault();
+  event.stopPropagation();
 }

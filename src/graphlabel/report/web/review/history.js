@@ -1,22 +1,21 @@
 /**
  * What this tab has done and may undo, oldest first. An entry has the `step` of the log that it
- * added, or the id of the record that it skipped. The history outlasts a reload of the tab.
+ * added, or the id of the record that it `skipped`. One with neither is a change that was never
+ * answered. The history outlasts a reload of the tab.
  */
 
 import { state } from "../state.js";
 
 const KEY = `history ${location.pathname}`;
-// A tab that was copied from another inherits its storage, but has done none of that itself.
-const isReloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
-const entries = (isReloaded && JSON.parse(sessionStorage.getItem(KEY))) || [];
+const entries = JSON.parse(sessionStorage.getItem(KEY)) ?? [];
 const save = () => sessionStorage.setItem(KEY, JSON.stringify(entries));
-save();
 
 export const lastEntry = () => entries.at(-1);
 
 export function remember(entry) {
   entries.push(entry);
   save();
+  return entry;
 }
 
 export function forget(entry) {

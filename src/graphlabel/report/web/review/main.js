@@ -7,7 +7,7 @@ import { state } from "../state.js";
 import { auditPanel } from "./audit.js";
 import { classActions } from "./class_actions.js";
 import { command, failed, receive, session } from "./commands.js";
-import { askedRecord, noteShown, recordActions, recordKey } from "./deciding.js";
+import { askedRecord, noteShown, nothingAsked, recordActions, recordKey } from "./deciding.js";
 import { skippedNodes } from "./history.js";
 import * as selection from "./selection.js";
 import { say } from "./status.js";
@@ -30,6 +30,7 @@ function onKey(event) {
 
 state.tools = {
   askedRecord,
+  nothingAsked,
   recordActions,
   classActions,
   selection,
@@ -47,5 +48,5 @@ say(
     : "Each correction is saved at once.",
 );
 await start();
-// A tab that is loaded again still has its skips, of which the server has not heard yet.
-if (skippedNodes().length) command("state");
+// A tab that is loaded again keeps its skips and its audit, of which the server has not heard yet.
+if (skippedNodes().length || session.auditing) command("state");

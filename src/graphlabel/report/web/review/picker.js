@@ -43,7 +43,10 @@ function optionsFor(typed, { likeliest, without, mayAdd }) {
     .map((option) => ({ ...option, rank: rank(option) }))
     .filter((option) => option.rank >= 0)
     .sort((a, b) => a.rank - b.rank);
-  return mayAdd && found[0]?.rank !== 0 ? [...found, { name: typed, isNew: true }] : found;
+  const isOneName = !(state.run.summary.several && /[;|]/.test(typed));
+  return mayAdd && isOneName && found[0]?.rank !== 0
+    ? [...found, { name: typed, isNew: true }]
+    : found;
 }
 
 function optionText({ name, former, isNew }) {
@@ -56,7 +59,8 @@ function optionText({ name, former, isNew }) {
  * them as one label.
  *
  * Typing highlights the best match, which Enter takes. A new class is never highlighted by typing
- * alone, so a slip adds none. With `confirms`, a pick only fills the box, and `onPick` is told.
+ * alone, so a slip adds none. With `confirms`, a click only highlights a class. `onHighlight` is
+ * told the highlighted name.
  */
 export function pickClass({
   title,
@@ -65,7 +69,7 @@ export function pickClass({
   submit,
   ticked,
   confirms,
-  onPick,
+  onHighlight,
   ...offered
 }) {
   let options = [];
@@ -128,7 +132,7 @@ export function pickClass({
         ". Enter ticks the highlighted class, or saves if none is.",
       );
     else redraw(hint, !options.length && "No class matches.");
-    onPick?.(options[at]?.name);
+    onHighlight?.(options[at]?.name);
   }
 
   function toggle(name) {
@@ -160,5 +164,10 @@ export function pickClass({
 
   const form = showDialog({ title, verb, body: [about, input, list, hint], submit: submitChoice });
   offer();
-  return { refresh: offer };
+  return {
+    refresh() {
+      form.querySelector("[role=alert]").textContent = "";
+      offer();
+    },
+  };
 }

@@ -3,7 +3,7 @@
 import { el, inlineButton } from "../dom.js";
 import { counted, number } from "../format.js";
 import { state, update } from "../state.js";
-import { command, session } from "./commands.js";
+import { asShown, command } from "./commands.js";
 import { keyButton } from "./key_button.js";
 import { pickClass } from "./picker.js";
 import { say } from "./status.js";
@@ -69,7 +69,7 @@ export function bar() {
     el("b", null, `${number(selected.size)} selected`),
     keyButton("L", "Relabel…", relabel),
     selected.size < all &&
-      inlineButton(`Select all ${number(all)}`, () => tick(listing.nodes, true)),
+      inlineButton(`Select all ${number(all)}`, () => tick(listing.nodes, true), "select all"),
     inlineButton("Select none", () => tick([...selected], false)),
   );
 }
@@ -78,11 +78,11 @@ export function relabel() {
   const { run, selected } = state;
   const nodes = [...selected];
   if (!nodes.length) return say("Tick some rows first, by their boxes or with Space.");
-  const { version, seen } = session.review;
+  const shown = asShown();
   const given = nodes.filter((node) => run.isGiven(node)).length;
   const warning = given > 0 && ` That includes ${counted(given, "given or corrected label")}.`;
   const submit = async (label) => {
-    const outcome = await command("relabel", { nodes, label, version, seen }, "Saving…");
+    const outcome = await command("relabel", { nodes, label, ...shown }, "Saving…");
     if (!outcome.failed) tick(nodes, false);
     return outcome;
   };

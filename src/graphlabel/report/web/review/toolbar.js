@@ -38,11 +38,16 @@ export function refit() {
 
 /** Undo this tab's last skip or correction, once whatever came before is done. */
 export function undo() {
-  undoing = undoing.then(settled).then(() => {
-    const entry = lastEntry();
-    if (!entry) return undoAnother();
-    return entry.step ? undoStep(entry) : undoSkip(entry);
-  });
+  undoing = undoing
+    .then(settled)
+    .then(() => {
+      const entry = lastEntry();
+      if (entry?.step) return undoStep(entry);
+      if (entry?.skipped) return undoSkip(entry);
+      if (entry) forget(entry);
+      return undoLatest();
+    })
+    .catch(reportError);
 }
 
 async function undoStep(entry) {
@@ -61,16 +66,16 @@ async function undoSkip(entry) {
 }
 
 /** With nothing of its own to undo, a tab asks first, unless it is one slip of an earlier review. */
-function undoAnother() {
+function undoLatest() {
   const { latest } = session.review;
   if (document.querySelector("dialog")) return;
   if (!latest) return say("There is nothing to undo.");
   const submit = () => command("undo", { step: latest.step }, "Undoing…");
   if (latest.of_earlier_review && latest.size === 1) return submit();
-  const origin = latest.of_earlier_review ? "before this review" : "in another tab";
-  const text = `This tab has nothing of its own to undo. The latest correction was made ${origin}: ${latest.words}.`;
+  const origin = latest.of_earlier_review ? "is from an earlier review" : "may be another tab's";
+  const text = `This tab has no record of the latest correction, which ${origin}: ${latest.words}.`;
   showDialog({
-    title: "Undo another's correction?",
+    title: "Undo the latest correction?",
     body: el("p", null, isolated(text)),
     verb: "Undo it",
     submit,
