@@ -99,8 +99,12 @@ def until_said(page, act, words):
     return 1000 * (time.perf_counter() - started)
 
 
+def accepting(page):
+    return spread([timed(page, "body", "key", "a", "#status") for _ in range(9)])
+
+
 def correct(page):
-    row = {"accept": spread([timed(page, "body", "key", "a", "#status") for _ in range(9)])}
+    row = {"accept": accepting(page)}
     row["refit"] = until_said(page, lambda: page.keyboard.press("r"), "Refitted")
     page.locator(".entry").nth(3).click()
     page.get_by_label("Select the rows of this page").click()
@@ -108,7 +112,7 @@ def correct(page):
     page.get_by_role("button", name="Relabel").click()
     row["rows relabelled at once"] = page.inner_text("#dialog-title").split()[1]
     row["relabel them"] = until_said(page, page.locator("#option-0").click, "records are")
-    row["accept, after that"] = timed(page, "body", "key", "a", "#status")
+    row["accept, after that"] = accepting(page)
     return row
 
 

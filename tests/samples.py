@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -102,10 +103,11 @@ class WordLLM:
 def act(action, folder="run", node=None, **fields):
     """Do in a newly opened review of a folder what its page does, and give the reply."""
     service = ReviewService(Path(folder))
-    state = service.first_state()["review"]
+    state = json.loads(service.first_state())["review"]
     if action == "undo":
         fields.setdefault("step", (state["latest"] or {"step": ""})["step"])
     if node:
         fields["nodes"] = [service.review.run.ids.index(node)]
     request = {"action": action, "version": state["version"], "seen": state["seen"], **fields}
-    return service.respond(json.dumps(request).encode())
+    reply = json.loads(service.respond(json.dumps(request).encode()))
+    return reply | {"outcome": SimpleNamespace(**reply["outcome"])}

@@ -1,7 +1,7 @@
 """Finding words in the whole texts of a run under review.
 
 This only locates strings. The page decides which to look for and ranks the records, in
-`web/search.js`, so a review and a report put them in the same order.
+`web/search.js`, so a review and a report rank them by the same rules.
 """
 
 import re
@@ -9,11 +9,9 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from operator import contains
 
 import numpy as np
-
-from graphlabel.arrays import Ints
+import stringzilla
 
 _IGNORED = re.compile(
     "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200b-\u200f\ufe0f]"
@@ -57,29 +55,37 @@ class Located:
 
 @dataclass(frozen=True)
 class Found:
-    nodes: Ints
+    nodes: list[int]
     positions: list[list[int]]
-    """For each string that was to be located, where it first is in each of `nodes`, or -1."""
+    """For each string that was to be located, its first byte in each of `nodes`, or -1."""
 
 
 class TextSearch:
-    """Scans the texts for substrings, which works alike in scripts with and without spaces."""
+    """Scans the texts for substrings, which works alike in scripts with and without spaces.
+
+    StringZilla does that several times as fast as `bytes.find`.
+    """
 
     def __init__(self, texts: Sequence[str], ids: Sequence[str]) -> None:
-        self._texts = np.array(list(map(searchable, texts, ids)), object)
+        self._texts = np.array(list(map(_encoded, map(searchable, texts, ids))), object)
 
     def find(self, words: Sequence[str], misses: int, located: Sequence[Located]) -> Found:
         """Find the nodes that lack at most `misses` of the words, and locate strings in them."""
         nodes, missed = np.arange(len(self._texts)), np.zeros(len(self._texts), np.int64)
         for word in words:
-            missed += ~np.fromiter(map(contains, self._texts[nodes].tolist(), repeat(word)), bool)
+            places = map(stringzilla.find, self._texts[nodes].tolist(), repeat(_encoded(word)))
+            missed += np.fromiter(places, np.int64, len(nodes)) < 0
             nodes, missed = nodes[missed <= misses], missed[missed <= misses]
         texts = self._texts[nodes].tolist()
-        return Found(nodes, [_positions(texts, wanted) for wanted in located])
+        return Found(nodes.tolist(), [_positions(texts, wanted) for wanted in located])
 
 
-def _positions(texts: list[str], wanted: Located) -> list[int]:
-    string = wanted.string
+def _positions(texts: list[bytes], wanted: Located) -> list[int]:
+    string = _encoded(wanted.string)
     if wanted.at_start:
         return [text.startswith(string) - 1 for text in texts]
-    return [text.find(string) for text in texts]
+    return list(map(stringzilla.find, texts, repeat(string)))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

@@ -6,7 +6,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Protocol
 
 from graphlabel.errors import GraphlabelError, InputError, first_line
-from graphlabel.report.encoding import to_json
 from graphlabel.report.page import render
 
 _MOST_BYTES = 50_000_000
@@ -26,11 +25,11 @@ _HEADERS = {
 class Service(Protocol):
     """What the server passes the page's requests to, from several threads at once."""
 
-    def first_state(self) -> object:
-        """Give the data with which the page opens."""
+    def first_state(self) -> bytes:
+        """Give the JSON with which the page opens."""
 
-    def respond(self, body: bytes) -> object:
-        """Give the reply to a request's JSON."""
+    def respond(self, body: bytes) -> bytes:
+        """Reply in JSON to a request's JSON."""
 
 
 class ReviewServer(ThreadingHTTPServer):
@@ -50,13 +49,14 @@ class ReviewServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: ReviewServer
     timeout = 60
+    disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
         if not self._is_ours():
             self._send(403, "text/plain", _STRANGER.encode())
             return
         try:
-            page = render(to_json(self.server.service.first_state()), review=True)
+            page = render(self.server.service.first_state(), review=True)
         except GraphlabelError as error:
             self._send(409, "text/plain", str(error).encode(errors="replace"))
         else:
@@ -77,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         except (ValueError, LookupError) as error:
             self._send(400, "text/plain", f"That could not be done ({first_line(error)}).".encode())
         else:
-            self._send(200, "application/json", to_json(reply))
+            self._send(200, "application/json", reply)
 
     def _is_ours(self) -> bool:
         """Tell whether the request comes from the review's own page.

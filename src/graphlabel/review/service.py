@@ -9,6 +9,7 @@ import msgspec
 
 from graphlabel.classes import UNKNOWN
 from graphlabel.errors import GraphlabelError
+from graphlabel.report.encoding import to_json
 from graphlabel.review import commands, requests
 from graphlabel.review.commands import Outcome
 from graphlabel.review.desk import Review
@@ -37,18 +38,20 @@ class ReviewService:
 
         threading.Thread(target=work, daemon=True).start()
 
-    def first_state(self) -> dict[str, Any]:
-        """Give what a newly opened tab shows."""
-        return self._command(requests.State(version=0))
+    def first_state(self) -> bytes:
+        """Give what a newly opened tab shows, as JSON."""
+        return to_json(self._command(requests.State(version=0)))
 
-    def respond(self, body: bytes) -> dict[str, Any]:
-        """Answer a request. Raise ValueError or LookupError if the page would not send it."""
+    def respond(self, body: bytes) -> bytes:
+        """Reply in JSON. A question about another version of the run is answered with null.
+
+        Raise ValueError or LookupError for a request that the page would not send.
+        """
         request: requests.Request = msgspec.json.decode(body, type=requests.Request)
         if isinstance(request, requests.Command):
-            return self._command(request)
+            return to_json(self._command(request))
         snapshot = self._snapshot
-        is_current = request.version == snapshot.version
-        return {"answer": snapshot.answer(request)} if is_current else {"stale": True}
+        return snapshot.answer(request) if request.version == snapshot.version else b"null"
 
     def _command(self, command: requests.Command) -> dict[str, Any]:
         with self.lock:

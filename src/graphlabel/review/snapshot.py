@@ -3,11 +3,13 @@
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from graphlabel.arrays import Ints
 from graphlabel.evaluation import audit
 from graphlabel.report import records
+from graphlabel.report.encoding import to_json
 from graphlabel.report.search import TextSearch
 from graphlabel.report.summary import summarise
 from graphlabel.review import requests
@@ -45,15 +47,18 @@ class Snapshot:
     def search(self) -> TextSearch:
         return TextSearch(records.texts_of(self._run), self._run.ids)
 
-    def answer(self, question: requests.Question) -> object:
+    def answer(self, question: requests.Question) -> bytes:
+        """Give the answer as JSON."""
         match question:
             case requests.Texts(nodes=nodes, most=most):
                 texts = records.texts_of(self._run)
-                return [x[:most] for x in (texts if nodes is None else (texts[n] for n in nodes))]
+                wanted = texts if nodes is None else (texts[node] for node in nodes)
+                return to_json([text[:most] for text in wanted])
             case requests.Details(node=node):
-                return self._details(np.array([node]))
+                return to_json(self._details(np.array([node])))
             case requests.Find():
-                return self.search.find(question.words, question.misses, question.located)
+                found = self.search.find(question.words, question.misses, question.located)
+                return msgspec.json.encode(found)  # It writes plain numbers ten times as fast.
 
     def next_in_queue(self, done: set[int]) -> int | None:
         """Give the node most worth checking, of those that are not `done`."""

@@ -17,7 +17,7 @@ from graphlabel.arrays import Floats
 from graphlabel.graph.core import Graph
 
 
-class ClassRef(Struct, frozen=True, omit_defaults=True):
+class ClassRef(Struct, frozen=True, omit_defaults=True, gc=False):
     """A class, as a correction names it."""
 
     name: Annotated[str, Meta(pattern=r"\S")]
@@ -26,7 +26,7 @@ class ClassRef(Struct, frozen=True, omit_defaults=True):
     another name, and finds it by these."""
 
 
-class _Entry(Struct, frozen=True, kw_only=True, tag_field="kind", tag=str.lower):
+class _Entry(Struct, frozen=True, kw_only=True, gc=False, tag_field="kind", tag=str.lower):
     id: Annotated[str, Meta(pattern=r"^\d{20}-")] = ""
     """The log gives each entry an id that is unique, and that sorts by time."""
 

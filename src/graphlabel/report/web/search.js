@@ -21,13 +21,15 @@ export async function search(query, run, source) {
   const typed = wordsOf(query);
   const words = [...new Set(typed)].sort((a, b) => b.length - a.length).slice(0, MOST_WORDS);
   const phrase = wordsOf(query.trim().split("\n")[0]).join(" ");
+  // Among others, a word of one or two letters says nothing that the phrase does not.
+  const telling = words.filter((word) => word.length > 2 || words.length === 1);
   const located = [
     { string: ` ${phrase} \n`, at_start: true, worth: WORTH.title },
     { string: ` ${phrase}`, at_start: false, worth: WORTH.phrase },
-    ...words.map((word) => ({
+    ...telling.map((word) => ({
       string: ` ${word} `,
       at_start: false,
-      worth: WORTH.words / words.length,
+      worth: WORTH.words / telling.length,
     })),
   ];
 

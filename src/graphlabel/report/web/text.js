@@ -89,7 +89,8 @@ export const opening = (text) => oneLine(text.slice(0, EXCERPT));
 export function excerpt(text, words) {
   const place = words.length ? firstPlace(text, words[0]) : 0;
   const part = (kind, shown) => el(kind, { dir: "auto" }, marked(shown, words));
-  if (place < IN_OPENING) return part("div.clamped", opening(text));
+  if (place < IN_OPENING)
+    return part(words.length ? "div.clamped.found" : "div.clamped", opening(text));
   const space = text.indexOf(" ", place - LEAD);
   const start = space >= 0 && space < place ? space + 1 : place - LEAD / 2;
   return [

@@ -62,8 +62,8 @@ export class ServedSource {
   }
 
   async #fetch(question) {
-    const reply = await post({ ...question, version: this.#version });
-    if (reply.stale) throw new Stale();
-    return reply.answer;
+    const answer = await post({ ...question, version: this.#version });
+    if (answer === null) throw new Stale();
+    return answer;
   }
 }
