@@ -46,16 +46,23 @@ def pick(page, node, typed):
     page.keyboard.type(f"o{typed}\n")
 
 
-def hold_requests(page, action):
-    """Keep each request for an action from the server, in a list, until it is let through."""
-    held = []
+def intercept(page, url):
+    """Open the page, and give a mapping to fill: from an action to what takes its requests."""
+    takers = {}
 
-    def hold(route):
-        is_held = route.request.post_data_json["action"] == action
-        held.append(route) if is_held else route.continue_()
+    def take(route):
+        action = (route.request.post_data_json or {}).get("action")
+        takers.get(action, lambda route: route.continue_())(route)
 
-    page.route("**/*", hold)
-    return held
+    page.route("**/*", take)
+    visit(page, url)
+    return takers
+
+
+def let_through(page, held):
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
 
 
 def test_one_key_decides_and_each_decision_is_on_disk_and_can_be_undone(page, url):
@@ -88,26 +95,24 @@ def test_keys_change_the_opened_record_and_not_the_queues(page, url, keys, name)
 
 @pytest.mark.parametrize("action", ["refit", "relabel"])
 def test_a_key_that_is_pressed_while_the_page_is_busy_labels_nothing(page, url, action):
-    visit(page, url)
-    seen = [decide(page, "a")]
-    held, shown = hold_requests(page, action), current(page)
+    takers, held = intercept(page, url), []
+    seen, shown = [decide(page, "a")], current(page)
+    takers[action] = lambda route: held.append(route)
     page.keyboard.press("r" if action == "refit" else "a")
     page.keyboard.type("a2s")
     said(page, "ignored")
-    held[0].continue_()
+    let_through(page, held)
     said(page, "Refitted" if action == "refit" else f"Saved: {shown}")
     assert [node for node, _ in corrections()] == seen + [shown] * (action == "relabel")
     assert (current(page) == shown) == (action == "refit")
 
 
 def test_what_is_typed_for_the_picker_of_a_busy_page_is_not_taken_for_keys(page, url):
-    visit(page, url)
-    held = hold_requests(page, "relabel")
+    held = []
+    intercept(page, url)["relabel"] = lambda route: held.append(route)
     page.keyboard.type("aoastronomy\n")
     expect(page.get_by_role("alert")).to_contain_text("No record is on screen yet")
-    while not held:
-        page.wait_for_timeout(10)
-    held[0].continue_()
+    let_through(page, held)
     expect(page.locator("dialog .about b")).to_have_text(re.compile(r"n[1-9]"))
     assert corrections() == [("n0", "Cooking")]
 
@@ -354,7 +359,7 @@ def test_a_killed_server_and_an_old_tab_get_true_messages(page, new_tab, result)
 
     with reviewing() as first:
         old = new_tab(first.url)
-        visit(page, first.url).route("**/*", kill_before_the_reply)
+        intercept(page, first.url)["relabel"] = kill_before_the_reply
         page.keyboard.press("2")
         said(page, "may or may not have been saved")
         said(page, "Run graphlabel review run again")
