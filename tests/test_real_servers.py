@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -20,6 +21,11 @@ import graphlabel as gl
 SCRIPT = Path(__file__).parents[1] / "scripts/llama_server.py"
 SERVE = [sys.executable, SCRIPT, "--model", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 TEMPLATE = "<|im_start|>user\n{{ .Prompt }}<|im_end|>\n<|im_start|>assistant\n"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @contextmanager
@@ -60,8 +66,7 @@ def ollama(port, folder):
 def llm(request, tmp_path_factory):
     if not shutil.which(request.param):
         pytest.skip(f"needs {request.param}")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     start = ollama if request.param == "ollama" else llama_cpp
     with start(port, tmp_path_factory.mktemp("server")) as spec:
         yield gl.load_llm(spec, base_url=f"http://127.0.0.1:{port}/v1", batch_size=10)
@@ -79,6 +84,20 @@ def test_a_model_too_weak_for_batches_still_answers_each_record(label, llm):
     classes = dict(list(MANY.items())[:14])
     result = label(graph_and_truth()[0], classes, llm=llm, budget=12)
     assert result.to_frame()["llm_answer"].notna().sum() == 12
+
+
+def test_a_real_server_encodes(label):
+    if not shutil.which("llama-server"):
+        pytest.skip("needs llama-server")
+    port = free_port()
+    command = [*SERVE, "--port", str(port), "--embeddings", "--pooling", "mean", "--threads", "1"]
+    graph, truth = graph_and_truth(given=15, count=45, noise=0, homophily=0)
+    graph = replace(graph, texts=[*graph.texts[:-1], "goal, " * 400])
+    with serving([*command, "--ubatch-size", "256"], f"http://127.0.0.1:{port}/health"):
+        result = label(graph, encoder="openai:smol", base_url=f"http://127.0.0.1:{port}/v1")
+    assert result.graph.features.shape == (45, 576)
+    assert result.usage.encoded_tokens > 45 * 6
+    assert gl.evaluate(result, truth).accuracy > 0.9
 
 
 def test_generates_and_scores(llm):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from graphlabel.io.graphs import read_graph
     from graphlabel.run.output import Output
     from graphlabel.runtime.dry_run import Estimate
+    from graphlabel.runtime.encoders import load_encoder
     from graphlabel.runtime.llms import load_llm
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "label",
     "links",
     "load",
+    "load_encoder",
     "load_llm",
     "read_graph",
 ]
@@ -54,6 +56,7 @@ _HOMES = {
     "label": "api.labelling",
     "links": "api.linking",
     "load": "api.result",
+    "load_encoder": "runtime.encoders",
     "load_llm": "runtime.llms",
     "read_graph": "io.graphs",
 }

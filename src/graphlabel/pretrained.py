@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from graphlabel.errors import InputError, first_line
 
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     import torch
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
+_TOKENIZER_FILES = "tokenizer_config.json", "tokenizer.json"
+
+Loaded = TypeVar("Loaded")
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +90,33 @@ def hub_revision(model: str, found: str) -> str | None:
     return None if Path(model).is_dir() else found
 
 
+def load(
+    model: str,
+    revision: str | None,
+    option: str,
+    loader: Callable[..., Loaded],
+    needed: Sequence[str] = (),
+) -> Loaded:
+    """Call `loader(name, revision=...)`, on the model's folder in the download cache if it can be.
+
+    The libraries ask the hub about any model that has a hub name, even with `local_files_only`. In
+    a folder, they guess at the small files that a download left out. So the cache must have the
+    answer for the tokenizer's files, and for any others that are `needed`.
+    """
+    from huggingface_hub import try_to_load_from_cache
+
+    def is_settled(name: str) -> bool:
+        return try_to_load_from_cache(model, name, revision=revision) is not None
+
+    with _loading(model, option):
+        if revision and all(map(is_settled, [*_TOKENIZER_FILES, *needed])):
+            with suppress(OSError, ValueError, TypeError):  # Another file is missing.
+                return loader(str(model_file(model, "config.json", option).parent), revision=None)
+        return loader(model, revision=revision)
+
+
 @contextmanager
-def loading(model: str, option: str) -> Iterator[None]:
+def _loading(model: str, option: str) -> Iterator[None]:
     """Load a model without transformers' own chatter, and report a failure as bad input."""
     from transformers.utils import logging as chatter
 

@@ -45,16 +45,23 @@ class Budget:
 
     def count(self, paid: Paid, *, cached: bool) -> None:
         """Count a question's reply, with its tokens and cost."""
-        usage, reply, cost = self.usage, paid.reply, paid.cost
+        usage, reply = self._with_cost(paid.cost, cached), paid.reply
         self.usage = replace(
             usage,
             llm_calls=usage.llm_calls + 1,
             cached_calls=usage.cached_calls + cached,
             input_tokens=usage.input_tokens + reply.input_tokens,
             output_tokens=usage.output_tokens + reply.output_tokens,
-            cost=_add(usage.cost, cost),
-            new_cost=usage.new_cost if cached else _add(usage.new_cost, cost),
         )
+
+    def count_encoding(self, tokens: int, cost: float | None, *, cached: bool) -> None:
+        """Count the tokens that a service's encoder read, and their cost."""
+        usage = self._with_cost(cost, cached)
+        self.usage = replace(usage, encoded_tokens=usage.encoded_tokens + tokens)
+
+    def _with_cost(self, cost: float | None, cached: bool) -> Usage:
+        new_cost = self.usage.new_cost if cached else _add(self.usage.new_cost, cost)
+        return replace(self.usage, cost=_add(self.usage.cost, cost), new_cost=new_cost)
 
 
 def _add(total: float | None, cost: float | None) -> float | None:

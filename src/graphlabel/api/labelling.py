@@ -7,10 +7,12 @@ import numpy as np
 from graphlabel.api.inputs import NodeSpec, as_graph
 from graphlabel.api.keywords import LabelKeywords, NodeIds
 from graphlabel.api.result import Result
+from graphlabel.errors import InputError
 from graphlabel.graph.ids import require_nodes
 from graphlabel.graph.nodes import Columns, Names
 from graphlabel.io.classes import ClassSpec, read_classes
 from graphlabel.io.files import PathLike
+from graphlabel.llm.openai.embeddings import ServiceEncoder
 from graphlabel.methods.registry import METHODS, find_method
 from graphlabel.methods.settings import SettingValues
 from graphlabel.progress import Progress, silent
@@ -105,8 +107,8 @@ def label(
         budget: The most questions to ask. With neither cap, it is 20 a class, up to 400.
         max_cost: The most US dollars to spend.
         instructions: Your guidelines, which are put in every prompt.
-        encoder: The name or folder of a sentence-transformers model, "fast", or your own object
-            with `encode(texts)`.
+        encoder: The name or folder of a sentence-transformers model, "fast", a spec such as
+            "openai:MODEL", what `load_encoder` gives, or your own object with `encode(texts)`.
         seed: The seed of every random choice.
         cache_dir: Where answers and vectors are cached; by default in your user's cache folder.
         ray: The address of a Ray cluster, for encoding and for a local LLM.
@@ -131,6 +133,11 @@ def label(
     options = RunOptions(encoder, seed, cache_dir, ray, progress)
     chosen = find_method(METHODS, method, method_settings)
     resources = open_resources(graph, chosen, asking, options, request.default_questions)
+    if ask_about is not None and isinstance(resources.encoder, ServiceEncoder):
+        raise InputError(
+            "ask_about keeps some texts from a service, but this encoder would be sent them all: "
+            "use a local encoder."
+        )
     if agreement is not None:
         check_agreement(request, resources, capped=budget is not None)
     if dry_run:

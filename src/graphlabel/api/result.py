@@ -117,7 +117,7 @@ class Result(Run):
         asking = LLMOptions(llm, None, base_url, budget, max_cost, instructions)
         encoder = prediction.encoder(encoder or self.encoder)
         options = RunOptions(
-            encoder, record.seed if seed is None else seed, cache_dir, ray, progress
+            encoder, record.seed if seed is None else seed, cache_dir, ray, progress, record
         )
         method = LeastCertainFirst(record.method, MethodSettings())
         resources = open_resources(graph, method, asking, options, _DEFAULT_QUESTIONS)

@@ -40,6 +40,7 @@ def predict(
     request_option: o.RequestOption = None,
     dry_run: o.DryRun = False,
     encoder: o.Encoder = None,
+    encoder_price: o.EncoderPrice = None,
     ray: o.Ray = None,
     cache_dir: o.CacheDir = None,
 ) -> None:
@@ -51,7 +52,7 @@ def predict(
     with running.terminal():
         running.check_out("predict", out)
         saved = gl.load(arguments.pop("run"))
-        reading, keywords = o.split(arguments)
+        reading, keywords = o.split(arguments, saved.record)
         columns = saved.record.columns if edges else replace(saved.record.columns, weight=None)
         graph = running.read_like(reading, columns, saved.ids)
         running.call_and_save(saved.predict, graph, out, started, keywords)

@@ -2,11 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graphlabel.errors import InputError
+
+if TYPE_CHECKING:
+    from graphlabel.run.record import RunRecord
 
 INPUT, LLM, RUN = "Input", "LLM", "Run"
 
@@ -82,7 +85,11 @@ Setting = Annotated[
     list[str] | None, option(RUN, "NAME=VALUE", "Override one of the method's constants.")
 ]
 Encoder = Annotated[
-    str | None, option(RUN, "MODEL", "A sentence-transformers model or folder, or fast.")
+    str | None,
+    option(RUN, "MODEL", "A sentence-transformers model or folder, fast, or SERVICE:MODEL."),
+]
+EncoderPrice = Annotated[
+    float | None, option(RUN, "USD", "Dollars for a million tokens, if the encoder is a service.")
 ]
 Seed = Annotated[int, option(RUN, "N", "The seed for every random choice.")]
 Ray = Annotated[
@@ -103,27 +110,43 @@ _READING = (
     "attributes",
     "multi_label",
 )
-_SERVER = ("base_url", "concurrency", "timeout", "rate", "batch_size")
+_SERVER = ("base_url", "concurrency", "timeout", "rate")
 
 
-def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split(
+    arguments: dict[str, Any], saved: "RunRecord | None" = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Split a command's arguments into keywords for `read_graph` and for the call after it.
 
-    The LLM's options are replaced by the opened LLM, and `out` is dropped.
+    A service's options are replaced by the opened LLM or encoder, and `out` is dropped. The
+    encoder is that of the `saved` run, unless another is named.
     """
     import graphlabel as gl
+    from graphlabel.encode.sentence import DEFAULT_ENCODER
     from graphlabel.methods.settings import parse_settings
+    from graphlabel.runtime.encoders import saved_address, service_of
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
     rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
     keep = rest.pop("keep", None)
     if reading:
         reading["keep"] = keep or []
+    server = {name: rest.pop(name, None) for name in _SERVER}
+    spec, price = rest.get("encoder") or (saved and saved.encoder), rest.pop("encoder_price", None)
+    encoding, asking = service_of(spec), service_of(rest["llm"])
+    if encoding or price is not None:
+        # The server's options are the encoder's too, unless the LLM is at another provider.
+        own = dict(server) if encoding and asking in (None, encoding) else {}
+        if saved:
+            own |= {"base_url": own.get("base_url") or saved_address(saved)}
+            own |= {"prefix": saved.encoder_prefix}
+        rest["encoder"] = gl.load_encoder(spec or DEFAULT_ENCODER, price=price, **own)
     rest["llm"] = gl.load_llm(
         rest["llm"],
         price=_price(rest.pop("price", None)),
+        batch_size=rest.pop("batch_size", None),
         request_options=_request_options(rest.pop("request_option", None)),
-        **{name: rest.pop(name, None) for name in _SERVER},
+        **({} if encoding and not asking else server),
     )
     if settings := rest.pop("setting", None):
         rest["method_settings"] = parse_settings(settings)

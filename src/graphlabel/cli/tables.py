@@ -102,7 +102,8 @@ def print_estimate(estimate: gl.Estimate) -> None:
     """Print a dry run's sample prompt and its estimates of questions, tokens, cost and time."""
     lines = {
         "Questions": f"{estimate.questions:,}",
-        "Tokens": f"{estimate.input_tokens:,} in, {estimate.output_tokens:,} out",
+        "Tokens": f"{estimate.input_tokens:,} in, {estimate.output_tokens:,} out"
+        + f", {estimate.encoded_tokens:,} encoded" * bool(estimate.encoded_tokens),
         "Cost": dollars(estimate.cost),
         "Time": _time(sum(estimate.seconds.values()), estimate.seconds),
     }

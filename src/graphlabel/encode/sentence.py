@@ -1,7 +1,7 @@
 """The sentence-transformers encoder. Weights load on first use, so a cached run loads none."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,19 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 128
 """Only this many tokens are read: the opening gives a text's subject, and more gains little."""
 _CPU_TOKENS, _GPU_TOKENS = 1024, 32_768
+_OWN_FILES = "modules.json", "sentence_bert_config.json"
 
 
 class SentenceEncoder:
     """An encoder that runs a sentence-transformers model, from the hub or a folder."""
 
-    def __init__(self, model: str = DEFAULT_ENCODER) -> None:
+    def __init__(self, model: str = DEFAULT_ENCODER, prefix: str = "") -> None:
         self.encoder_name = pretrained.with_owner(model, "sentence-transformers")
         self._revision = pretrained.revision(self.encoder_name, "--encoder")
-        self.identity = f"{self.encoder_name} {self._revision} {MOST_TOKENS}"
+        self.prefix = prefix
+        self.identity = (
+            f"{self.encoder_name} {self._revision} {MOST_TOKENS}{prefix and ' '}{prefix}"
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave the network out of a pickle: another machine loads the weights itself."""
@@ -33,8 +37,8 @@ class SentenceEncoder:
 
         device = pretrained.best_device()
         revision = pretrained.hub_revision(self.encoder_name, self._revision)
-        with pretrained.loading(self.encoder_name, "--encoder"):
-            network = SentenceTransformer(self.encoder_name, device=str(device), revision=revision)
+        load = partial(SentenceTransformer, device=str(device))
+        network = pretrained.load(self.encoder_name, revision, "--encoder", load, _OWN_FILES)
         if (network.max_seq_length or 0) > MOST_TOKENS:
             network.max_seq_length = MOST_TOKENS
         return network.to(pretrained.best_dtype(device))
@@ -52,6 +56,7 @@ class SentenceEncoder:
         most_tokens = _CPU_TOKENS if network.device.type == "cpu" else _GPU_TOKENS
         groups = list(batches(lengths, most_tokens))
         options = {"batch_size": len(texts), "convert_to_tensor": True, "show_progress_bar": False}
-        parts = [network.encode([openings[i] for i in group], **options) for group in groups]
+        encode = partial(network.encode, prompt=self.prefix or None, **options)
+        parts = [encode([openings[i] for i in group]) for group in groups]
         vectors = np.vstack([part.float().cpu() for part in parts])
         return vectors[np.argsort(np.concatenate(groups))]

@@ -21,7 +21,7 @@ class StaticEncoder:
     Its vectors are made faster than they could be read back, so they are not cached.
     """
 
-    encoder_name = FAST
+    encoder_name, prefix = FAST, ""
 
     @cached_property
     def _parts(self) -> tuple[Any, Floats]:

@@ -7,6 +7,10 @@ from graphlabel.arrays import Bools, Floats, Ints, principal_axes, unit
 from graphlabel.gnn.nearest import nearest
 
 _CHUNK = 20_000
+_WALKED = 2_000_000
+"""About this many neighbours are held at a time."""
+_SKEW = 8
+"""A node is a hub beside one with this many times fewer neighbours."""
 _EACH = 10
 """A node gets this many candidates by similarity, and as many by random walks."""
 _SEARCHED_COMPONENTS = 64
@@ -14,7 +18,8 @@ _SEARCHED_COMPONENTS = 64
 
 def linked(edges: sparse.csr_array, pairs: Ints) -> Bools:
     """Tell for each pair whether an edge joins it."""
-    found: Bools = edges[pairs[:, 0], pairs[:, 1]] > 0 if len(pairs) else np.zeros(0, bool)
+    rows, columns = _by_degree(pairs, np.diff(edges.indptr)).T  # A lookup may scan its whole row.
+    found: Bools = edges[rows, columns] > 0 if len(pairs) else np.zeros(0, bool)
     return found
 
 
@@ -44,11 +49,29 @@ def cosines(rows: Floats, pairs: Ints) -> Floats:
 
 
 def adamic_adar(edges: sparse.csr_array, pairs: Ints) -> Floats:
-    """Give each pair's Adamic-Adar index: the sum of 1 / log(degree) over common neighbours."""
-    rarity = 1 / np.log(np.maximum(np.diff(edges.indptr), 2))
-    parts = np.array_split(pairs, len(pairs) // _CHUNK + 1)
-    common = (edges[part[:, 0]].multiply(edges[part[:, 1]]) > 0 for part in parts)
-    return np.concatenate([rows @ rarity for rows in common])
+    """Give each pair's Adamic-Adar index: the sum of 1 / log(degree) over common neighbours.
+
+    Two rows of like length are merged. If one end is a hub, only the other's neighbours are walked.
+    """
+    degrees = np.diff(edges.indptr)
+    rarity = 1 / np.log(np.maximum(degrees, 2))
+    lesser, greater = _by_degree(pairs, degrees).T
+    is_skewed = degrees[greater] > _SKEW * (degrees[lesser] + 1)
+    walked = degrees[lesser].astype(np.int64) + np.where(is_skewed, 0, degrees[greater])
+    sums, blocks = np.zeros(len(pairs)), np.cumsum(walked) // _WALKED
+    for part in np.split(np.arange(len(pairs)), np.flatnonzero(np.diff(blocks)) + 1):
+        even, skewed = part[~is_skewed[part]], part[is_skewed[part]]
+        sums[even] = (edges[lesser[even]].multiply(edges[greater[even]]) > 0) @ rarity
+        owners, neighbours = edges[lesser[skewed]].nonzero()
+        ends = np.column_stack([neighbours, greater[skewed][owners]])
+        common = linked(edges, ends)
+        sums[skewed] = np.bincount(owners[common], rarity[neighbours[common]], len(skewed))
+    return sums
+
+
+def _by_degree(pairs: Ints, degrees: Ints) -> Ints:
+    """Put the end with fewer neighbours first in each pair."""
+    return np.take_along_axis(pairs, degrees[pairs].argsort(1), 1)
 
 
 def step(edges: sparse.csr_array, nodes: Ints, rng: np.random.Generator) -> Ints:

@@ -1,16 +1,18 @@
 """The reduction of a user's features to dense vectors of a workable width."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from graphlabel.arrays import Floats, dense, nonzeros, unit_rows
+from graphlabel.arrays import Floats, Ints, dense, nonzeros, unit_rows
 
 Features = Floats | sparse.csr_array
 
 _COMPONENTS = 128
 _WIDEST = 1024
+_MOST_COLUMNS = 32_768
+"""Wider sparse features keep only this many of the commonest columns."""
 _FITTED_ROWS = 100_000
 
 
@@ -26,10 +28,16 @@ class FeatureReducer:
     """The inverse document frequency of each column, if the features are counts."""
     axes: Floats | None = None
     """The singular vectors to project on, as columns, if the features are too wide."""
+    columns: Ints | None = None
+    """Of very wide sparse features, such as hashed ones, the only columns that are used."""
 
     @classmethod
     def fit(cls, features: Features, seed: int) -> "FeatureReducer":
         """Fit the transform. Features are taken for counts if most are 0 and none is negative."""
+        if isinstance(features, sparse.csr_array) and features.shape[1] > _MOST_COLUMNS:
+            used, counts = np.unique(np.r_[features.indices, 0], return_counts=True)
+            columns = np.sort(used[np.argsort(-counts, kind="stable")[:_MOST_COLUMNS]])
+            return replace(cls.fit(_only(features, columns), seed), columns=columns)
         (rows, width), rarity = features.shape, None
         values = features.data if isinstance(features, sparse.csr_array) else features
         if np.count_nonzero(values) < rows * width / 2 and values.min(initial=0) >= 0:
@@ -43,6 +51,8 @@ class FeatureReducer:
 
     def transform(self, features: Features) -> Floats:
         """Weight and project the features, and give them as a dense float32 matrix."""
+        if self.columns is not None:
+            features = _only(sparse.csr_array(features), self.columns)
         rows = self._weighted(features)
         if self.axes is not None:
             rows = rows @ self.axes
@@ -52,6 +62,14 @@ class FeatureReducer:
         if self.rarity is None:
             return features
         return unit_rows(sparse.csr_array(features) @ sparse.diags_array(self.rarity))
+
+
+def _only(features: sparse.csr_array, columns: Ints) -> sparse.csr_array:
+    """Keep these sorted columns, in time and memory that do not grow with the others' number."""
+    cells = features.tocoo()
+    kept = np.isin(cells.col, columns, kind="sort")
+    places = cells.row[kept], np.searchsorted(columns, cells.col[kept])
+    return sparse.csr_array((cells.data[kept], places), (features.shape[0], len(columns)))
 
 
 def reduce_features(features: Features, seed: int) -> Floats:

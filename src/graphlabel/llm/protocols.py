@@ -97,6 +97,10 @@ class TuningJob:
     seed: int
 
 
+BYTES_A_TOKEN = 4.3
+"""Estimates take a token to be this long, as it is in English."""
+
+
 class TokenCount(NamedTuple):
     """The tokens that a model read and wrote."""
 
@@ -261,6 +265,19 @@ class Meter(Protocol):
 
     def charge(self, used: TokenCount) -> None:
         """Pay for what a try used, or may have used."""
+
+
+class NoCap:
+    """The meter of a direct call, which allows every try."""
+
+    def __init__(self) -> None:
+        self.stopped = threading.Event()
+
+    def reserve(self, most: TokenCount) -> bool:
+        return True
+
+    def charge(self, used: TokenCount) -> None:
+        """Nothing is counted."""
 
 
 @runtime_checkable

@@ -32,13 +32,14 @@ def findings(run: Run) -> dict[str, str]:
 def spending(llm: str, usage: Usage) -> dict[str, str]:
     """Say what was spent on the LLM, by heading."""
     cost = dollars(usage.cost)
-    if usage.cost and usage.cached_calls:
+    if usage.cost and usage.new_cost != usage.cost:
         cost += f" ({dollars(usage.new_cost) if usage.new_cost else 'none'} of it new)"
     return {
         "LLM": llm,
         "Questions": f"{usage.llm_calls:,} ({usage.cached_calls:,} from the cache, "
         f"{usage.unusable_answers:,} unusable)",
-        "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
+        "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out"
+        + f", {usage.encoded_tokens:,} encoded" * bool(usage.encoded_tokens),
         "Cost": cost,
     }
 

@@ -61,7 +61,7 @@ class Corrector:
         if run.record.encoder is None or not self.can_learn:
             return {}
         if missing := [text for text in texts.values() if text not in self._edited]:
-            encoder = open_encoder(saved_encoder(run.record, self._encoder))
+            encoder = open_encoder(saved_encoder(run.record, self._encoder), saved=run.record)
             encode = partial(encode_texts, encoder=encoder, cache=Cache(None))
             check_encoder(encode, run.require_graph())
             self._edited |= zip(missing, encode(missing), strict=True)

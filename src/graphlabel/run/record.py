@@ -22,6 +22,8 @@ class Usage:
     unusable_answers: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    encoded_tokens: int = 0
+    """The tokens that a service's encoder read."""
     cost: float | None = 0.0
     new_cost: float | None = 0.0
     """The part of `cost` that an earlier run had not already paid."""
@@ -90,6 +92,10 @@ class RunRecord:
     """The encoder's name, or None if the run used given features."""
     own_encoder: bool = False
     """Whether the encoder was the user's own object, which cannot be opened by name."""
+    encoder_prefix: str = ""
+    """What was put before each text for the encoder."""
+    encoder_server: str | None = None
+    """The address of the encoder, if it is a service's."""
     seed: Annotated[int, msgspec.Meta(ge=0)]
     columns: Columns
     input_files: dict[str, int] = field(default_factory=dict)

@@ -14,7 +14,9 @@ from graphlabel.arrays import Floats, Ints
 from graphlabel.classes import UNKNOWN
 from graphlabel.encode.text import Encoder, NamedEncoder
 from graphlabel.graph.core import Graph
+from graphlabel.llm.openai.embeddings import ServiceEncoder
 from graphlabel.llm.protocols import (
+    BYTES_A_TOKEN,
     CLASS_KEY,
     ID_KEY,
     UNAFFORDABLE,
@@ -29,12 +31,12 @@ from graphlabel.llm.protocols import (
     TuningJob,
 )
 from graphlabel.methods.base import SomeMethod
+from graphlabel.runtime.paid_encoding import expected_tokens
 from graphlabel.runtime.resources import Resources
 from graphlabel.runtime.session import Session
 
 _MOST_NODES = 20_000
 _TIMED_TEXTS = 64
-_BYTES_A_TOKEN = 4.3
 _TEMPLATE_TOKENS = 8
 _ANSWER_TOKENS, _ENTRY_TOKENS = 6, 28
 _SECONDS_A_REQUEST = 1.0
@@ -54,6 +56,8 @@ class Estimate:
     """The time that each stage would take, roughly."""
     prompt: str
     """One of the questions, or a blank if there would be none."""
+    encoded_tokens: int = 0
+    """The tokens that a service's encoder would read."""
 
 
 def sampled(given: Ints) -> Ints:
@@ -76,6 +80,8 @@ def estimate(
     """
     method, budget, part = resources.method, resources.budget, part or graph
     llm, scorer = map(_stand_in, (resources.llm, resources.scorer))
+    encoded_tokens, encoding_cost = _encoding_bill(resources.encoder, graph.texts)
+    budget.dollars = max(budget.dollars - (encoding_cost or 0), 0)
     pretended = replace(
         resources,
         method=replace(method, settings=method.settings.for_dry_run()),
@@ -103,14 +109,25 @@ def estimate(
         round(scale * usage.llm_calls),
         round(scale * usage.input_tokens),
         round(scale * usage.output_tokens),
-        usage.cost and scale * usage.cost,
+        None if usage.cost is None or encoding_cost is None else scale * usage.cost + encoding_cost,
         {stage: round(spent, 1) for stage, spent in stages.items()},
         prompts[len(prompts) // 2],
+        encoded_tokens,
     )
 
 
+def _encoding_bill(encoder: Encoder | None, texts: Sequence[str]) -> tuple[int, float | None]:
+    """Estimate the tokens that a service's encoder would read, and their cost if that is known."""
+    if not isinstance(encoder, ServiceEncoder):
+        return 0, 0.0
+    tokens = expected_tokens(encoder, texts)
+    return tokens, encoder.price.of(TokenCount(tokens)) if encoder.price else None
+
+
 def _encoding_seconds(encoder: Encoder | None, texts: Sequence[str]) -> float:
-    """Time the encoder on a few texts. A user's own is never called, since it may be a service."""
+    """Time a local encoder on a few texts. A user's own is never called: it may be a service."""
+    if isinstance(encoder, ServiceEncoder):
+        return _SECONDS_A_REQUEST * len(texts) / encoder.batch_size / encoder.concurrency
     if not isinstance(encoder, NamedEncoder):
         return 0.0
     some = list(texts[:: max(len(texts) // _TIMED_TEXTS, 1)])
@@ -162,7 +179,7 @@ class _StandIn:
         return Reply(f"Subject {len(self.prompts)}", None, read, written)
 
     def _tokens(self, prompt: str) -> int:
-        return round(len(prompt.encode()) / _BYTES_A_TOKEN) + _TEMPLATE_TOKENS
+        return round(len(prompt.encode()) / BYTES_A_TOKEN) + _TEMPLATE_TOKENS
 
     def seconds(self) -> float:
         requests = len(self.prompts) * (self.traits.nodes is None)

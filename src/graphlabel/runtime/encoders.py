@@ -2,35 +2,109 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 from scipy import sparse
 
 from graphlabel.arrays import Floats, unit
+from graphlabel.encode.prefixes import required_prefix
 from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
 from graphlabel.encode.static import FAST, StaticEncoder
 from graphlabel.encode.text import Encoder
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
+from graphlabel.llm.openai.connection import public_part
+from graphlabel.llm.openai.embeddings import ServiceEncoder
+from graphlabel.llm.openai.providers import PROVIDERS, Provider
 from graphlabel.run.record import RunRecord
 
 EncoderSpec = PathLike | Encoder | None
 
 _PROBES = 3
+_THIS_MACHINE = "localhost", "127.0.0.1", "::1"
 
 
-def open_encoder(encoder: EncoderSpec) -> Encoder:
-    if encoder == FAST:
-        return StaticEncoder()
-    if encoder is None or isinstance(encoder, str | os.PathLike):
-        return SentenceEncoder(os.path.expanduser(encoder or DEFAULT_ENCODER))
-    if not isinstance(encoder, Encoder):
-        raise InputError(
-            "encoder must be a model's name, or an object with encode(texts); "
-            f"got {type(encoder).__name__}."
-        )
-    return encoder
+def service_of(spec: object) -> Provider | None:
+    """Give the provider that a spec such as `openai:MODEL` names, if it names one."""
+    kind = spec.strip().partition(":")[0].lower() if isinstance(spec, str) else None
+    return next((provider for provider in PROVIDERS if provider.name == kind), None)
+
+
+def load_encoder(
+    spec: PathLike = DEFAULT_ENCODER,
+    *,
+    base_url: str | None = None,
+    price: float | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    rate: float | None = None,
+    prefix: str | None = None,
+) -> Encoder:
+    """Open an encoder, to pass as `encoder` or to call by `encode(texts)`.
+
+    Args:
+        spec: A sentence-transformers model or its folder, `fast`, or `SERVICE:MODEL` with a
+            service of `load_llm` that has embedding models.
+        base_url: The address of the service, if it is not the usual one.
+        price: Its US dollars for a million tokens.
+        concurrency: The most requests in flight to it at once; 8 by default.
+        timeout: The seconds to wait for its reply; 120 by default.
+        rate: The most requests to send it in a minute.
+        prefix: What to put before each text. By default, that which the model is known to need.
+    """
+    spec, provider = os.fspath(spec), service_of(spec)
+    model = spec.strip().partition(":")[2] if provider else os.path.expanduser(spec)
+    prefix = required_prefix(model) if prefix is None else prefix
+    passed: dict[str, Any] = {"base_url": base_url, "price": price, "concurrency": concurrency}
+    passed |= {"timeout": timeout, "rate": rate}
+    options = {name: value for name, value in passed.items() if value is not None}
+    if provider:
+        return ServiceEncoder(provider, model, prefix, **options)
+    for name in options:
+        flag = "encoder-price" if name == "price" else name.replace("_", "-")
+        raise InputError(f"--{flag} needs --encoder openai:MODEL or another service; got {spec!r}.")
+    return StaticEncoder() if spec == FAST else SentenceEncoder(model, prefix)
+
+
+def open_encoder(
+    encoder: EncoderSpec, base_url: str | None = None, saved: RunRecord | None = None
+) -> Encoder:
+    """Open the encoder that a call names. `base_url` is for a service, if it is one.
+
+    To match the vectors of a `saved` run, texts get that run's prefix, and go to no other server.
+    """
+    if encoder is not None and not isinstance(encoder, str | os.PathLike):
+        if not isinstance(encoder, Encoder):
+            raise InputError(
+                "encoder must be a model's name, or an object with encode(texts); "
+                f"got {type(encoder).__name__}."
+            )
+        return encoder
+    address = None
+    if service_of(encoder):
+        address = base_url or (saved_address(saved) if saved else None)
+    prefix = saved.encoder_prefix if saved else None
+    return load_encoder(encoder or DEFAULT_ENCODER, base_url=address, prefix=prefix)
+
+
+def saved_address(record: RunRecord) -> str | None:
+    """Give the address of a run's encoder, if texts and the key may go there unasked.
+
+    They may to this machine, and to where the provider is reached anyway. A run's folder can come
+    from anyone, so it cannot send them anywhere else.
+    """
+    server, provider = record.encoder_server, service_of(record.encoder)
+    if not (server and provider) or server == public_part(
+        provider.address(None), str(provider.url_variable)
+    ):
+        return None
+    if urlsplit(server).hostname in _THIS_MACHINE:
+        return server
+    variable = f", or set {provider.url_variable}" if provider.url_variable else ""
+    raise InputError(f"The run's encoder is at {server}: give that as --base-url{variable}.")
 
 
 def saved_encoder(record: RunRecord, passed: EncoderSpec) -> EncoderSpec:

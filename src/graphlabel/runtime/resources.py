@@ -12,10 +12,13 @@ from graphlabel.encode.text import Encoder
 from graphlabel.errors import InputError
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
+from graphlabel.llm.openai.backend import OpenAILLM
+from graphlabel.llm.openai.embeddings import ServiceEncoder
 from graphlabel.llm.protocols import NO_LLM, Backend, Traits
 from graphlabel.methods.base import AsksLLM, SomeMethod, TakesFeedback
 from graphlabel.progress import Progress
-from graphlabel.runtime.encoders import EncoderSpec, open_encoder
+from graphlabel.run.record import RunRecord
+from graphlabel.runtime.encoders import EncoderSpec, open_encoder, service_of
 from graphlabel.runtime.llms import LLMSpec, as_backend
 from graphlabel.validation import check_number
 
@@ -41,6 +44,8 @@ class RunOptions(NamedTuple):
     cache_dir: PathLike | None
     ray: str | None
     progress: Progress
+    saved: RunRecord | None = None
+    """The run whose vectors the encoder must match, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,14 @@ def open_resources(
     check_number("--seed", options.seed, most=2**32 - 1, whole=True)
     if graph.features is not None and options.encoder is not None:
         raise InputError("--features are used instead of an encoder: leave out one of the two.")
-    llm = as_backend(asking.llm, asking.base_url) if isinstance(method, AsksLLM) else None
+    # The address is the encoder's alone if that is the only service which the call names.
+    llm_address = (
+        None if service_of(options.encoder) and not service_of(asking.llm) else asking.base_url
+    )
+    llm = as_backend(asking.llm, llm_address) if isinstance(method, AsksLLM) else None
+    encoder = None
+    if graph.features is None:
+        encoder = open_encoder(options.encoder, _encoder_address(asking, options), options.saved)
     name = llm.traits.name if llm else NO_LLM.name
     scorer: Backend | None = None
     if isinstance(method, TakesFeedback):
@@ -87,14 +99,25 @@ def open_resources(
         llm=llm,
         scorer=scorer,
         llm_name=name,
-        budget=_budget(asking, questions, [backend.traits for backend in (llm, scorer) if backend]),
+        budget=_budget(asking, questions, [x.traits for x in (llm, scorer) if x], encoder),
         instructions=asking.instructions,
-        encoder=open_encoder(options.encoder) if graph.features is None else None,
+        encoder=encoder,
         seed=int(options.seed),
         cache_folder=Path(options.cache_dir or user_cache_path("graphlabel")).expanduser(),
         ray=options.ray,
         progress=options.progress,
     )
+
+
+def _encoder_address(asking: LLMOptions, options: RunOptions) -> str | None:
+    """Give the address that the user named for the encoder's provider, if any.
+
+    Texts must not go to OpenAI when `openai` stands for the user's own server in the same call.
+    """
+    provider = service_of(options.encoder)
+    if isinstance(asking.llm, OpenAILLM) and asking.llm.provider is provider:
+        return asking.base_url or asking.llm.base_url
+    return asking.base_url if service_of(asking.llm) in (None, provider) else None
 
 
 def _open_scorer(spec: LLMSpec, llm: Backend | None) -> Backend | None:
@@ -108,7 +131,9 @@ def _open_scorer(spec: LLMSpec, llm: Backend | None) -> Backend | None:
     return scorer
 
 
-def _budget(asking: LLMOptions, default: float, used: list[Traits]) -> Budget:
+def _budget(
+    asking: LLMOptions, default: float, used: list[Traits], encoder: Encoder | None
+) -> Budget:
     budget = Budget(min(default, MOST_DEFAULT_QUESTIONS))
     if asking.max_cost is not None:
         check_number("--max-cost", asking.max_cost)
@@ -116,6 +141,11 @@ def _budget(asking: LLMOptions, default: float, used: list[Traits]) -> Budget:
             raise InputError(
                 f"The price of {unpriced[0]} is unknown, so --max-cost cannot hold: give "
                 "it with --price IN,OUT, in dollars for a million tokens, or use --budget."
+            )
+        if isinstance(encoder, ServiceEncoder) and encoder.price is None:
+            raise InputError(
+                f"The price of {encoder.encoder_name} is unknown, so --max-cost cannot hold: give "
+                "it with --encoder-price, in dollars for a million tokens."
             )
         budget = Budget(math.inf, float(asking.max_cost))
     if asking.budget is not None:

@@ -21,11 +21,13 @@ from graphlabel.graph.attributes import with_attributes
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import Features
 from graphlabel.interrupts import sigterm_as_interrupt
+from graphlabel.llm.openai.embeddings import ServiceEncoder
 from graphlabel.llm.protocols import Backend
 from graphlabel.methods.base import ReadsSoftTokens, SomeMethod
 from graphlabel.methods.incontext.method import TunesLLM
 from graphlabel.run.record import Diagnostics, RunRecord, Usage
 from graphlabel.runtime.checks import check_prompt_length
+from graphlabel.runtime.paid_encoding import PaidEncoding
 from graphlabel.runtime.resources import Resources
 from graphlabel.scale.cluster import Cluster
 from graphlabel.scale.remote import RemoteBackend, RemoteEncoder
@@ -53,15 +55,18 @@ class Session(ExitStack, Generic[SomeMethod]):
 
     def _open(self) -> None:
         given, folder = self.resources, self.resources.cache_folder
-        if given.llm:
+        paid = given.encoder if isinstance(given.encoder, ServiceEncoder) else None
+        if given.llm or paid:
             self.enter_context(sigterm_as_interrupt())
         answers = self.enter_context(closing(AnswerStore(folder if given.llm else None)))
         vectors = folder / "vectors.sqlite" if folder and given.encoder else None
         self._vectors = self.enter_context(closing(Cache(vectors)))
         self._encoder, self._cluster = given.encoder, None
+        self._paid = paid and PaidEncoding(paid, self._vectors, given.budget)
         if given.ray is not None:
             self._cluster = self.enter_context(closing(Cluster(given.ray)))
-            self._encoder = given.encoder and RemoteEncoder(given.encoder, self._cluster)
+            if given.encoder and not paid:  # A service is asked from here, where its key is.
+                self._encoder = RemoteEncoder(given.encoder, self._cluster)
         self._llm = self._scorer = self._dispatcher(given.llm, answers)
         if given.scorer is not given.llm:
             self._scorer = self._dispatcher(given.scorer, answers)
@@ -116,6 +121,8 @@ class Session(ExitStack, Generic[SomeMethod]):
     def encode(self, texts: Sequence[str]) -> Floats:
         assert self._encoder
         started = time.perf_counter()
+        if self._paid:
+            self._paid.fill_cache(texts, self.resources.progress)
         vectors = encode_texts(texts, self._encoder, self._vectors, self.resources.progress)
         self._encoding_seconds += time.perf_counter() - started
         return vectors
@@ -130,7 +137,7 @@ class Session(ExitStack, Generic[SomeMethod]):
 
     @property
     def usage(self) -> Usage:
-        return self._asker.usage if self._asker else Usage()
+        return self._asker.usage if self._asker else self.resources.budget.usage
 
     def seconds(self) -> dict[str, float]:
         asking = self._asker.seconds if self._asker else 0.0
@@ -151,6 +158,8 @@ class Session(ExitStack, Generic[SomeMethod]):
             instructions=given.instructions,
             encoder=(name or type(encoder).__name__) if encoder else None,
             own_encoder=bool(encoder and not name),
+            encoder_prefix=encoder.prefix if isinstance(encoder, NamedEncoder) else "",
+            encoder_server=encoder.server if isinstance(encoder, ServiceEncoder) else None,
             seed=given.seed,
             columns=graph.columns,
             input_files=graph.files,

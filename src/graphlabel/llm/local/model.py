@@ -28,13 +28,15 @@ class Model:
 
     def __init__(self, name: str, revision: str | None, dtype: str) -> None:
         device = pretrained.best_device()
-        with pretrained.loading(name, "--llm"):
-            config = AutoConfig.from_pretrained(name, revision=revision)
+        number_type = pretrained.best_dtype(device, dtype)
+
+        def load(source: str, revision: str | None) -> tuple[Any, Any, Any]:
+            config = AutoConfig.from_pretrained(source, revision=revision)
             kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-            network: Any = kind.from_pretrained(
-                name, revision=revision, dtype=pretrained.best_dtype(device, dtype)
-            )
-            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+            network = kind.from_pretrained(source, revision=revision, dtype=number_type)
+            return config, network, AutoTokenizer.from_pretrained(source, revision=revision)
+
+        config, network, tokenizer = pretrained.load(name, revision, "--llm", load)
         self.name = name
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
         self.network = network.to(device).eval().requires_grad_(False)

@@ -1,6 +1,7 @@
 """How much work a prompt is for a model, from its tokenizer and shape. No weights are fetched."""
 
 import time
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -17,9 +18,13 @@ class Size:
     """A model's tokenizer and configuration, from which a dry run estimates tokens and time."""
 
     def __init__(self, name: str, revision: str | None, dtype: str) -> None:
-        with pretrained.loading(name, "--llm"):
-            self._config = AutoConfig.from_pretrained(name, revision=revision)
-            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+        def load(source: str, revision: str | None) -> list[Any]:
+            return [
+                kind.from_pretrained(source, revision=revision)
+                for kind in (AutoConfig, AutoTokenizer)
+            ]
+
+        self._config, tokenizer = pretrained.load(name, revision, "--llm", load)
         self._chat, self._dtype = Chat(tokenizer, self._config.is_encoder_decoder), dtype
 
     def count_tokens(self, prompt: str) -> int:

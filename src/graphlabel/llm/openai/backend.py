@@ -1,6 +1,5 @@
 """A model at a chat server, as a back end."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -10,9 +9,8 @@ import numpy as np
 from graphlabel.arrays import Floats
 from graphlabel.cache import key
 from graphlabel.errors import InputError, RunError
-from graphlabel.limits import check_limit
 from graphlabel.llm.openai import ollama
-from graphlabel.llm.openai.connection import Connection
+from graphlabel.llm.openai.connection import Connection, check_service_options
 from graphlabel.llm.openai.exchange import Endpoint, Exchange
 from graphlabel.llm.openai.options import ALL_OPTIONS, UserOptions
 from graphlabel.llm.openai.prices import list_price
@@ -20,6 +18,7 @@ from graphlabel.llm.openai.providers import OLLAMA, Provider
 from graphlabel.llm.protocols import (
     FEWEST_TRUSTED_WEIGHTS,
     Meter,
+    NoCap,
     Price,
     Question,
     Reply,
@@ -53,8 +52,16 @@ class OpenAILLM:
         name = provider.name
         if not model:
             raise InputError(f"--llm {name} needs a model, as in {name}:{provider.example}.")
-        _check(price, concurrency, timeout, rate, batch_size)
-        connection, own = Connection(provider, base_url, rate), UserOptions(request_options or {})
+        if price and len(price) != 2:
+            raise InputError(f"--price must be two numbers, as in 0.15,0.60; got {price}.")
+        check_service_options(price or (), concurrency, timeout, rate)
+        if batch_size is not None:
+            check_number("--batch-size", batch_size, least=1, most=100, whole=True)
+        self.provider, self.base_url = provider, base_url
+        connection, own = (
+            Connection(provider, base_url, rate, "chat/completions"),
+            UserOptions(request_options or {}),
+        )
         host, is_ollama = connection.host, connection.host is OLLAMA
         options = (host.options if host else ALL_OPTIONS) - own.replaced
         self._endpoint = Endpoint(connection, model, timeout, own, options, is_ollama)
@@ -82,7 +89,7 @@ class OpenAILLM:
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
         """Ask each question with no cap or cache, and raise the error of any that is rejected."""
-        meter = _NoCap()
+        meter = NoCap()
         with ThreadPoolExecutor(self.traits.concurrency) as pool:
             try:
                 replies = list(pool.map(lambda question: self.ask(question, meter), questions))
@@ -107,36 +114,3 @@ class OpenAILLM:
         """Write a reply to each prompt. It is blank where the server gave none."""
         replies = self.answer([Question("", prompt, (), length=max_tokens) for prompt in prompts])
         return [reply.text or "" for reply in replies]
-
-
-class _NoCap:
-    """The meter of a direct call, which allows every try."""
-
-    def __init__(self) -> None:
-        self.stopped = threading.Event()
-
-    def reserve(self, most: TokenCount) -> bool:
-        return True
-
-    def charge(self, used: TokenCount) -> None:
-        """Nothing is counted."""
-
-
-def _check(
-    price: tuple[float, float] | None,
-    concurrency: int,
-    timeout: float,
-    rate: float | None,
-    batch_size: int | None,
-) -> None:
-    if price and len(price) != 2:
-        raise InputError(f"--price must be two numbers, as in 0.15,0.60; got {price}.")
-    for part in price or ():
-        check_number("Each --price", part)
-    check_number("--concurrency", concurrency, least=1, whole=True)
-    check_limit("requests in flight", concurrency, "lower --concurrency")
-    check_number("--timeout", timeout, least=0.001)
-    if rate is not None:
-        check_number("--rate", rate, least=0.001)
-    if batch_size is not None:
-        check_number("--batch-size", batch_size, least=1, most=100, whole=True)

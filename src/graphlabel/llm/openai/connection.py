@@ -1,16 +1,18 @@
-"""One POST to a chat server: its address and key, the rate limit, and the masking of secrets."""
+"""One POST to a server: its address and key, the rate limit, and the masking of secrets."""
 
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 from graphlabel.errors import InputError
+from graphlabel.limits import check_limit
 from graphlabel.llm.openai.providers import OLLAMA, OPENAI, Provider, serving
 from graphlabel.llm.retry import Pace, PassingError
+from graphlabel.validation import check_number
 
 if TYPE_CHECKING:
     import httpx2
@@ -33,11 +35,13 @@ class LostRequestError(PassingError):
 
 
 class Connection:
-    """The way to one server's `/chat/completions`, with the named provider's key and no other."""
+    """The way to one `path` of a server, with the named provider's key and no other."""
 
-    def __init__(self, provider: Provider, base_url: str | None, rate: float | None) -> None:
+    def __init__(
+        self, provider: Provider, base_url: str | None, rate: float | None, path: str
+    ) -> None:
         url, key = provider.address(base_url), provider.key()
-        self.server = _public_part(url, "--base-url" if base_url else str(provider.url_variable))
+        self.server = public_part(url, "--base-url" if base_url else str(provider.url_variable))
         """This is the address without its secrets, for messages and the cache."""
         self.key_variable = provider.key_variables[0]
         self.host = serving(provider, url)
@@ -46,7 +50,7 @@ class Connection:
         self.query = parts.query
         if not key and provider is not OLLAMA and (url == provider.url or not provider.url):
             raise InputError(f"Set {self.key_variable} to your key for {self.server}.")
-        self._url = parts._replace(path=f"{parts.path.rstrip('/')}/chat/completions").geturl()
+        self._url = parts._replace(path=f"{parts.path.rstrip('/')}/{path}").geturl()
         self._headers = {"Authorization": f"Bearer {key or 'none'}"}
         if provider is OPENAI:
             account = {name: os.environ.get(variable) for name, variable in _OPENAI_HEADERS.items()}
@@ -86,12 +90,24 @@ class Connection:
         return Response(response.status_code, text, response.headers)
 
 
+def check_service_options(
+    prices: Sequence[float], concurrency: int, timeout: float, rate: float | None
+) -> None:
+    for price in prices:
+        check_number("Each --price", price)
+    check_number("--concurrency", concurrency, least=1, whole=True)
+    check_limit("requests in flight", concurrency, "lower --concurrency")
+    check_number("--timeout", timeout, least=0.001)
+    if rate is not None:
+        check_number("--rate", rate, least=0.001)
+
+
 def _in_json(secret: str) -> re.Pattern[str]:
     """Match a secret however JSON may have escaped its characters."""
     return re.compile("".join(rf"(?:\\?{re.escape(c)}|\\u(?i:{ord(c):04x}))" for c in secret))
 
 
-def _public_part(url: str, source: str) -> str:
+def public_part(url: str, source: str) -> str:
     """Check the address that `source` gave, and strip any password or query."""
     try:
         parts = urlsplit(url)

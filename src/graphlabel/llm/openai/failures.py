@@ -65,7 +65,8 @@ _CAUSES: tuple[tuple[Cause, range | tuple[int, ...], str], ...] = (
         Cause.TOO_LONG,
         (*_REJECTIONS, 500),  # Older llama-server builds say so with a 500.
         r"context[ _](?:length|size|window)|(?:prompt|input|message).{0,30}too long"
-        r"|too many tokens|max_model_len|input token count|reduce the length",
+        r"|too many tokens|max_model_len|input token count|reduce the length"
+        r"|input.{0,30}too large|tokens per request",
     ),
     (Cause.LIMIT_TOO_HIGH, _REJECTIONS, rf"(?s)^(?=.*max_\w*tokens)(?=.*(?:{_TOO_MANY}))"),
     (Cause.NO_MODEL, (404, 405), ""),
@@ -87,6 +88,7 @@ class Complaint:
     """A server's error response."""
 
     cause: Cause
+    status: int
     said: str
     """This is the status and a short message, to quote."""
     whole: str
@@ -159,7 +161,7 @@ def read_complaint(response: Response, question: Question) -> Complaint | None:
         if status in statuses and re.search(pattern, whole.lower())
     )
     message = brief(str(details.get("message", text)))
-    return Complaint(cause, f"{status}: {message}", whole, requested_wait(response))
+    return Complaint(cause, status, f"{status}: {message}", whole, requested_wait(response))
 
 
 def _without_echoes(body: str, question: Question) -> str:
