@@ -148,8 +148,7 @@ def encoding(data):
 
     from graphlabel.benchmark.datasets import read_dataset
     from graphlabel.cache import Cache
-    from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
-    from graphlabel.encode.static import StaticEncoder
+    from graphlabel.encode.minilm import MINILM, MINILM_INT8
     from graphlabel.encode.text import encode_texts
 
     class Known:
@@ -159,8 +158,9 @@ def encoding(data):
         def encode(self, texts):
             return [self.known[x] if x in self.known else self.rest([x])[0] for x in texts]
 
-    encoders = {"plain": SentenceTransformer(DEFAULT_ENCODER, device="cpu").encode}
-    for name, encoder in {"default": SentenceEncoder(), "fast": StaticEncoder()}.items():
+    encoders = {"plain": SentenceTransformer(MINILM, device="cpu").encode}
+    for name, spec in {"default": MINILM, "int8": MINILM_INT8, "fast": "fast"}.items():
+        encoder = gl.load_encoder(spec)
         encoders[name] = lambda texts, encoder=encoder: encode_texts(texts, encoder, Cache(None))
     for folder, each in (("cora", 25), ("arxiv_2023", 100)):
         graph, plain = read_dataset(data / folder).graph, None

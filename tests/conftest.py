@@ -1,16 +1,19 @@
 import os
 import sys
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from browsing import browser, new_tab, page, result, url  # noqa: F401
 from chat_server import ChatServer
 from hypothesis import HealthCheck, settings
 from samples import WordEncoder
 
 import graphlabel as gl
 from graphlabel.cli.main import main
+
+with suppress(ModuleNotFoundError):  # `scripts/test-lowest` installs no Playwright.
+    from browsing import browser, new_tab, page, result, url  # noqa: F401
 
 settings.register_profile(
     "seeded",

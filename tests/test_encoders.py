@@ -10,11 +10,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pytest
 from chat_server import answer_by_topic, failure
 from samples import CLASSES, DESCRIBED, WordEncoder, graph_and_truth, tables
 
 import graphlabel as gl
+from graphlabel.encode.minilm import MINILM, MINILM_INT8
 
 MODEL = "openai:text-embedding-3-small"
 DOLLARS_A_TOKEN = 0.02 / 1e6
@@ -174,7 +176,7 @@ def test_e5_gets_its_prefix_and_a_run_keeps_the_prefix_that_it_had(label):
 def test_a_cached_model_asks_the_hub_nothing():
     program = (
         "import graphlabel as gl; gl.load_llm('local:google/flan-t5-small').generate(['Hi']); "
-        "[gl.load_encoder(x).encode(['Hi']) for x in ('all-MiniLM-L6-v2', 'fast')]"
+        "[gl.load_encoder(x).encode(['Hi']) for x in (None, 'fast', 'intfloat/e5-small-v2')]"
     )
     exec(program)
     asked = []
@@ -192,3 +194,16 @@ def test_a_cached_model_asks_the_hub_nothing():
         subprocess.run([sys.executable, "-c", program], env=there, check=True)
         hub.shutdown()
     assert asked == []
+
+
+@pytest.mark.parametrize(("name", "least"), [(MINILM, 0.9999), (MINILM_INT8, 0.95)])
+def test_minilm_gives_the_vectors_of_sentence_transformers_in_any_batch(name, least):
+    from sentence_transformers import SentenceTransformer
+
+    texts = [*tables(60)[0]["text"], "A long text. " * 500, "Ünïcödé, 星", " ", "\x00"]
+    reference = SentenceTransformer(MINILM)
+    reference.max_seq_length = 128
+    encoder = gl.load_encoder(name)
+    together = encoder.encode(texts)
+    assert (together * reference.encode(texts)).sum(1).min() > least
+    assert np.abs(together - np.vstack([encoder.encode([text]) for text in texts])).max() < 1e-5

@@ -1,15 +1,18 @@
 """The paths that only large inputs take, each against the plain one on an input of modest size."""
 
+import tracemalloc
+from functools import partial
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from samples import CLASSES, QUICK, WordLLM, graph_and_truth
+from samples import CLASSES, QUICK, WordLLM, graph_and_truth, tables
 from scipy import sparse
 
 import graphlabel as gl
-from graphlabel.gnn import field, nearest, propagate
+from graphlabel.gnn import field, nearest, pairs, propagate
 
 
 def test_the_quick_product_in_chunks_equals_the_plain_one(monkeypatch):
@@ -32,6 +35,59 @@ def test_approximate_neighbours_are_mostly_the_exact_ones(monkeypatch):
     exact = nearest.nearest(points[:200], points, 5)
     monkeypatch.setattr(nearest, "_MOST_EXACT_PAIRS", 0)
     assert np.mean(nearest.nearest(points[:200], points, 5) == exact) > 0.95
+
+
+@pytest.mark.parametrize(("rows", "points", "count"), [(1, 1, 3), (7, 3, 5), (300, 4000, 10)])
+def test_exact_neighbours_are_those_of_a_full_sort(rows, points, count):
+    rng = np.random.default_rng(0)
+    rows, points = rng.normal(size=(rows, 8)), rng.normal(size=(points, 8))
+    expected = np.argsort(-rows @ points.T, axis=1)[:, :count]
+    assert np.array_equal(nearest.nearest(rows, points, count), expected)
+
+
+def test_adamic_adar_beside_hubs_is_that_of_networkx(monkeypatch):
+    monkeypatch.setattr(pairs, "_WALKED", 500)
+    graph = nx.barabasi_albert_graph(400, 2, seed=0)
+    graph.add_edges_from((hub, node) for hub in (0, 1) for node in range(2, 400, 2 + hub))
+    ends = np.array([(a, b) for a in range(40) for b in range(a + 1, 400, 7)])
+    expected = [score for *_, score in nx.adamic_adar_index(graph, ends.tolist())]
+    assert pairs.adamic_adar(nx.to_scipy_sparse_array(graph), ends) == pytest.approx(expected)
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_star_takes_no_more_memory_than_a_ring():
+    nodes, count = pd.DataFrame({"id": range(4000)}), 4000
+    features = np.random.default_rng(0).normal(size=(count, 8))
+
+    def links(sources):
+        edges = pd.DataFrame({"source": sources, "target": range(1, count)})
+        gl.links(gl.Graph.from_pandas(nodes, edges, features=features), llm=None)
+
+    ring, star = (peak_bytes(partial(links, sources)) for sources in (range(count - 1), 0))
+    assert star < 2 * ring
+
+
+@pytest.mark.parametrize(("count", "width"), [(60, 2**20), (300, 2**20), (300, 2**31 - 1)])
+def test_hashed_features_take_room_only_for_the_columns_in_use(label, count, width):
+    nodes, rng = tables(count)[0][["id", "label"]], np.random.default_rng(0)
+    columns = rng.integers(width, size=(3, 60))[nodes.index % 3]
+    columns = np.sort(rng.permuted(columns, axis=1)[:, :20]).ravel()
+    features = sparse.csr_array(
+        (np.ones(len(columns)), columns, 20 * np.arange(count + 1)), (count, width)
+    )
+    graph = gl.Graph.from_pandas(nodes.assign(label=nodes["label"][:9]), features=features)
+    assert peak_bytes(lambda: label(graph, encoder=None).save("run")) < 10**8
+    assert Path("run/model.npz").stat().st_size < 3 * 10**6
+    new = gl.Graph.from_pandas(pd.DataFrame({"id": ["a", "b", "c"]}), features=features[-3:])
+    assert gl.load("run").predict(new).frame["label"].tolist() == CLASSES
 
 
 @pytest.mark.parametrize("method", ["lano", "openima", "askgnn"])

@@ -77,6 +77,13 @@ def indicator(groups: Ints, count: int) -> sparse.csr_array:
     return sparse.csr_array((ones, (groups[nodes], nodes)), shape=(count, len(groups)))
 
 
+def one_hot(labels: Ints, count: int) -> Floats:
+    """Give a row for each label, with a 1 in its column of `count`."""
+    rows = np.zeros((len(labels), count), np.float32)
+    rows[np.arange(len(labels)), labels] = 1
+    return rows
+
+
 def batches(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
     """Yield batches of indices, longest first, each within `most_tokens` once padded."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])

@@ -21,6 +21,7 @@ from graphlabel.graph.ids import locate
 from graphlabel.graph.parts import joined
 from graphlabel.graph.table import column_key, examples
 from graphlabel.methods.base import AsksLLM, Method
+from graphlabel.methods.registry import check_installed
 from graphlabel.methods.settings import MethodSettings
 from graphlabel.methods.support import supporters
 from graphlabel.methods.task import FittedModel, Outcome, Task
@@ -66,6 +67,7 @@ class Prediction:
             raise InputError(
                 f"--method {run.record.method} learns no model: label again with auto."
             )
+        check_installed(self._fitted.record.method)
         self._model, self._label_sets = self._fitted.model, _given_labels(run, new)
         self._labels = first_of(self._label_sets)
         self._endings = run.tree.endings(run.given) if run.tree else None

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import logging
+import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from graphlabel.errors import InputError, first_line
+from graphlabel.errors import InputError, as_input_error, first_line
+from graphlabel.extras import has_local
 
 if TYPE_CHECKING:
     import torch
@@ -135,11 +137,27 @@ def _loading(model: str, option: str) -> Iterator[None]:
         logging.getLogger("transformers.modeling_utils").removeFilter(keep)
 
 
+def explaining_failure(model: str, option: str, file: Path) -> AbstractContextManager[None]:
+    """Turn whatever a damaged model file raises into one clear line."""
+    return as_input_error(
+        lambda error: (
+            f"The model {model!r} could not be loaded ({first_line(error)}): delete "
+            f"{file.resolve()}, so that it is fetched again, or name another with {option}."
+        )
+    )
+
+
 def _unloadable(model: str, option: str, error: Exception) -> InputError:
     return InputError(
         f"The model {model!r} could not be loaded ({first_line(error)}): "
         f"name another with {option}."
     )
+
+
+def has_gpu() -> bool:
+    """Tell whether torch has a CUDA or ROCm card. It is imported only if a driver is installed."""
+    has_driver = any(map(shutil.which, ("nvidia-smi", "rocm-smi")))
+    return has_driver and has_local() and training_device().type == "cuda"
 
 
 def best_device() -> torch.device:

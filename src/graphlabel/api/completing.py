@@ -15,7 +15,7 @@ from graphlabel.runtime import checks
 from graphlabel.runtime.completing import complete_texts, with_openings
 from graphlabel.runtime.dry_run import Estimate, estimate
 from graphlabel.runtime.encoders import EncoderSpec
-from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.llms import DEFAULT, LLMSpec
 from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
 from graphlabel.runtime.session import Session
 from graphlabel.validation import check_number
@@ -44,7 +44,7 @@ def complete(
     opening: float = 1.0,
     method: str = "askgnn",
     method_settings: SettingValues | None = None,
-    llm: LLMSpec = "local",
+    llm: LLMSpec = DEFAULT,
     scorer_llm: LLMSpec = None,
     base_url: str | None = None,
     budget: int | None = None,

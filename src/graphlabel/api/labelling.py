@@ -20,7 +20,7 @@ from graphlabel.runtime import checks
 from graphlabel.runtime.dry_run import Estimate
 from graphlabel.runtime.encoders import EncoderSpec
 from graphlabel.runtime.labelling import Request, check_agreement, estimate_labelling, label_nodes
-from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.llms import DEFAULT, LLMSpec
 from graphlabel.runtime.plausibility import with_listed_signs
 from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
 from graphlabel.runtime.session import Session
@@ -65,7 +65,7 @@ def label(
     ask_about: NodeIds | None = None,
     method: str = "auto",
     method_settings: SettingValues | None = None,
-    llm: LLMSpec = "local",
+    llm: LLMSpec = DEFAULT,
     scorer_llm: LLMSpec = None,
     base_url: str | None = None,
     budget: int | None = None,
@@ -101,7 +101,8 @@ def label(
         method: "auto", "lano", "askgnn", or a baseline.
         method_settings: New values for some of the method's constants, by name.
         llm: A spec such as "openai:MODEL", what `load_llm` gives, your own object with
-            `score(prompts, labels)` or `generate(prompts)`, or None.
+            `score(prompts, labels)` or `generate(prompts)`, or None. By default it is the local
+            model, if the extra `local` is installed.
         scorer_llm: A local model that gives `askgnn` its feedback.
         base_url: The address of the service that a spec names, if it is not the usual one.
         budget: The most questions to ask. With neither cap, it is 20 a class, up to 400.

@@ -16,7 +16,7 @@ from graphlabel.runtime import checks
 from graphlabel.runtime.dry_run import Estimate, estimate
 from graphlabel.runtime.encoders import EncoderSpec
 from graphlabel.runtime.linking import score_links
-from graphlabel.runtime.llms import LLMSpec
+from graphlabel.runtime.llms import DEFAULT, LLMSpec
 from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
 from graphlabel.runtime.session import Session
 from graphlabel.validation import check_number
@@ -52,7 +52,7 @@ def links(
     top: int | None = None,
     method: str = "auto",
     method_settings: SettingValues | None = None,
-    llm: LLMSpec = "local",
+    llm: LLMSpec = DEFAULT,
     scorer_llm: LLMSpec = None,
     base_url: str | None = None,
     budget: int | None = None,

@@ -20,7 +20,6 @@ from graphlabel.benchmark.splits import Split, draw_split
 from graphlabel.benchmark.tasks import OTHER_TASKS
 from graphlabel.cache import key
 from graphlabel.classes import name_key
-from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.errors import InputError
 from graphlabel.llm.recorded import RecordedLLM
 from graphlabel.methods.base import TakesFeedback
@@ -30,6 +29,7 @@ from graphlabel.methods.registry import METHODS, find_method
 from graphlabel.methods.settings import parse_settings
 from graphlabel.progress import Progress
 from graphlabel.run.folder import check_writable, replacing
+from graphlabel.runtime.encoders import load_encoder
 from graphlabel.runtime.llms import LLMSpec
 from graphlabel.validation import check_number
 
@@ -55,7 +55,7 @@ class Runner:
 
     def __init__(self, out: Path, cache_dir: Path | None, base_url: str | None) -> None:
         self._out, self._cache_dir, self._base_url = out, cache_dir, base_url
-        self._dataset, self._encoder = lru_cache(2)(read_dataset), lru_cache(1)(SentenceEncoder)
+        self._dataset, self._encoder = lru_cache(2)(read_dataset), lru_cache(1)(load_encoder)
         self._llm = lru_cache(2)(self._open_llm)
 
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:

@@ -46,7 +46,7 @@ Spec = Annotated[
         LLM,
         "SPEC",
         "local, local:MODEL, recorded:FILE#MODEL, none, or SERVICE:MODEL with openai, anthropic, "
-        "gemini, azure, openrouter or ollama.",
+        "gemini, azure, openrouter or ollama. The default is local, if that is installed.",
     ),
 ]
 Scorer = Annotated[
@@ -122,7 +122,6 @@ def split(
     encoder is that of the `saved` run, unless another is named.
     """
     import graphlabel as gl
-    from graphlabel.encode.sentence import DEFAULT_ENCODER
     from graphlabel.methods.settings import parse_settings
     from graphlabel.runtime.encoders import saved_address, service_of
 
@@ -132,7 +131,8 @@ def split(
     if reading:
         reading["keep"] = keep or []
     server = {name: rest.pop(name, None) for name in _SERVER}
-    spec, price = rest.get("encoder") or (saved and saved.encoder), rest.pop("encoder_price", None)
+    spec = rest.get("encoder") or (saved.encoder if saved else None)
+    price = rest.pop("encoder_price", None)
     encoding, asking = service_of(spec), service_of(rest["llm"])
     if encoding or price is not None:
         # The server's options are the encoder's too, unless the LLM is at another provider.
@@ -140,7 +140,7 @@ def split(
         if saved:
             own |= {"base_url": own.get("base_url") or saved_address(saved)}
             own |= {"prefix": saved.encoder_prefix}
-        rest["encoder"] = gl.load_encoder(spec or DEFAULT_ENCODER, price=price, **own)
+        rest["encoder"] = gl.load_encoder(spec, price=price, **own)
     rest["llm"] = gl.load_llm(
         rest["llm"],
         price=_price(rest.pop("price", None)),

@@ -43,7 +43,7 @@ def label(
         float, option(RUN, "P", "Leave the label blank below this confidence.")
     ] = 0.0,
     method: Annotated[str, option(RUN, "NAME", "auto, lano, askgnn, or a baseline.")] = "auto",
-    llm: o.Spec = "local",
+    llm: o.Spec = "default",
     scorer_llm: o.Scorer = None,
     budget: o.Budget = None,
     max_cost: o.MaxCost = None,
@@ -84,7 +84,7 @@ def links(
     features: o.Features = None,
     out: o.Out = Path("links"),
     method: Annotated[str, option(RUN, "NAME", "auto, askgnn, or a baseline.")] = "auto",
-    llm: o.Spec = "local",
+    llm: o.Spec = "default",
     scorer_llm: o.Scorer = None,
     budget: o.Budget = None,
     max_cost: o.MaxCost = None,
@@ -120,7 +120,7 @@ def complete(
     weight: o.Weight = None,
     out: o.Out = Path("texts"),
     method: Annotated[str, option(RUN, "NAME", "askgnn, or a baseline.")] = "askgnn",
-    llm: o.Spec = "local",
+    llm: o.Spec = "default",
     scorer_llm: o.Scorer = None,
     budget: o.Budget = None,
     max_cost: o.MaxCost = None,
@@ -145,7 +145,7 @@ def complete(
 
 def demo(
     out: o.Out = Path("graphlabel-demo"),
-    llm: o.Spec = "local",
+    llm: o.Spec = "default",
     budget: o.Budget = 60,
     base_url: o.BaseUrl = None,
     dry_run: o.DryRun = False,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints
+from graphlabel.extras import has_local
 
 _GROUP_STEPS = 5
 _LARGE_EDGES = 5_000_000
@@ -121,7 +122,7 @@ class Links:
 
     @cached_property
     def _product(self) -> Callable[[Floats], Floats]:
-        if not self.is_large:
+        if not (self.is_large and has_local()):
             return self._edges.__matmul__
         from graphlabel.gnn.product import Product
 

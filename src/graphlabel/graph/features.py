@@ -34,10 +34,8 @@ class FeatureReducer:
     @classmethod
     def fit(cls, features: Features, seed: int) -> "FeatureReducer":
         """Fit the transform. Features are taken for counts if most are 0 and none is negative."""
-        if isinstance(features, sparse.csr_array) and features.shape[1] > _MOST_COLUMNS:
-            used, counts = np.unique(np.r_[features.indices, 0], return_counts=True)
-            columns = np.sort(used[np.argsort(-counts, kind="stable")[:_MOST_COLUMNS]])
-            return replace(cls.fit(_only(features, columns), seed), columns=columns)
+        if (columns := commonest_columns(features)) is not None:
+            return replace(cls.fit(only_columns(features, columns), seed), columns=columns)
         (rows, width), rarity = features.shape, None
         values = features.data if isinstance(features, sparse.csr_array) else features
         if np.count_nonzero(values) < rows * width / 2 and values.min(initial=0) >= 0:
@@ -52,7 +50,7 @@ class FeatureReducer:
     def transform(self, features: Features) -> Floats:
         """Weight and project the features, and give them as a dense float32 matrix."""
         if self.columns is not None:
-            features = _only(sparse.csr_array(features), self.columns)
+            features = only_columns(features, self.columns)
         rows = self._weighted(features)
         if self.axes is not None:
             rows = rows @ self.axes
@@ -64,9 +62,17 @@ class FeatureReducer:
         return unit_rows(sparse.csr_array(features) @ sparse.diags_array(self.rarity))
 
 
-def _only(features: sparse.csr_array, columns: Ints) -> sparse.csr_array:
+def commonest_columns(features: Features) -> Ints | None:
+    """Choose the columns to keep of very wide sparse features. Give None for any others."""
+    if not isinstance(features, sparse.csr_array) or features.shape[1] <= _MOST_COLUMNS:
+        return None
+    used, counts = np.unique(np.r_[features.indices, 0], return_counts=True)
+    return np.sort(used[np.argsort(-counts, kind="stable")[:_MOST_COLUMNS]])
+
+
+def only_columns(features: Features, columns: Ints) -> sparse.csr_array:
     """Keep these sorted columns, in time and memory that do not grow with the others' number."""
-    cells = features.tocoo()
+    cells = sparse.coo_array(features)
     kept = np.isin(cells.col, columns, kind="sort")
     places = cells.row[kept], np.searchsorted(columns, cells.col[kept])
     return sparse.csr_array((cells.data[kept], places), (features.shape[0], len(columns)))

@@ -5,6 +5,7 @@ import pandas as pd
 
 from graphlabel.arrays import Ints
 from graphlabel.graph.core import Graph
+from graphlabel.graph.features import commonest_columns, only_columns
 
 MOST_NODES = 500_000
 """A graph with more nodes keeps its input order, where linked nodes are often near in memory."""
@@ -17,9 +18,11 @@ def canonical_order(graph: Graph) -> Ints:
     Only nodes that the hashes cannot tell apart keep their input order.
     """
     content = pd.DataFrame({"text": graph.texts, "label": graph.labels})
-    if graph.features is not None:
-        weights = np.random.default_rng(0).random(size=(graph.features.shape[1],))
-        content["features"] = (graph.features @ weights).astype(np.float32)
+    if (features := graph.features) is not None:
+        if (columns := commonest_columns(features)) is not None:
+            features = only_columns(features, columns)
+        weights = np.random.default_rng(0).random(size=(features.shape[1],))
+        content["features"] = (features @ weights).astype(np.float32)
     keys = [pd.util.hash_pandas_object(content, index=False).to_numpy()]
     for _ in range(2):
         marks = (keys[-1] % 2**_WEIGHT_BITS).astype(np.float64)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from graphlabel.errors import InputError
+from graphlabel.extras import require_local
 from graphlabel.methods.askgnn.method import AskGNN
 from graphlabel.methods.askgnn.settings import Settings as AskSettings
 from graphlabel.methods.auto.links import AutoLinks
@@ -61,6 +62,17 @@ METHODS: dict[str, Labeller[Any]] = _by_name(
     propagation.Propagation("propagation", propagation.Settings()),
     *(OpenWorldBaseline(name, BaselineSettings()) for name in NAMES),
 )
+_WITHOUT_TORCH = {
+    *("auto", "propagation", "adamic-adar", "cosine"),
+    *("zero-shot", "few-shot-random", "few-shot-knn", "k-hop", "graph-cot", "neighbours-llm"),
+}
+"""These methods train no network, and so run in a plain install."""
+
+
+def check_installed(name: str) -> None:
+    """Raise InputError if a method needs the extra `local`, and that is missing."""
+    if name not in _WITHOUT_TORCH:
+        require_local(f"--method {name}", "name a method that trains no network")
 
 
 def find_method(
@@ -69,4 +81,5 @@ def find_method(
     """Look a method up in one of the tables, and change some of its settings."""
     if name not in methods:
         raise InputError(f"--method must be one of {', '.join(methods)}; got {name!r}.")
+    check_installed(name)
     return replace(methods[name], settings=methods[name].settings.updated(settings or {}))

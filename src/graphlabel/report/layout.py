@@ -6,6 +6,8 @@ from graphlabel.arrays import Floats, indicator, principal_axes, unit
 
 _SETTLING_STEPS = 80
 _MOST_SETTLED = 500
+_MOST_DIMENSIONS = 64
+"""Wider embeddings are projected at random, since each class needs its own principal axes."""
 _FEW_CLASSES = 20
 _FILL, _FILL_OF_MANY = 0.95, 0.7
 """A cloud takes this share of its radius. Many clouds need gaps, as their colours are alike."""
@@ -20,11 +22,15 @@ def layout(chances: Floats, embeddings: Floats) -> Floats:
     """
     groups, count = chances.argmax(1), chances.shape[1]
     members = indicator(groups, count)
+    rng = np.random.default_rng(0)
+    if embeddings.shape[1] > _MOST_DIMENSIONS:
+        embeddings = embeddings @ rng.normal(size=(embeddings.shape[1], _MOST_DIMENSIONS)).astype(
+            np.float32
+        )
     embeddings = np.pad(embeddings.astype(np.float32), [(0, 0), (0, 2)])
     sizes = members.sum(1)
     radii = np.sqrt(sizes / sizes.sum())
     means = members @ embeddings / np.maximum(sizes, 1)[:, None]
-    rng = np.random.default_rng(0)
     centres = _plane(means) + rng.normal(0, 0.01, (count, 2))
     for _ in range(_SETTLING_STEPS * (count <= _MOST_SETTLED)):
         apart = centres[:, None] - centres

@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 import numpy as np
 from scipy import sparse
 
+from graphlabel import pretrained
 from graphlabel.arrays import Floats, unit
+from graphlabel.encode.minilm import MINILM, MINILM_INT8, MiniLMEncoder
 from graphlabel.encode.prefixes import required_prefix
-from graphlabel.encode.sentence import DEFAULT_ENCODER, SentenceEncoder
+from graphlabel.encode.sentence import SentenceEncoder
 from graphlabel.encode.static import FAST, StaticEncoder
 from graphlabel.encode.text import Encoder
 from graphlabel.errors import InputError
@@ -34,7 +36,7 @@ def service_of(spec: object) -> Provider | None:
 
 
 def load_encoder(
-    spec: PathLike = DEFAULT_ENCODER,
+    spec: PathLike | None = None,
     *,
     base_url: str | None = None,
     price: float | None = None,
@@ -47,7 +49,7 @@ def load_encoder(
 
     Args:
         spec: A sentence-transformers model or its folder, `fast`, or `SERVICE:MODEL` with a
-            service of `load_llm` that has embedding models.
+            service of `load_llm` that has embedding models. By default it is MiniLM.
         base_url: The address of the service, if it is not the usual one.
         price: Its US dollars for a million tokens.
         concurrency: The most requests in flight to it at once; 8 by default.
@@ -55,7 +57,7 @@ def load_encoder(
         rate: The most requests to send it in a minute.
         prefix: What to put before each text. By default, that which the model is known to need.
     """
-    spec, provider = os.fspath(spec), service_of(spec)
+    spec, provider = os.fspath(spec or MINILM), service_of(spec)
     model = spec.strip().partition(":")[2] if provider else os.path.expanduser(spec)
     prefix = required_prefix(model) if prefix is None else prefix
     passed: dict[str, Any] = {"base_url": base_url, "price": price, "concurrency": concurrency}
@@ -66,7 +68,14 @@ def load_encoder(
     for name in options:
         flag = "encoder-price" if name == "price" else name.replace("_", "-")
         raise InputError(f"--{flag} needs --encoder openai:MODEL or another service; got {spec!r}.")
-    return StaticEncoder() if spec == FAST else SentenceEncoder(model, prefix)
+    if spec == FAST:
+        return StaticEncoder()
+    model = pretrained.with_owner(model, "sentence-transformers")
+    return (
+        MiniLMEncoder(model, prefix)
+        if model in (MINILM, MINILM_INT8)
+        else SentenceEncoder(model, prefix)
+    )
 
 
 def open_encoder(
@@ -87,7 +96,7 @@ def open_encoder(
     if service_of(encoder):
         address = base_url or (saved_address(saved) if saved else None)
     prefix = saved.encoder_prefix if saved else None
-    return load_encoder(encoder or DEFAULT_ENCODER, base_url=address, prefix=prefix)
+    return load_encoder(encoder, base_url=address, prefix=prefix)
 
 
 def saved_address(record: RunRecord) -> str | None:

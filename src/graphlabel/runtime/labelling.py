@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphlabel.annotate.annotator import Annotator
-from graphlabel.arrays import Bools, Floats, Ints
+from graphlabel.arrays import Bools, Floats, Ints, one_hot
 from graphlabel.classes import UNKNOWN, Class, class_indices, first_of, label_sets
 from graphlabel.errors import InputError, RunError
 from graphlabel.graph.core import Graph
@@ -232,4 +232,4 @@ def make_certain(chances: Floats, given: Ints, sets: LabelSets | None, tree: Tre
     elif tree:
         chances[labelled] = tree.within(chances[labelled], given[labelled])
     else:
-        chances[labelled] = np.eye(chances.shape[1])[given[labelled]]
+        chances[labelled] = one_hot(given[labelled], chances.shape[1])

@@ -1,10 +1,12 @@
 """An LLM from its spec. A new back end is one module in `llm/` and one line in `_BACKENDS`."""
 
+import logging
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, cast
 
 from graphlabel.errors import InputError
+from graphlabel.extras import INSTALL_LOCAL, has_local
 from graphlabel.io.answers import read_answers
 from graphlabel.llm.custom import CustomLLM
 from graphlabel.llm.local.backend import LocalLLM
@@ -15,6 +17,8 @@ from graphlabel.llm.recorded import RecordedLLM
 
 LLMSpec = str | Backend | Scorer | Generator | None
 
+DEFAULT = "default"
+"""This spec stands for `local` if that is installed, and for `none` if not."""
 SERVICES = tuple(provider.name for provider in PROVIDERS)
 """These kinds of spec name a server, and take the options below."""
 _SERVICE_OPTIONS = {
@@ -28,11 +32,21 @@ _SERVICE_OPTIONS = {
 }
 # Each kind's constructor, which takes what follows the colon, and the options that it takes.
 _BACKENDS: dict[str, tuple[Callable[..., Backend | None], set[str]]] = {
+    DEFAULT: (lambda _: _default_llm(), set()),
     "local": (LocalLLM, {"dtype"}),
     **{provider.name: (partial(OpenAILLM, provider), _SERVICE_OPTIONS) for provider in PROVIDERS},
     "recorded": (lambda spec: RecordedLLM(spec, *read_answers(spec)), set()),
     "none": (lambda _: None, set()),
 }
+
+log = logging.getLogger(__name__)
+
+
+def _default_llm() -> Backend | None:
+    if has_local():
+        return LocalLLM("")
+    log.warning("No LLM is asked: name one with --llm, or for a local one, %s.", INSTALL_LOCAL)
+    return None
 
 
 def load_llm(

@@ -48,6 +48,7 @@ class Cluster:
             ) from error
         nodes = [n for n in self._ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]
         self._idle: list[Any] = []
+        self.has_gpus = any(node["Resources"].get("GPU") for node in nodes)
         for node in [n for n in nodes if n["Resources"].get("GPU")] or nodes:
             gpus, cpus = (int(node["Resources"].get(kind, 0)) for kind in ("GPU", "CPU"))
             threads = {"OMP_NUM_THREADS": str(max(cpus // max(gpus, 1), 1))}

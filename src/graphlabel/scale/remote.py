@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import methodcaller
 
 from graphlabel.arrays import Floats
+from graphlabel.encode.minilm import MiniLMEncoder
 from graphlabel.encode.text import Encoder
 from graphlabel.llm.protocols import Backend, Question, Reply
 from graphlabel.scale.cluster import Cluster
@@ -26,6 +27,9 @@ class RemoteEncoder:
     """An encoder whose copies run on a cluster's actors."""
 
     def __init__(self, encoder: Encoder, cluster: Cluster) -> None:
+        if isinstance(encoder, MiniLMEncoder) and cluster.has_gpus:
+            encoder = encoder.for_gpu()
+        self._encoder = encoder  # Its key is its id, which no other object may take meanwhile.
         self._cluster, self._key = cluster, cluster.hold(encoder)
         self.identity = getattr(encoder, "identity", None)
 

@@ -14,6 +14,7 @@ from graphlabel import pretrained
 from graphlabel.arrays import Floats
 from graphlabel.cache import key
 from graphlabel.errors import InputError
+from graphlabel.extras import require_local
 from graphlabel.llm.protocols import (
     FEWEST_TRUSTED_WEIGHTS,
     FREE,
@@ -42,6 +43,7 @@ class LocalLLM:
     def __init__(self, model: str, dtype: str = "auto", job: TuningJob | None = None) -> None:
         if dtype not in pretrained.DTYPES:
             raise InputError(f"dtype must be one of {', '.join(pretrained.DTYPES)}; got {dtype!r}.")
+        require_local("A local LLM", "name a service with --llm")
         model = model or DEFAULT_MODEL
         self._name, self._dtype, self._job = model, dtype, job
         self._revision = pretrained.revision(model, "--llm")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphlabel.arrays import Bools, Floats, Ints, shares
+from graphlabel.arrays import Bools, Floats, Ints, one_hot, shares
 from graphlabel.methods.auto.blend import guessed_sharpness, mean_confidence
 from graphlabel.methods.auto.fit import Fitter, Sample
 from graphlabel.methods.auto.names import Names
@@ -69,7 +69,7 @@ def balanced(labels: Examples, answers: Examples, sample: Sample, names: Names) 
         plenty = labels.nodes[labels.targets @ plentiful > 0]
         without = fitter(evenly.weighted(~np.isin(evenly.nodes, plenty)), 1.0)
         best[outlying] = fitter.scores(without.both)[outlying].argmax(1)
-    guessed = np.eye(labels.classes, dtype=np.float32)[best]
+    guessed = one_hot(best, labels.classes)
 
     # The labels may be odd in some other way, so go only as far as these sizes explain the offset.
     change = (as_given.sizes - guessed.mean(0)) @ shares(guessed.T) @ everyone

@@ -10,7 +10,7 @@ from graphlabel.methods.auto.blend import blend_weights, guessed_sharpness, shar
 from graphlabel.methods.auto.evidence import Weights
 from graphlabel.methods.auto.fit import Fit, Fitter, Sample
 from graphlabel.methods.auto.logistic import logistic
-from graphlabel.methods.auto.model import AutoModel, LinearModel, softened, spread
+from graphlabel.methods.auto.model import MOST_SCORES, AutoModel, LinearModel, softened, spread
 from graphlabel.methods.auto.paths import completed
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
@@ -100,6 +100,8 @@ class Learner:
         folds = learning.training.folds()
         if folds and self.task.links.is_large and len(folds[0]) >= _ENOUGH_HELD_OUT:
             del folds[1:]
+        if folds and sum(map(len, folds)) > (most := MOST_SCORES // len(supervision.discovered)):
+            folds = [folds[0][:: len(folds[0]) // most + 1]]
         return learning.learned(folds)
 
 
@@ -183,7 +185,7 @@ class _Learning:
         training = self.training
         counts = training.examples.weights / self._settings.label_weight / examples.classes
         worth = training.is_label / _LABELS_TO_HALVE + training.is_answer / _ANSWERS_TO_HALVE
-        return self._fitter(examples, max(1 / (1 + counts @ worth), _LEAST_SELF_TRAINING))
+        return self._fitter(examples, max(1 / (1 + float(counts @ worth)), _LEAST_SELF_TRAINING))
 
     def _sharpness(self, fit: Fit) -> float:
         """Guess the factor that calibrates the fit's scores, which is an inverse temperature."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from graphlabel.arrays import Bools, Floats, shares
+from graphlabel.arrays import Bools, Floats
 from graphlabel.gnn.propagate import Links
 from graphlabel.methods.auto.ridge import Examples
 from graphlabel.methods.auto.settings import Settings
@@ -24,6 +24,8 @@ from graphlabel.methods.task import FittedModel, Task
 _BORROWED = 0.6
 """With full smoothing, the scores of a node that has no text are scaled by this."""
 _CHUNK = 20_000
+MOST_SCORES = 20_000_000
+"""Work on nodes x classes is cut into parts, or done on a sample, of about this many values."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ class AutoModel(FittedModel):
             beliefs = np.zeros((count, len(model.bias)), np.float32)
         # A node with no text only borrows its neighbours', which is as good as the links are.
         borrowed = _BORROWED * (space.smoothing.damping / MOST_DAMPING) ** 2
-        for part in (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)):
+        size = min(_CHUNK, MOST_SCORES // len(model.bias))
+        for part in (slice(start, start + size) for start in range(0, count, size)):
             scores = beliefs[part] + model.scores(features(rows, part, self.points))
             scores[~space.own[part].any(1)] *= borrowed
             beliefs[part] = softened(scores, self.slip, self.endings)
@@ -129,6 +132,8 @@ def spread(links: Links, examples: Examples, steps: int) -> Floats:
     Where a node is among the examples twice, the later one counts.
     """
     seeds = np.zeros((len(links.degrees), examples.classes), np.float32)
-    seeds[examples.nodes] = np.eye(examples.classes, dtype=np.float32)[examples.targets.argmax(1)]
-    seeds[examples.nodes] *= examples.weights[:, None]
-    return shares(links.smooth(seeds, MOST_DAMPING, steps))
+    latest = len(examples.nodes) - 1 - np.unique(examples.nodes[::-1], return_index=True)[1]
+    seeds[examples.nodes[latest], examples.targets.argmax(1)[latest]] = examples.weights[latest]
+    reached = links.smooth(seeds, MOST_DAMPING, steps)
+    reached /= np.maximum(reached.sum(1, keepdims=True), 1e-30)
+    return reached

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphlabel.arrays import Bools, Floats, Ints
+from graphlabel.arrays import Bools, Floats, Ints, one_hot
 from graphlabel.classes import UNKNOWN
 
 _INTERCEPT = 0.3
@@ -24,7 +24,7 @@ class Examples:
     def of(cls, labels: Ints, classes: int, weight: Floats | float) -> "Examples":
         """Make one-hot examples from each node's class or -1, with one weight or one a node."""
         nodes = np.flatnonzero(labels != UNKNOWN)
-        targets = np.eye(classes, dtype=np.float32)[labels[nodes]]
+        targets = one_hot(labels[nodes], classes)
         return cls(nodes, targets, np.full(len(labels), weight)[nodes])
 
     @classmethod
@@ -56,6 +56,8 @@ class Examples:
         return Examples(self.nodes[kept], self.targets[kept], self.weights[kept])
 
     def __add__(self, other: "Examples") -> "Examples":
+        if not len(other.nodes):  # The targets may be large, and are not copied for nothing.
+            return self
         return Examples(
             np.concatenate([self.nodes, other.nodes]),
             np.vstack([self.targets, other.targets]),
