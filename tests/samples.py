@@ -19,6 +19,11 @@ WORDS = {
     "Cooking": ["cooking", "recipe", "oven", "flour", "butter", "sauce", "roast"],
     "Football": ["football", "goal", "striker", "referee", "league", "penalty", "stadium"],
 }
+RUSSIAN = {
+    "Astronomy": ["звезда", "галактика", "телескоп", "планета", "орбита", "комета"],
+    "Cooking": ["рецепт", "духовка", "мука", "масло", "соус", "жаркое"],
+    "Football": ["гол", "нападающий", "судья", "лига", "пенальти", "стадион"],
+}
 CLASSES = list(WORDS)
 DESCRIBED = {name: words[1] for name, words in WORDS.items()}
 """With these, `auto` asks for no descriptions, so every question is about a node."""
@@ -54,6 +59,13 @@ def tables(count=90, seed=0, noise=0.2, homophily=0.9):
         pd.DataFrame({"id": ids, "text": texts, "label": labels}),
         pd.DataFrame({"source": np.take(ids, sources), "target": np.take(ids, targets)}),
     )
+
+
+def russian_nodes(count=90):
+    """Nodes with id, text and label, whose words the default models cannot read."""
+    rng, labels = np.random.default_rng(0), [CLASSES[index % 3] for index in range(count)]
+    texts = [" ".join(rng.choice(RUSSIAN[label], 4, replace=False)) for label in labels]
+    return pd.DataFrame({"id": range(count), "text": texts, "label": labels})
 
 
 def graph_and_truth(given=0, **options):

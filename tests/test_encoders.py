@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from chat_server import answer_by_topic, failure
-from samples import CLASSES, DESCRIBED, WordEncoder, graph_and_truth, tables
+from samples import CLASSES, DESCRIBED, WordEncoder, graph_and_truth, russian_nodes, tables
 
 import graphlabel as gl
 from graphlabel.encode.minilm import MINILM, MINILM_INT8
@@ -207,3 +207,30 @@ def test_minilm_gives_the_vectors_of_sentence_transformers_in_any_batch(name, le
     together = encoder.encode(texts)
     assert (together * reference.encode(texts)).sum(1).min() > least
     assert np.abs(together - np.vstack([encoder.encode([text]) for text in texts])).max() < 1e-5
+
+
+def test_russian_gets_an_encoder_that_reads_it_and_not_the_default_llm(cli):
+    (nodes := russian_nodes())[["id", "text"]].to_csv("nodes.csv", index=False)
+    said = cli("label", "nodes.csv", "--classes", ",".join(CLASSES)).err
+    assert "multilingual" in said
+    assert "No LLM is asked" in said
+    result = gl.load("run")
+    assert (result.usage.llm_calls, result.record.unread) == (0, False)
+    assert gl.evaluate(result, nodes).accuracy > 0.9
+    assert result.predict(["мука и масло"], cache_dir="cache").frame["label"][0] == "Cooking"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_unread"),
+    [
+        ("Zażółć gęślą jaźń, bo pięknie świeci księżyc", True),
+        ("ベクトルの長さを返す関数です", True),
+        ("تعلم الآلة فرع من الذكاء الاصطناعي", True),
+        ("Die Sonne ist ein Stern und die Erde dreht sich um sie, auch für uns", False),
+        ("A naïve café owner’s résumé — with emoji 🙂", False),
+        ("qzx vbnk wrtp kjhg", False),
+    ],
+)
+def test_only_languages_that_the_encoder_cannot_read_are_noticed(label, text, is_unread):
+    texts = [f"{text} {number}" for number in range(8)] + ["star", "oven"] * 4
+    assert label(texts, CLASSES, encoder="fast").record.unread == is_unread

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from samples import CLASSES, QUICK, WordLLM, graph_and_truth, tables
+from samples import CLASSES, QUICK, WordEncoder, WordLLM, graph_and_truth, tables
 from scipy import sparse
 
 import graphlabel as gl
@@ -128,3 +128,12 @@ def test_the_fast_encoder_labels_and_predicts(label):
     assert gl.evaluate("run", truth).accuracy > 0.9
     new = gl.Graph.from_pandas(pd.DataFrame({"text": ["butter in the oven", "\u200b"]}))
     assert gl.load("run").predict(new, cache_dir="cache").to_frame()["label"][0] == "Cooking"
+
+
+def test_what_memory_cannot_hold_is_refused_before_any_work(label, tmp_path, monkeypatch):
+    (limit := tmp_path / "memory.max").write_text("2000000000\n")
+    monkeypatch.setattr("graphlabel.limits._CONTAINER_LIMIT", limit)
+    texts, classes, encoder = ["star"] * 50_000, [f"c{x}" for x in range(9_999)], WordEncoder()
+    with pytest.raises(gl.InputError, match="about 5 GB of memory, and there are 2 GB"):
+        label(texts, classes, encoder=encoder)
+    assert encoder.texts == []

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from samples import CLASSES, tables
+from samples import CLASSES, russian_nodes, tables
 
 import graphlabel as gl
 from graphlabel.encode.minilm import MINILM
@@ -114,3 +114,19 @@ def test_a_run_that_torch_encoded_keeps_its_predictions():
     ours, theirs = pd.read_csv("predicted/labels.csv"), run.predict(nodes[100:]).frame
     assert ours["label"].tolist() == theirs["label"].tolist()
     assert ours["confidence"].tolist() == pytest.approx(theirs["confidence"].tolist(), abs=2e-3)
+
+
+def test_text_that_the_encoder_cannot_read_is_told_of_and_unsure_until_it_has_labels():
+    nodes = russian_nodes()
+    nodes[["id", "text"]].to_csv("russian.csv", index=False)
+    nodes[:15].to_csv("known.csv", index=False)
+    label = f"label russian.csv --classes {','.join(CLASSES)} --cache-dir cache"
+    results = plain(
+        label,
+        "predict run russian.csv --cache-dir cache",
+        f"{label} --labels known.csv --out taught",
+    )
+    assert all(status == 0 and "cannot read" in said for status, said in results)
+    assert max(gl.load(x).frame["confidence"].max() for x in ("run", "predicted")) < 0.54
+    assert gl.evaluate("taught", nodes).accuracy > 0.9
+    assert gl.load("taught").frame["confidence"].mean() > 0.8

@@ -29,7 +29,6 @@ from graphlabel.methods.registry import METHODS, find_method
 from graphlabel.methods.settings import parse_settings
 from graphlabel.progress import Progress
 from graphlabel.run.folder import check_writable, replacing
-from graphlabel.runtime.encoders import load_encoder
 from graphlabel.runtime.llms import LLMSpec
 from graphlabel.validation import check_number
 
@@ -55,7 +54,7 @@ class Runner:
 
     def __init__(self, out: Path, cache_dir: Path | None, base_url: str | None) -> None:
         self._out, self._cache_dir, self._base_url = out, cache_dir, base_url
-        self._dataset, self._encoder = lru_cache(2)(read_dataset), lru_cache(1)(load_encoder)
+        self._dataset = lru_cache(2)(read_dataset)
         self._llm = lru_cache(2)(self._open_llm)
 
     def measure(self, cases: Sequence[Case], seeds: int, progress: Progress) -> list[Run]:
@@ -140,7 +139,6 @@ class Runner:
         llm = self._llm(case.llm, folder)
         if case.change == "no-confidence" and isinstance(llm, RecordedLLM):
             llm = RecordedLLM(case.llm, llm.answers, {})
-        features = self._dataset(folder, case.link_by).graph.features
         settings = parse_settings(case.settings)
         if case.method == "auto" and case.protocol not in ("links", "complete"):
             # An answer from another case may have been shown labels that this one hides.
@@ -151,7 +149,6 @@ class Runner:
             "llm": llm,
             "scorer_llm": (self._llm(case.scorer, folder) or "none") if scoring else None,
             "budget": budget,
-            "encoder": self._encoder() if features is None else None,
             "seed": seed,
             "cache_dir": self._cache_dir,
         }

@@ -124,6 +124,7 @@ def split(
     import graphlabel as gl
     from graphlabel.methods.settings import parse_settings
     from graphlabel.runtime.encoders import saved_address, service_of
+    from graphlabel.runtime.llms import DEFAULT
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
     rest = {name: value for name, value in arguments.items() if name not in (*_READING, "out")}
@@ -141,13 +142,15 @@ def split(
             own |= {"base_url": own.get("base_url") or saved_address(saved)}
             own |= {"prefix": saved.encoder_prefix}
         rest["encoder"] = gl.load_encoder(spec, price=price, **own)
-    rest["llm"] = gl.load_llm(
-        rest["llm"],
-        price=_price(rest.pop("price", None)),
-        batch_size=rest.pop("batch_size", None),
-        request_options=_request_options(rest.pop("request_option", None)),
+    options: dict[str, Any] = {
+        "price": _price(rest.pop("price", None)),
+        "batch_size": rest.pop("batch_size", None),
+        "request_options": _request_options(rest.pop("request_option", None)),
         **({} if encoding and not asking else server),
-    )
+    }
+    # The call opens the default LLM itself, once it has seen whether that can read the texts.
+    if rest["llm"] != DEFAULT or any(value is not None for value in options.values()):
+        rest["llm"] = gl.load_llm(rest["llm"], **options)
     if settings := rest.pop("setting", None):
         rest["method_settings"] = parse_settings(settings)
     return reading, rest

@@ -22,6 +22,8 @@ def findings(run: Run) -> dict[str, str]:
     """Give a sentence on each of a run's findings, by heading, where it applies to the run."""
     checked_on = confidence_checked_on(run)
     lines = {"Confidence": _CHECKED_ON[checked_on]}
+    if run.record.unread:
+        lines["Language"] = "the encoder cannot read many of the texts, as they are not in English"
     if not run.record.predicted:
         links = _links(run.record.diagnostics, checked=checked_on != "nothing")
         lines |= {"Answers": _answers(run), "Agreement": _agreement(run), "Links": links}

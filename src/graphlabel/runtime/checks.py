@@ -17,9 +17,12 @@ from graphlabel.graph.core import Graph
 from graphlabel.graph.ids import SAME_IDS
 from graphlabel.graph.table import examples
 from graphlabel.hierarchy import as_paths, is_hierarchy, parent_count, paths_to, with_ancestors
-from graphlabel.limits import check_limit
+from graphlabel.limits import check_limit, check_memory
 from graphlabel.runtime.plausibility import question_labels
 from graphlabel.validation import check_number
+
+_TABLES_OF_NODES, _TABLES_OF_LABELS = 2.5, 4
+"""At its peak, a run holds about this many float32 tables of nodes x classes, and of labels."""
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +58,9 @@ def run_classes(
     check_limit("classes", len(classes), mistaken)
     check_limit("characters in a class's name", max([0, *(len(c.name) for c in classes)]), mistaken)
     check_limit("nodes times classes", len(graph) * len(classes), "split the graph")
+    rows = _TABLES_OF_NODES * len(graph) + _TABLES_OF_LABELS * (len(graph) - graph.labels.count(""))
+    sizes = f"{len(graph):,} nodes and {len(classes):,} classes"
+    check_memory(4 * rows * len(classes), sizes, "split the graph")
     question_labels(graph, listed)
     if total is not None:
         check_number("--num-classes", total, whole=True)

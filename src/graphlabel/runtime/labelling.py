@@ -11,6 +11,7 @@ import numpy as np
 from graphlabel.annotate.annotator import Annotator
 from graphlabel.arrays import Bools, Floats, Ints, one_hot
 from graphlabel.classes import UNKNOWN, Class, class_indices, first_of, label_sets
+from graphlabel.encode.languages import has_foreign_letters
 from graphlabel.errors import InputError, RunError
 from graphlabel.graph.core import Graph
 from graphlabel.graph.features import FeatureReducer
@@ -33,6 +34,7 @@ from graphlabel.run.label_sets import LabelSets
 from graphlabel.run.record import RunRecord, Usage
 from graphlabel.run.verdicts import OFF_THE_LIST
 from graphlabel.runtime import checks, dry_run
+from graphlabel.runtime.languages import lower_confidence
 from graphlabel.runtime.resources import Resources
 from graphlabel.runtime.session import Session
 from graphlabel.validation import check_number
@@ -206,6 +208,8 @@ def as_run(outcome: Outcome, record: RunRecord, usage: Usage, seconds: dict[str,
         if len(answers.nodes):
             answered[answers.nodes] = answers.named[:, : len(classes)]
         sets = LabelSets(task.sets, answered, outcome.thresholds)
+    if record.unread and not sets and record.diagnostics.confidence_checked_on in (None, "nothing"):
+        lower_confidence(probabilities, has_foreign_letters(task.texts) & (choices == UNKNOWN))
     make_certain(probabilities, task.given, sets, Tree.of(classes) if task.hierarchy else None)
     return Run(
         ids=task.graph.ids,

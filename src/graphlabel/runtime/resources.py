@@ -8,8 +8,10 @@ from typing import Generic, NamedTuple
 from platformdirs import user_cache_path
 
 from graphlabel.annotate.budget import Budget
-from graphlabel.encode.text import Encoder
+from graphlabel.encode.languages import ENGLISH_ONLY, are_unreadable
+from graphlabel.encode.text import Encoder, NamedEncoder
 from graphlabel.errors import InputError
+from graphlabel.extras import has_local
 from graphlabel.graph.core import Graph
 from graphlabel.io.files import PathLike
 from graphlabel.llm.openai.backend import OpenAILLM
@@ -18,8 +20,9 @@ from graphlabel.llm.protocols import NO_LLM, Backend, Traits
 from graphlabel.methods.base import AsksLLM, SomeMethod, TakesFeedback
 from graphlabel.progress import Progress
 from graphlabel.run.record import RunRecord
+from graphlabel.runtime import languages
 from graphlabel.runtime.encoders import EncoderSpec, open_encoder, service_of
-from graphlabel.runtime.llms import LLMSpec, as_backend
+from graphlabel.runtime.llms import DEFAULT, LLMSpec, as_backend
 from graphlabel.validation import check_number
 
 MOST_DEFAULT_QUESTIONS = 400
@@ -61,6 +64,8 @@ class Resources(Generic[SomeMethod]):
     instructions: str | None
     encoder: Encoder | None
     """The encoder, or None if the graph has given features."""
+    unread: bool
+    """Whether many texts are in a language that the encoder cannot read."""
     seed: int
     cache_folder: Path | None
     ray: str | None
@@ -78,14 +83,17 @@ def open_resources(
     check_number("--seed", options.seed, most=2**32 - 1, whole=True)
     if graph.features is not None and options.encoder is not None:
         raise InputError("--features are used instead of an encoder: leave out one of the two.")
+    asks = isinstance(method, AsksLLM)
+    asking, options, unread = _for_language(graph, asking, options, asks)
     # The address is the encoder's alone if that is the only service which the call names.
-    llm_address = (
-        None if service_of(options.encoder) and not service_of(asking.llm) else asking.base_url
-    )
-    llm = as_backend(asking.llm, llm_address) if isinstance(method, AsksLLM) else None
+    only_encoder = service_of(options.encoder) and not service_of(asking.llm)
+    llm = as_backend(asking.llm, None if only_encoder else asking.base_url) if asks else None
     encoder = None
     if graph.features is None:
         encoder = open_encoder(options.encoder, _encoder_address(asking, options), options.saved)
+    unread &= isinstance(encoder, NamedEncoder) and encoder.encoder_name in ENGLISH_ONLY
+    if unread:
+        languages.warn_of_unreading_encoder()
     name = llm.traits.name if llm else NO_LLM.name
     scorer: Backend | None = None
     if isinstance(method, TakesFeedback):
@@ -102,11 +110,29 @@ def open_resources(
         budget=_budget(asking, questions, [x.traits for x in (llm, scorer) if x], encoder),
         instructions=asking.instructions,
         encoder=encoder,
+        unread=unread,
         seed=int(options.seed),
         cache_folder=Path(options.cache_dir or user_cache_path("graphlabel")).expanduser(),
         ray=options.ray,
         progress=options.progress,
     )
+
+
+def _for_language(
+    graph: Graph, asking: LLMOptions, options: RunOptions, asks: bool
+) -> tuple[LLMOptions, RunOptions, bool]:
+    """Replace the default models if they cannot read the texts, and tell whether that is so."""
+    has_default_llm = asks and asking.llm == DEFAULT and has_local()
+    encoder = getattr(options.encoder, "encoder_name", options.encoder)
+    reads_english = graph.features is None and encoder in (None, *ENGLISH_ONLY)
+    if not ((has_default_llm or reads_english) and are_unreadable(graph.texts)):
+        return asking, options, False
+    if has_default_llm:
+        languages.warn_of_unreading_llm()
+        asking = asking._replace(llm=None)
+    if reads_english and encoder is None:
+        options = options._replace(encoder=languages.encoder_for_other_languages())
+    return asking, options, True
 
 
 def _encoder_address(asking: LLMOptions, options: RunOptions) -> str | None:

@@ -160,6 +160,7 @@ class Session(ExitStack, Generic[SomeMethod]):
             own_encoder=bool(encoder and not name),
             encoder_prefix=encoder.prefix if isinstance(encoder, NamedEncoder) else "",
             encoder_server=encoder.server if isinstance(encoder, ServiceEncoder) else None,
+            unread=given.unread,
             seed=given.seed,
             columns=graph.columns,
             input_files=graph.files,

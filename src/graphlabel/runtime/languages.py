@@ -1,0 +1,46 @@
+"""What a call does about texts that its default models cannot read."""
+
+import logging
+
+import numpy as np
+
+from graphlabel.arrays import Bools, Floats
+from graphlabel.encode.languages import MULTILINGUAL
+from graphlabel.extras import INSTALL_LOCAL, has_local
+from graphlabel.runtime.encoders import EncoderSpec
+
+_MOST_SURE = 0.3
+"""An unread text's confidence goes at most this share of the way from chance to certainty."""
+
+log = logging.getLogger(__name__)
+
+
+def encoder_for_other_languages() -> EncoderSpec:
+    """Give an encoder that reads many languages if one can be run, or else the default."""
+    if not has_local():
+        return None
+    log.warning("Many texts are not in English, so they are encoded by %s.", MULTILINGUAL)
+    return MULTILINGUAL
+
+
+def warn_of_unreading_encoder() -> None:
+    cure = "leave out --encoder" if has_local() else INSTALL_LOCAL
+    log.warning(
+        "The encoder cannot read many of these texts, as they are not in English. Class names "
+        "say little about them, so without labels their confidence is kept low. Give some labels, "
+        "name a service with --encoder, or %s.",
+        cure,
+    )
+
+
+def warn_of_unreading_llm() -> None:
+    log.warning("No LLM is asked, as the default one reads only English: name another with --llm.")
+
+
+def lower_confidence(chances: Floats, unread: Bools) -> None:
+    """Flatten the probabilities of the `unread` nodes, in place, if they are sure of a class."""
+    rows, is_possible = chances[unread], chances.any(0)
+    even = 1 / is_possible.sum()
+    lead = np.maximum(rows.max(1, keepdims=True) - even, 1e-9)
+    kept = np.minimum(_MOST_SURE * (1 - even) / lead, 1)
+    chances[unread] = kept * rows + (1 - kept) * even * is_possible
