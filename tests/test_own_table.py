@@ -52,7 +52,7 @@ def test_kept_columns_outlast_a_refit_and_confuse_no_reader(cli, kept):
         assert cli("export", "run", name).status == 0
     edited = read_excel("a.xlsx", dtype=str)
     edited.loc[9, "label"] = "Football"
-    edited.to_excel("a.xlsx", index=False)
+    edited.to_excel("a.xlsx", index=False, engine="openpyxl")
     assert cli("refit", "run", "--labels", "a.xlsx").status == 0
     assert (cli("export", "run", "a.csv").status, cli("export", "run", "a.xlsx").status) == (0, 2)
     row = rows_of("a.csv")[9]

@@ -10,11 +10,15 @@ import pandas as pd
 from scipy import sparse
 
 from graphlabel.arrays import Floats, unit_rows
-from graphlabel.encode.words import MOST_CHARS, WORD
 
 TermKind = Literal["words", "letters", "opening"]
 """A term is any word, a character n-gram of the opening, or one of the first words (a title)."""
 
+MOST_CHARS = 2000
+# Chinese and Japanese put no spaces between words, so each character counts as one.
+CHARACTER = r"\u3040-\u9fff"
+# Python's word characters leave out the combining vowels of Indic and Southeast Asian scripts.
+WORD = rf"[{CHARACTER}]|(?:[^\W\d_{CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
 _WORD = re.compile(WORD)
 _OPENING_CHARS = 200
 _LETTER_RUNS = 3, 4

@@ -11,17 +11,13 @@ from scipy import sparse
 
 from graphlabel.arrays import Floats, Ints
 from graphlabel.cache import Cache, key
+from graphlabel.encode.terms import CHARACTER, MOST_CHARS, WORD, Vocabulary, term_weights
 from graphlabel.packing import pack, unpack
 
 _COMPONENTS = 128
 _FEWEST_TEXTS = 300
 _SAMPLE = 50_000
 _MOST_REMEMBERED = 10_000
-MOST_CHARS = 2000
-# Chinese and Japanese put no spaces between words, so each character counts as one.
-_CHARACTER = r"\u3040-\u9fff"
-# Python's word characters leave out the combining vowels of Indic and Southeast Asian scripts.
-WORD = rf"[{_CHARACTER}]|(?:[^\W\d_{_CHARACTER}]|[\u0300-\u036f\u0900-\u0963\u0970-\u109f]){{2,}}"
 
 
 @dataclass(frozen=True)
@@ -35,10 +31,10 @@ class Topics:
 
     def transform(self, texts: Sequence[str]) -> Floats:
         """Project the texts' TF-IDF vectors on the topics: texts x topics."""
-        vectorizer = _vectorizer(sublinear_tf=True, vocabulary=self.terms)
-        vectorizer.idf_ = self.rarity
+        vocabulary = Vocabulary(self.terms, self.rarity)
         parts = (texts[start : start + _SAMPLE] for start in range(0, len(texts), _SAMPLE))
-        return np.vstack([self.axes[:0], *(vectorizer.transform(x) @ self.axes for x in parts)])
+        weights = (term_weights(part, "words", len(self.terms), vocabulary)[0] for part in parts)
+        return np.vstack([self.axes[:0], *(rows @ self.axes for rows in weights)])
 
 
 @dataclass(frozen=True)
@@ -90,7 +86,7 @@ def keywords(texts: Sequence[str], groups: Ints, wanted: Sequence[int]) -> list[
         return [[] for _ in wanted]
     terms, has = vectorizer.get_feature_names_out(), (weights > 0).astype(np.float32)
     bonus = np.array([1.5 if " " in term else len(term) > 1 for term in terms])
-    terms = [re.sub(rf"(?<=[{_CHARACTER}]) (?=[{_CHARACTER}])", "", term) for term in terms]
+    terms = [re.sub(rf"(?<=[{CHARACTER}]) (?=[{CHARACTER}])", "", term) for term in terms]
     found = []
     for group in wanted:
         member = groups[sample] == group
@@ -104,20 +100,18 @@ def _sample(count: int, seed: int) -> Ints:
     return np.sort(np.random.default_rng(seed).permutation(count)[:_SAMPLE])
 
 
-def _vectorizer(**options: Any) -> Any:
+def _weights(texts: Sequence[str], **options: Any) -> tuple[Any, sparse.csr_array]:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    usual = {"token_pattern": WORD, "stop_words": "english", "max_features": 50_000}
-    return TfidfVectorizer(
+    vectorizer = TfidfVectorizer(
         preprocessor=lambda text: text[:MOST_CHARS].lower(),
+        token_pattern=WORD,
+        stop_words="english",
         min_df=2,
+        max_features=50_000,
         dtype=np.float32,
-        **usual | options,
+        **options,
     )
-
-
-def _weights(texts: Sequence[str], **options: Any) -> tuple[Any, sparse.csr_array]:
-    vectorizer = _vectorizer(**options)
     try:
         return vectorizer, sparse.csr_array(vectorizer.fit_transform(texts))
     except ValueError:  # No word occurs twice.
