@@ -2,9 +2,11 @@
 
 import base64
 import os
+import pickle
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count
@@ -12,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from chat_server import answer_by_topic, failure
+from chat_server import ChatServer, answer_by_topic, failure
 from samples import CLASSES, DESCRIBED, WordEncoder, graph_and_truth, russian_nodes, tables
+from sklearn.base import clone
 
 import graphlabel as gl
 from graphlabel.encode.minilm import MINILM, MINILM_INT8
@@ -150,6 +153,50 @@ def test_the_encoder_goes_to_the_address_that_stands_for_its_provider(run, serve
         run(llm="ollama:m")
 
 
+def test_a_runs_address_gets_no_other_providers_key(run, server, monkeypatch):
+    run(encoder="ollama:m").save("run")
+    with ChatServer() as usual:
+        usual.respond = embed
+        monkeypatch.setenv("OPENAI_BASE_URL", usual.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai")
+        gl.load("run").predict(["oven"], encoder=MODEL, cache_dir="cache")
+        usual.shutdown()
+    assert (server.keys, usual.keys) == ({"Bearer none"}, {"Bearer sk-for-openai"})
+
+
+def test_every_way_to_predict_keeps_the_price_and_the_cap(run, server):
+    encoder, many = gl.load_encoder(MODEL, base_url=server.url, price=100), ["oven " * 300, "goal"]
+    result = run(encoder=encoder, base_url=None).save("run")
+    nodes = tables(12)[0]
+    fitted = clone(gl.Classifier(encoder=encoder, max_cost=0.03, cache_dir="cache"))
+    fitted = pickle.loads(pickle.dumps(fitted.fit(nodes["text"], nodes["label"])))
+    capped = {"max_cost": 0.03, "cache_dir": "cache"}
+    for predict in (
+        partial(result.predict, base_url=server.url, **capped),
+        partial(gl.load("run").predict, **capped),
+        fitted.predict,
+    ):
+        with pytest.raises(gl.InputError, match="would cost about"):
+            predict(many)
+
+
+def test_runs_that_share_a_cache_buy_each_vector_once(run, server):
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: run(), range(2)))
+    assert len(sent(server)) == len(set(sent(server)))
+
+
+@pytest.mark.parametrize("usage", [{"total_tokens": 7}, {"prompt_tokens": -5}, {}, None])
+def test_a_server_without_base64_or_a_sound_count_is_still_paid_for(run, server, usage):
+    def plain(request):
+        if "encoding_format" in request:
+            return failure(400, "unsupported encoding_format")
+        return 200, embed(request, as_base64=False)[1] | {"usage": usage}
+
+    server.respond = plain
+    assert run().usage.cost > 0
+
+
 def test_a_runs_folder_cannot_send_texts_to_another_host(run):
     run().save("run")
     record = gl.load("run").record.encoder_server
@@ -228,9 +275,22 @@ def test_russian_gets_an_encoder_that_reads_it_and_not_the_default_llm(cli):
         ("تعلم الآلة فرع من الذكاء الاصطناعي", True),
         ("Die Sonne ist ein Stern und die Erde dreht sich um sie, auch für uns", False),
         ("A naïve café owner’s résumé — with emoji 🙂", False),
+        ("Hôm nay trời đẹp và chúng tôi đi dạo", True),
+        ("1 µF 4 V, 2 kΩ", False),
         ("qzx vbnk wrtp kjhg", False),
     ],
 )
 def test_only_languages_that_the_encoder_cannot_read_are_noticed(label, text, is_unread):
     texts = [f"{text} {number}" for number in range(8)] + ["star", "oven"] * 4
     assert label(texts, CLASSES, encoder="fast").record.unread == is_unread
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_unread_texts_are_unsure_in_any_order_and_any_company(label, multi_label):
+    russian, english = russian_nodes(400)["text"], tables(400)[0]["text"]
+    texts = [text for pair in zip(english, russian, strict=True) for text in pair]
+    for rows in (texts, [*texts[1:], texts[0]]):
+        result = label(rows, CLASSES, encoder="fast", multi_label=multi_label)
+        assert result.record.unread
+    new = result.predict([*russian[:2], *english[:8]], cache_dir="cache").frame["confidence"]
+    assert new[:2].max() < 0.7 < new[2:].mean()

@@ -126,7 +126,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # In a canonical order, not even the rounding depends on the order of the rows.
         order = canonical_order(graph)
         graph = replace(subgraph(graph, order), ids=[f"new {at}" for at in range(len(graph))])
-        found = result.predict(graph, cache_dir=self.cache_dir).probabilities[np.argsort(order)]
+        labelled = result.predict(graph, max_cost=self.max_cost, cache_dir=self.cache_dir)
+        found = labelled.probabilities[np.argsort(order)]
         columns = class_indices(result.classes, list(map(cell_text, self.classes_)))
         chances = found[:, columns].astype(np.float64)
         return np.asarray(chances / chances.sum(1, keepdims=True))

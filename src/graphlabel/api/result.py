@@ -30,7 +30,7 @@ from graphlabel.review.saving import load_run, save_run
 from graphlabel.run.data import Run
 from graphlabel.run.record import Audit
 from graphlabel.runtime.dry_run import Estimate
-from graphlabel.runtime.encoders import EncoderSpec
+from graphlabel.runtime.encoders import EncoderSpec, service_of
 from graphlabel.runtime.llms import LLMSpec
 from graphlabel.runtime.resources import LLMOptions, RunOptions, open_resources
 from graphlabel.runtime.session import Session
@@ -115,7 +115,9 @@ class Result(Run):
         check_number("--min-confidence", least, most=1)
         instructions = record.instructions if instructions is None else instructions
         asking = LLMOptions(llm, None, base_url, budget, max_cost, instructions)
-        encoder = prediction.encoder(encoder or self.encoder)
+        # With another address, a service's encoder is opened anew.
+        held = None if base_url and service_of(record.encoder) else self.encoder
+        encoder = prediction.encoder(encoder or held)
         options = RunOptions(
             encoder, record.seed if seed is None else seed, cache_dir, ray, progress, record
         )

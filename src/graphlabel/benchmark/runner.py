@@ -25,7 +25,7 @@ from graphlabel.llm.recorded import RecordedLLM
 from graphlabel.methods.base import TakesFeedback
 from graphlabel.methods.incontext.method import InContextMethod
 from graphlabel.methods.openworld.settings import Training
-from graphlabel.methods.registry import METHODS, find_method
+from graphlabel.methods.registry import METHODS, check_installed, find_method
 from graphlabel.methods.settings import parse_settings
 from graphlabel.progress import Progress
 from graphlabel.run.folder import check_writable, replacing
@@ -61,6 +61,8 @@ class Runner:
         """Give the figures of every case at each seed, reusing those of runs that are saved."""
         check_number("--seeds", seeds, least=1, whole=True)
         check_writable(self._out)
+        for case in cases:
+            check_installed(case.method)
         runs = []
         for case in map(self._tuned, cases):
             for seed in range(seeds):

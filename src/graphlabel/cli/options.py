@@ -123,7 +123,7 @@ def split(
     """
     import graphlabel as gl
     from graphlabel.methods.settings import parse_settings
-    from graphlabel.runtime.encoders import saved_address, service_of
+    from graphlabel.runtime.encoders import open_encoder, service_of
     from graphlabel.runtime.llms import DEFAULT
 
     reading = {name: value for name, value in arguments.items() if name in _READING}
@@ -137,11 +137,8 @@ def split(
     encoding, asking = service_of(spec), service_of(rest["llm"])
     if encoding or price is not None:
         # The server's options are the encoder's too, unless the LLM is at another provider.
-        own = dict(server) if encoding and asking in (None, encoding) else {}
-        if saved:
-            own |= {"base_url": own.get("base_url") or saved_address(saved)}
-            own |= {"prefix": saved.encoder_prefix}
-        rest["encoder"] = gl.load_encoder(spec, price=price, **own)
+        own = server if encoding and asking in (None, encoding) else {}
+        rest["encoder"] = open_encoder(spec, saved, price=price, **own)
     options: dict[str, Any] = {
         "price": _price(rest.pop("price", None)),
         "batch_size": rest.pop("batch_size", None),

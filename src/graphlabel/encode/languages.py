@@ -1,19 +1,24 @@
 """Noticing text that the default models, which were trained on English, cannot read."""
 
+import heapq
 import re
+import zlib
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from graphlabel.arrays import Bools
 from graphlabel.encode.minilm import MINILM, MINILM_INT8, load_tokenizer
 from graphlabel.encode.static import FAST
+from graphlabel.encode.terms import WORD
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_ONLY = MINILM, MINILM_INT8, FAST
 
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_FOREIGN_LETTER = re.compile(r"[^\W\d_a-zA-Z]")
+_WORD = re.compile(WORD)
+_FOREIGN_LETTER = re.compile(r"[^\W\d_a-zA-ZµμΩΩºª]")
+"""Letters that English lacks, apart from those in units and ordinals."""
 _SAMPLE, _OPENING = 500, 300
 _KNOWN_WORDS = 0.2
 """A text is unreadable if the vocabulary has at most this share of its words. It has about 0.8 of
@@ -33,19 +38,22 @@ def are_unreadable(texts: Sequence[str]) -> bool:
     Codes and made-up words are unknown to it too, but no other model would read those better. So
     a text counts only if it also has a letter that English lacks.
     """
-    written = [text for text in texts if text]
-    sample = written[:: len(written) // _SAMPLE + 1]
-    suspects = [x for x, marked in zip(sample, has_foreign_letters(sample), strict=True) if marked]
-    if len(suspects) <= _UNREADABLE_TEXTS * len(sample):
+    written = sum(map(bool, texts))
+    suspects = list(compress(texts, has_foreign_letters(texts)))
+    if len(suspects) <= _UNREADABLE_TEXTS * written:
         return False
-    tokenizer = load_tokenizer(MINILM_INT8)
-    unknown = [tokenizer.token_to_id("[UNK]")]
+    # The sample goes by a hash, so that it does not depend on the order of the rows.
+    sample = heapq.nsmallest(
+        _SAMPLE, suspects, lambda x: zlib.crc32(x[:_OPENING].encode(errors="replace"))
+    )
+    tokenizer = load_tokenizer()
 
     def is_unreadable(text: str) -> bool:
-        words = tokenizer.encode_batch_fast(
-            _WORD.findall(text[:_OPENING]), add_special_tokens=False
+        words = [x for x in _WORD.findall(text[:_OPENING]) if len(x) > 2 or not x.isascii()]
+        pieces = tokenizer.encode_batch_fast(
+            list(filter(str.isascii, words)), add_special_tokens=False
         )
-        known = sum(len(word.ids) == 1 and word.ids != unknown for word in words)
-        return known <= _KNOWN_WORDS * len(words)
+        return bool(words) and sum(len(x.ids) == 1 for x in pieces) <= _KNOWN_WORDS * len(words)
 
-    return sum(map(is_unreadable, suspects)) > _UNREADABLE_TEXTS * len(sample)
+    unreadable = len(suspects) * sum(map(is_unreadable, sample)) / len(sample)
+    return unreadable > _UNREADABLE_TEXTS * written

@@ -28,12 +28,13 @@ _WORTH_A_GPU = 2_000_000
 """A few cores encode this many characters in about the time that torch takes to start."""
 
 
-def load_tokenizer(model: str) -> "Tokenizer":
-    """Load a model's tokenizer, set to read a text's opening and to pad nothing."""
+def load_tokenizer() -> "Tokenizer":
+    """Load MiniLM's tokenizer, set to read a text's opening and to pad nothing."""
     from tokenizers import Tokenizer
 
-    file = pretrained.model_file(model, "tokenizer.json", "--encoder")
-    tokenizer: Tokenizer = Tokenizer.from_file(os.fspath(file))
+    file = pretrained.model_file(MINILM, "tokenizer.json", "--encoder")
+    with pretrained.explaining_failure(MINILM, "--encoder", file):
+        tokenizer: Tokenizer = Tokenizer.from_file(os.fspath(file))
     tokenizer.no_padding()
     tokenizer.enable_truncation(MOST_TOKENS)
     return tokenizer
@@ -66,7 +67,7 @@ class MiniLMEncoder:
         options.intra_op_num_threads = 1  # A batch for each core is faster than cores for a batch.
         with pretrained.explaining_failure(self.encoder_name, "--encoder", file):
             session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-        return load_tokenizer(MINILM_INT8), session
+        return load_tokenizer(), session
 
     def encode_each(self, batches: Sequence[list[str]]) -> Iterator[Floats]:
         """Encode a whole job. A large one goes to any GPU, which repays the import of torch."""
@@ -80,7 +81,7 @@ class MiniLMEncoder:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Give each text the mean of its tokens' states, scaled to length 1."""
-        inputs = [self.prefix + text for text in openings(texts)]
+        inputs = openings(texts, self.prefix)
         rows = [row.ids for row in self._loaded[0].encode_batch_fast(inputs)]
         by_length = defaultdict(list)
         for index, row in enumerate(rows):

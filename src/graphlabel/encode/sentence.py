@@ -16,9 +16,9 @@ _CPU_TOKENS, _GPU_TOKENS = 1024, 32_768
 _OWN_FILES = "modules.json", "sentence_bert_config.json"
 
 
-def openings(texts: Sequence[str]) -> list[str]:
+def openings(texts: Sequence[str], prefix: str = "") -> list[str]:
     """Cut off what lies far past the tokens that are read, to spare the tokenizer."""
-    return [text[: MOST_TOKENS * 10] for text in texts]
+    return [prefix + text[: MOST_TOKENS * 10] for text in texts]
 
 
 def identity_of(model: str, revision: str, prefix: str) -> str:

@@ -22,7 +22,10 @@ class StaticEncoder:
     Its vectors are made faster than they could be read back, so they are not cached.
     """
 
-    encoder_name, prefix = FAST, ""
+    encoder_name = FAST
+
+    def __init__(self, prefix: str = "") -> None:
+        self.prefix = prefix
 
     @cached_property
     def _parts(self) -> tuple[Any, Floats]:
@@ -30,12 +33,14 @@ class StaticEncoder:
 
         weights = pretrained.model_file(MINILM, "model.safetensors", "--encoder")
         with safe_open(weights, "numpy") as tensors:
-            return load_tokenizer(MINILM), tensors.get_tensor("embeddings.word_embeddings.weight")
+            return load_tokenizer(), tensors.get_tensor("embeddings.word_embeddings.weight")
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Give each text the sum of its tokens' embeddings, scaled to length 1."""
         tokenizer, table = self._parts
-        encoded = tokenizer.encode_batch_fast(openings(texts), add_special_tokens=False)
+        encoded = tokenizer.encode_batch_fast(
+            openings(texts, self.prefix), add_special_tokens=False
+        )
         rows = [row.ids for row in encoded]
         tokens, starts = np.fromiter(chain(*rows), np.int32), np.cumsum([0, *map(len, rows)])
         parts: Any = np.ones(len(tokens), np.float32), tokens, starts

@@ -59,14 +59,15 @@ class _InvertedFile:
         self._points, self._centres = points, unit(sample[:cells])
         for _ in range(_KMEANS_STEPS):
             self._centres = unit(indicator(self._cells_of(sample), cells) @ sample)
-        self._members = indicator(self._cells_of(points), cells)
+        used, cell_of = np.unique(self._cells_of(points), return_inverse=True)
+        self._centres, self._members = self._centres[used], indicator(cell_of, len(used))
 
     def search(self, rows: Floats, count: int) -> Ints:
         probed = _best(rows, self._centres, _PROBES)[0].ravel()
         visitors, members = indicator(probed, len(self._centres)), self._members
         found = np.full((len(probed), count), -1, np.int32)
         scores = np.full((len(probed), count), -np.inf, np.float32)
-        for cell in np.flatnonzero(np.diff(members.indptr)):
+        for cell in range(len(self._centres)):
             probes, inside = (
                 x.indices[slice(*x.indptr[cell : cell + 2])] for x in (visitors, members)
             )

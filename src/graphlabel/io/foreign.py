@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Iterable
+from importlib.util import find_spec
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,8 @@ def to_networkx(run: Run, graph: nx.Graph[Any] | None) -> nx.Graph[Any]:
 
 
 def to_pyg(run: Run, data: Data | None) -> Data:
+    if not find_spec("torch_geometric"):
+        raise InputError("to_pyg needs PyTorch Geometric: pip install torch torch-geometric.")
     import torch
 
     if data is None:

@@ -71,8 +71,10 @@ _WITHOUT_TORCH = {
 
 def check_installed(name: str) -> None:
     """Raise InputError if a method needs the extra `local`, and that is missing."""
-    if name not in _WITHOUT_TORCH:
-        require_local(f"--method {name}", "name a method that trains no network")
+    if name in METHODS and name not in _WITHOUT_TORCH:
+        require_local(
+            f"The method {name}", "use one that trains no network, as auto or few-shot-knn"
+        )
 
 
 def find_method(

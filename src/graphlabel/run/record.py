@@ -96,6 +96,8 @@ class RunRecord:
     """What was put before each text for the encoder."""
     encoder_server: str | None = None
     """The address of the encoder, if it is a service's."""
+    encoder_price: float | None = None
+    """That service's US dollars for a million tokens."""
     unread: bool = False
     """Whether many texts are in a language that the encoder cannot read."""
     seed: Annotated[int, msgspec.Meta(ge=0)]

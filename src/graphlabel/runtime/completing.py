@@ -26,7 +26,9 @@ def with_openings(graph: Graph, nodes: Ints, share: float) -> Graph:
 def complete_texts(graph: Graph, nodes: Ints, session: Session[InContextMethod[Any]]) -> Output:
     asker, given = session.asker(), session.resources
     if not asker or not asker.traits.writes:
-        raise InputError("Completing text needs an LLM that writes: use --llm local or a service.")
+        raise InputError(
+            "Completing text needs an LLM that writes: name a service with --llm, or a local model."
+        )
     edges, inputs = Links(graph.adjacency, graph.groups).listed(), session.prompt_inputs(graph, ())
     episode = text_episode(edges, session.encode, inputs, nodes, given.seed, given.progress)
     solution = session.method.solve(episode, asker)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import time
 import zlib
 from collections.abc import Callable, Sequence
@@ -41,6 +42,8 @@ _TEMPLATE_TOKENS = 8
 _ANSWER_TOKENS, _ENTRY_TOKENS = 6, 28
 _SECONDS_A_REQUEST = 1.0
 _SOFT_WIDTH = 8
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ def estimate(
     method, budget, part = resources.method, resources.budget, part or graph
     llm, scorer = map(_stand_in, (resources.llm, resources.scorer))
     encoded_tokens, encoding_cost = _encoding_bill(resources.encoder, graph.texts)
+    if encoding_cost and encoding_cost > budget.dollars:
+        log.warning("Encoding alone would cost more than --max-cost, unless vectors are cached.")
     budget.dollars = max(budget.dollars - (encoding_cost or 0), 0)
     pretended = replace(
         resources,

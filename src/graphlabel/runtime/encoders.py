@@ -69,7 +69,7 @@ def load_encoder(
         flag = "encoder-price" if name == "price" else name.replace("_", "-")
         raise InputError(f"--{flag} needs --encoder openai:MODEL or another service; got {spec!r}.")
     if spec == FAST:
-        return StaticEncoder()
+        return StaticEncoder(prefix)
     model = pretrained.with_owner(model, "sentence-transformers")
     return (
         MiniLMEncoder(model, prefix)
@@ -78,12 +78,11 @@ def load_encoder(
     )
 
 
-def open_encoder(
-    encoder: EncoderSpec, base_url: str | None = None, saved: RunRecord | None = None
-) -> Encoder:
-    """Open the encoder that a call names. `base_url` is for a service, if it is one.
+def open_encoder(encoder: EncoderSpec, saved: RunRecord | None = None, **service: Any) -> Encoder:
+    """Open the encoder that a call names. `service` has keywords of `load_encoder`.
 
-    To match the vectors of a `saved` run, texts get that run's prefix, and go to no other server.
+    To match the vectors of a `saved` run, texts get that run's prefix. If the service and the
+    model are that run's too, so by default are the address and the price.
     """
     if encoder is not None and not isinstance(encoder, str | os.PathLike):
         if not isinstance(encoder, Encoder):
@@ -92,23 +91,22 @@ def open_encoder(
                 f"got {type(encoder).__name__}."
             )
         return encoder
-    address = None
-    if service_of(encoder):
-        address = base_url or (saved_address(saved) if saved else None)
-    prefix = saved.encoder_prefix if saved else None
-    return load_encoder(encoder, base_url=address, prefix=prefix)
+    if saved and service_of(encoder) and encoder == saved.encoder:
+        service["base_url"] = service.get("base_url") or _saved_address(saved)
+        if service.get("price") is None:
+            service["price"] = saved.encoder_price
+    return load_encoder(encoder, prefix=saved.encoder_prefix if saved else None, **service)
 
 
-def saved_address(record: RunRecord) -> str | None:
+def _saved_address(record: RunRecord) -> str | None:
     """Give the address of a run's encoder, if texts and the key may go there unasked.
 
     They may to this machine, and to where the provider is reached anyway. A run's folder can come
     from anyone, so it cannot send them anywhere else.
     """
     server, provider = record.encoder_server, service_of(record.encoder)
-    if not (server and provider) or server == public_part(
-        provider.address(None), str(provider.url_variable)
-    ):
+    assert provider
+    if not server or server == public_part(provider.address(None), str(provider.url_variable)):
         return None
     if urlsplit(server).hostname in _THIS_MACHINE:
         return server

@@ -208,8 +208,10 @@ def as_run(outcome: Outcome, record: RunRecord, usage: Usage, seconds: dict[str,
         if len(answers.nodes):
             answered[answers.nodes] = answers.named[:, : len(classes)]
         sets = LabelSets(task.sets, answered, outcome.thresholds)
-    if record.unread and not sets and record.diagnostics.confidence_checked_on in (None, "nothing"):
-        lower_confidence(probabilities, has_foreign_letters(task.texts) & (choices == UNKNOWN))
+    if record.unread and record.diagnostics.confidence_checked_on in (None, "nothing"):
+        lower_confidence(
+            probabilities, has_foreign_letters(task.texts) & (choices == UNKNOWN), sets
+        )
     make_certain(probabilities, task.given, sets, Tree.of(classes) if task.hierarchy else None)
     return Run(
         ids=task.graph.ids,

@@ -7,6 +7,7 @@ import numpy as np
 from graphlabel.arrays import Bools, Floats
 from graphlabel.encode.languages import MULTILINGUAL
 from graphlabel.extras import INSTALL_LOCAL, has_local
+from graphlabel.run.label_sets import LabelSets
 from graphlabel.runtime.encoders import EncoderSpec
 
 _MOST_SURE = 0.3
@@ -37,9 +38,13 @@ def warn_of_unreading_llm() -> None:
     log.warning("No LLM is asked, as the default one reads only English: name another with --llm.")
 
 
-def lower_confidence(chances: Floats, unread: Bools) -> None:
-    """Flatten the probabilities of the `unread` nodes, in place, if they are sure of a class."""
+def lower_confidence(chances: Floats, unread: Bools, sets: LabelSets | None) -> None:
+    """Make the `unread` nodes unsure of their labels, in place, without changing which they get."""
     rows, is_possible = chances[unread], chances.any(0)
+    if sets:
+        lowered = sets.thresholds + _MOST_SURE * (rows - sets.thresholds)
+        chances[unread] = np.minimum(rows, lowered)
+        return
     even = 1 / is_possible.sum()
     lead = np.maximum(rows.max(1, keepdims=True) - even, 1e-9)
     kept = np.minimum(_MOST_SURE * (1 - even) / lead, 1)

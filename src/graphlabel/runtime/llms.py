@@ -90,7 +90,8 @@ def load_llm(
     for name in options.keys() - allowed:
         flag = name.replace("_", "-").removesuffix("s")
         owner = "local:MODEL" if name == "dtype" else "openai:MODEL or another service"
-        raise InputError(f"--{flag} needs --llm {owner}; got {spec!r}.")
+        got = "" if spec == DEFAULT else f"; got {spec!r}"
+        raise InputError(f"--{flag} needs --llm {owner}{got}.")
     return cast(LLM, build(rest, **options))
 
 

@@ -5,6 +5,9 @@ import struct
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+
+from filelock import FileLock
 
 from graphlabel.annotate.budget import Budget
 from graphlabel.annotate.purse import Account
@@ -43,6 +46,15 @@ class PaidEncoding:
     def fill_cache(self, texts: Sequence[str], progress: Progress) -> None:
         """See that the cache has a vector for each text, and count them all against the cap."""
         texts = [text for text in dict.fromkeys(texts) if text and text not in self._counted]
+        # Runs that share the cache take turns, so that the later finds what the earlier bought.
+        lock = self._cache.path and FileLock(
+            f"{self._cache.path}.{self._encoder.identity[:8]}.lock"
+        )
+        with lock or nullcontext():
+            self._fill(texts, progress)
+        self._counted.update(texts)
+
+    def _fill(self, texts: list[str], progress: Progress) -> None:
         keys = [(vector_key(self._encoder, text), self._bill_key(text)) for text in texts]
         found = self._cache.get([name for pair in keys for name in pair])
         missing = [text for text, (name, _) in zip(texts, keys, strict=True) if name not in found]
@@ -53,7 +65,6 @@ class PaidEncoding:
         if missing:
             self._check_cap(missing)
             self._buy(missing, progress)
-        self._counted.update(texts)
 
     def _check_cap(self, texts: list[str]) -> None:
         cost = self._cost(expected_tokens(self._encoder, texts))
@@ -62,7 +73,7 @@ class PaidEncoding:
                 f"Encoding {len(texts):,} texts with {self._encoder.encoder_name} would cost about "
                 f"${cost:.4f}, which --max-cost leaves no room for: raise it, or encode locally."
             )
-        if len(texts) > self._encoder.batch_size:
+        if len(texts) > self._encoder.batch_size or not self._counted:
             price = f", for about ${cost:.4f}" if cost else ""
             log.info("Sending %s texts to %s%s.", f"{len(texts):,}", self._encoder.server, price)
 
@@ -88,6 +99,11 @@ class PaidEncoding:
                         raise faults[0]
                     if len(batches) > 1:
                         progress("Encoding text", done := done + count, len(texts))
+            except KeyboardInterrupt:
+                log.warning(
+                    "Waiting for the vectors on their way. Press Ctrl-C again to lose them."
+                )
+                raise
             finally:
                 stopped.set()
 

@@ -90,7 +90,10 @@ def open_resources(
     llm = as_backend(asking.llm, None if only_encoder else asking.base_url) if asks else None
     encoder = None
     if graph.features is None:
-        encoder = open_encoder(options.encoder, _encoder_address(asking, options), options.saved)
+        encoder = open_encoder(
+            options.encoder, options.saved, base_url=_encoder_address(asking, options)
+        )
+    unread |= bool(options.saved and options.saved.unread)
     unread &= isinstance(encoder, NamedEncoder) and encoder.encoder_name in ENGLISH_ONLY
     if unread:
         languages.warn_of_unreading_encoder()
@@ -141,6 +144,8 @@ def _encoder_address(asking: LLMOptions, options: RunOptions) -> str | None:
     Texts must not go to OpenAI when `openai` stands for the user's own server in the same call.
     """
     provider = service_of(options.encoder)
+    if not provider:
+        return None
     if isinstance(asking.llm, OpenAILLM) and asking.llm.provider is provider:
         return asking.base_url or asking.llm.base_url
     return asking.base_url if service_of(asking.llm) in (None, provider) else None

@@ -148,6 +148,7 @@ class Session(ExitStack, Generic[SomeMethod]):
     def record(self, graph: Graph, diagnostics: Diagnostics) -> RunRecord:
         given, budget, encoder = self.resources, self.resources.budget, self.resources.encoder
         name = encoder.encoder_name if isinstance(encoder, NamedEncoder) else None
+        paid = encoder if isinstance(encoder, ServiceEncoder) else None
         return RunRecord(
             method=self.method.name,
             llm=given.llm_name,
@@ -159,7 +160,8 @@ class Session(ExitStack, Generic[SomeMethod]):
             encoder=(name or type(encoder).__name__) if encoder else None,
             own_encoder=bool(encoder and not name),
             encoder_prefix=encoder.prefix if isinstance(encoder, NamedEncoder) else "",
-            encoder_server=encoder.server if isinstance(encoder, ServiceEncoder) else None,
+            encoder_server=paid.server if paid else None,
+            encoder_price=paid.price.input if paid and paid.price else None,
             unread=given.unread,
             seed=given.seed,
             columns=graph.columns,

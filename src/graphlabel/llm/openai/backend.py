@@ -54,7 +54,9 @@ class OpenAILLM:
             raise InputError(f"--llm {name} needs a model, as in {name}:{provider.example}.")
         if price and len(price) != 2:
             raise InputError(f"--price must be two numbers, as in 0.15,0.60; got {price}.")
-        check_service_options(price or (), concurrency, timeout, rate)
+        for part in price or ():
+            check_number("Each --price", part)
+        check_service_options(concurrency, timeout, rate)
         if batch_size is not None:
             check_number("--batch-size", batch_size, least=1, most=100, whole=True)
         self.provider, self.base_url = provider, base_url

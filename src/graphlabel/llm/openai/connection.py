@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
@@ -90,11 +90,7 @@ class Connection:
         return Response(response.status_code, text, response.headers)
 
 
-def check_service_options(
-    prices: Sequence[float], concurrency: int, timeout: float, rate: float | None
-) -> None:
-    for price in prices:
-        check_number("Each --price", price)
+def check_service_options(concurrency: int, timeout: float, rate: float | None) -> None:
     check_number("--concurrency", concurrency, least=1, whole=True)
     check_limit("requests in flight", concurrency, "lower --concurrency")
     check_number("--timeout", timeout, least=0.001)

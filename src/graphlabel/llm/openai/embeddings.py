@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -19,9 +20,10 @@ from graphlabel.llm.openai.connection import (
 )
 from graphlabel.llm.openai.failures import Cause, Complaint, brief, read_complaint
 from graphlabel.llm.openai.prices import list_price
-from graphlabel.llm.openai.providers import Provider
+from graphlabel.llm.openai.providers import PROVIDERS, Provider
 from graphlabel.llm.protocols import Meter, NoCap, Price, Question, TokenCount
 from graphlabel.llm.retry import PassingError, retried
+from graphlabel.validation import check_number
 
 _MOST_CHARS = 2000
 """Only a text's opening is sent. That gives its subject, and fits any model's context or nearly."""
@@ -52,13 +54,33 @@ class ServiceEncoder:
             raise InputError(
                 f"--encoder {provider.name} needs a model, as in {provider.name}:MODEL."
             )
-        check_service_options([] if price is None else [price], concurrency, timeout, rate)
+        check_number("--encoder-price", price or 0)
+        check_service_options(concurrency, timeout, rate)
+        service = {
+            "base_url": base_url,
+            "concurrency": concurrency,
+            "timeout": timeout,
+            "rate": rate,
+        }
+        self._arguments: dict[str, Any] = {
+            "model": model,
+            "prefix": prefix,
+            "price": price,
+            **service,
+        }
+        self._provider = provider
+        self._options: dict[str, Any] = {"encoding_format": "base64"}
+        """As base64, a reply is a quarter of the size. Most servers without it send numbers."""
         self._connection = connection = Connection(provider, base_url, rate, "embeddings")
         self._model, self._timeout = model, timeout
         self.encoder_name, self.prefix = f"{provider.name}:{model}", prefix
         self.server, self.concurrency = connection.server, concurrency
         self.identity = key("embeddings", self.server, connection.query, model, prefix).hex()
         self.price = list_price(provider, model, self.server) if price is None else Price(price, 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the arguments, so that the key is read from the environment again."""
+        return partial(_reopened, self._provider.name, **self._arguments), ()
 
     def sent(self, text: str) -> str:
         """Give what is sent for a text."""
@@ -105,8 +127,7 @@ class ServiceEncoder:
         most = TokenCount(sum(len(text.encode()) + _SPECIAL_TOKENS for text in inputs))
         if not meter.reserve(most):
             return None
-        # As base64, a reply is a quarter of the size. A server that lacks it sends numbers.
-        body = {"model": self._model, "input": inputs, "encoding_format": "base64"}
+        body = {"model": self._model, "input": inputs, **self._options}
         try:
             response = self._connection.post(body, self._timeout, meter.stopped)
         except LostRequestError:
@@ -115,6 +136,9 @@ class ServiceEncoder:
         if not (complaint := read_complaint(response, Question("", "\n".join(inputs), ()))):
             return self._read(response, len(inputs), most, meter)
         meter.charge(most if complaint.was_served else TokenCount())
+        if "encoding_format" in body and re.search("encoding.format|base64", complaint.whole):
+            self._options = {}
+            return self._try(inputs, meter)
         if complaint.cause in (Cause.TOO_LONG, Cause.REJECTED, Cause.FILTERED):
             return complaint
         if complaint.cause is Cause.NO_MODEL or complaint.status == 501:
@@ -127,7 +151,7 @@ class ServiceEncoder:
             reply = json.loads(response.text)
             items = sorted(reply["data"], key=lambda item: item.get("index") or 0)
             vectors = np.stack([_vector(item["embedding"]) for item in items]).reshape(count, -1)
-            billed = int((reply.get("usage") or {}).get("prompt_tokens") or most.input)
+            billed = _billed(reply.get("usage") or {}) or most.input
             if len(items) != count or not vectors.size:
                 raise ValueError
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -144,6 +168,15 @@ class ServiceEncoder:
             f"{self.server} would not encode a text with {self._model!r} ({complaint.said}): check "
             "that --encoder names an embedding model, and any --base-url."
         )
+
+
+def _reopened(name: str, **arguments: Any) -> ServiceEncoder:
+    return ServiceEncoder(next(x for x in PROVIDERS if x.name == name), **arguments)
+
+
+def _billed(usage: dict[str, Any]) -> int | None:
+    counts = (usage.get(name) for name in ("prompt_tokens", "total_tokens"))
+    return next((x for x in counts if isinstance(x, int) and x > 0), None)
 
 
 def _vector(embedding: Any) -> Floats:
