@@ -294,3 +294,10 @@ def test_unread_texts_are_unsure_in_any_order_and_any_company(label, multi_label
         assert result.record.unread
     new = result.predict([*russian[:2], *english[:8]], cache_dir="cache").frame["confidence"]
     assert new[:2].max() < 0.7 < new[2:].mean()
+
+
+@pytest.mark.parametrize("name", ["all-MiniLM-L6-v2", MINILM, MINILM_INT8])
+def test_a_named_encoder_is_kept_and_is_unsure_of_what_it_cannot_read(label, name):
+    result = label(russian_nodes(30)["text"], CLASSES, encoder=name)
+    assert result.record.encoder.endswith(name)
+    assert result.frame["confidence"].max() < 0.54

@@ -82,7 +82,8 @@ def model_file(model: str, name: str, option: str) -> Path:
     except (OSError, ValueError) as error:
         raise InputError(
             f"The model {model!r} is not a folder and could not be fetched from huggingface.co: "
-            f"check the network and your access, and any name given to {option} (as OWNER/NAME)."
+            f"check the name given to {option} (as OWNER/NAME) if you gave one, your access and "
+            "the network."
         ) from error
     return Path(file)
 

@@ -12,9 +12,9 @@ from graphlabel.arrays import Bools
 from graphlabel.encode.minilm import MINILM, MINILM_INT8, load_tokenizer
 from graphlabel.encode.static import FAST
 from graphlabel.encode.terms import WORD
+from graphlabel.encode.text import Encoder, NamedEncoder
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-ENGLISH_ONLY = MINILM, MINILM_INT8, FAST
 
 _WORD = re.compile(WORD)
 _FOREIGN_LETTER = re.compile(r"[^\W\d_a-zA-ZµμΩΩºª]")
@@ -24,6 +24,10 @@ _KNOWN_WORDS = 0.2
 """A text is unreadable if the vocabulary has at most this share of its words. It has about 0.8 of
 English words, 0.4 of German or French ones, and under 0.2 of Polish, Russian or Japanese ones."""
 _UNREADABLE_TEXTS = 0.3
+
+
+def reads_only_english(encoder: Encoder | None) -> bool:
+    return isinstance(encoder, NamedEncoder) and encoder.encoder_name in (MINILM, MINILM_INT8, FAST)
 
 
 def has_foreign_letters(texts: Sequence[str]) -> Bools:

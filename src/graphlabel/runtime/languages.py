@@ -6,9 +6,10 @@ import numpy as np
 
 from graphlabel.arrays import Bools, Floats
 from graphlabel.encode.languages import MULTILINGUAL
+from graphlabel.encode.text import Encoder
 from graphlabel.extras import INSTALL_LOCAL, has_local
 from graphlabel.run.label_sets import LabelSets
-from graphlabel.runtime.encoders import EncoderSpec
+from graphlabel.runtime.encoders import load_encoder
 
 _MOST_SURE = 0.3
 """An unread text's confidence goes at most this share of the way from chance to certainty."""
@@ -16,12 +17,9 @@ _MOST_SURE = 0.3
 log = logging.getLogger(__name__)
 
 
-def encoder_for_other_languages() -> EncoderSpec:
-    """Give an encoder that reads many languages if one can be run, or else the default."""
-    if not has_local():
-        return None
+def multilingual_encoder() -> Encoder:
     log.warning("Many texts are not in English, so they are encoded by %s.", MULTILINGUAL)
-    return MULTILINGUAL
+    return load_encoder(MULTILINGUAL)
 
 
 def warn_of_unreading_encoder() -> None:

@@ -8,8 +8,8 @@ from typing import Generic, NamedTuple
 from platformdirs import user_cache_path
 
 from graphlabel.annotate.budget import Budget
-from graphlabel.encode.languages import ENGLISH_ONLY, are_unreadable
-from graphlabel.encode.text import Encoder, NamedEncoder
+from graphlabel.encode.languages import are_unreadable, reads_only_english
+from graphlabel.encode.text import Encoder
 from graphlabel.errors import InputError
 from graphlabel.extras import has_local
 from graphlabel.graph.core import Graph
@@ -83,20 +83,21 @@ def open_resources(
     check_number("--seed", options.seed, most=2**32 - 1, whole=True)
     if graph.features is not None and options.encoder is not None:
         raise InputError("--features are used instead of an encoder: leave out one of the two.")
-    asks = isinstance(method, AsksLLM)
-    asking, options, unread = _for_language(graph, asking, options, asks)
-    # The address is the encoder's alone if that is the only service which the call names.
-    only_encoder = service_of(options.encoder) and not service_of(asking.llm)
-    llm = as_backend(asking.llm, None if only_encoder else asking.base_url) if asks else None
     encoder = None
     if graph.features is None:
-        encoder = open_encoder(
-            options.encoder, options.saved, base_url=_encoder_address(asking, options)
-        )
-    unread |= bool(options.saved and options.saved.unread)
-    unread &= isinstance(encoder, NamedEncoder) and encoder.encoder_name in ENGLISH_ONLY
-    if unread:
+        address = _encoder_address(asking, options)
+        encoder = open_encoder(options.encoder, options.saved, base_url=address)
+    has_default_llm = isinstance(method, AsksLLM) and asking.llm == DEFAULT and has_local()
+    is_foreign = (has_default_llm or reads_only_english(encoder)) and are_unreadable(graph.texts)
+    if is_foreign and has_default_llm:
+        languages.warn_of_unreading_llm()
+        asking = asking._replace(llm=None)
+    if is_foreign and encoder and options.encoder is None and has_local():
+        encoder = languages.multilingual_encoder()
+    is_foreign |= bool(options.saved and options.saved.unread)
+    if unread := is_foreign and reads_only_english(encoder):
         languages.warn_of_unreading_encoder()
+    llm = _open_llm(asking, options) if isinstance(method, AsksLLM) else None
     name = llm.traits.name if llm else NO_LLM.name
     scorer: Backend | None = None
     if isinstance(method, TakesFeedback):
@@ -121,21 +122,10 @@ def open_resources(
     )
 
 
-def _for_language(
-    graph: Graph, asking: LLMOptions, options: RunOptions, asks: bool
-) -> tuple[LLMOptions, RunOptions, bool]:
-    """Replace the default models if they cannot read the texts, and tell whether that is so."""
-    has_default_llm = asks and asking.llm == DEFAULT and has_local()
-    encoder = getattr(options.encoder, "encoder_name", options.encoder)
-    reads_english = graph.features is None and encoder in (None, *ENGLISH_ONLY)
-    if not ((has_default_llm or reads_english) and are_unreadable(graph.texts)):
-        return asking, options, False
-    if has_default_llm:
-        languages.warn_of_unreading_llm()
-        asking = asking._replace(llm=None)
-    if reads_english and encoder is None:
-        options = options._replace(encoder=languages.encoder_for_other_languages())
-    return asking, options, True
+def _open_llm(asking: LLMOptions, options: RunOptions) -> Backend | None:
+    # The address is the encoder's alone if that is the only service which the call names.
+    only_encoder = service_of(options.encoder) and not service_of(asking.llm)
+    return as_backend(asking.llm, None if only_encoder else asking.base_url)
 
 
 def _encoder_address(asking: LLMOptions, options: RunOptions) -> str | None:
